@@ -1,0 +1,15 @@
+const MiB = 1024 * 1024;
+
+/** Bounds on outside input, set above real use. docs/security.md lists them. */
+export const LIMITS = {
+  /** One object as JSON, the same as Kubernetes' own request limit. */
+  objectBytes: 3 * MiB,
+  /** A request that carries many objects. */
+  batchBytes: 16 * MiB,
+  batchObjects: 500,
+  /** Maps and lists inside one another. */
+  nesting: 200,
+  /** Nodes that YAML aliases may add to one document. */
+  aliasNodes: 250_000,
+  patchOperations: 10_000,
+} as const;

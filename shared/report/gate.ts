@@ -1,0 +1,26 @@
+import type { ObjectReport, Report } from './report.ts';
+
+export const FAILURES = ['conflict', 'overwrite', 'invalid', 'unknown', 'delete', 'drift', 'warning'] as const;
+export type Failure = (typeof FAILURES)[number];
+
+export const CHECK_FAILS_ON: readonly Failure[] = ['conflict', 'overwrite', 'invalid', 'unknown'];
+export const DRIFT_FAILS_ON: readonly Failure[] = ['drift', 'unknown'];
+
+const FOUND: Record<Failure, (object: ObjectReport) => boolean> = {
+  conflict: ({ outcome, conflicts }) => outcome === 'conflict' || conflicts.length > 0,
+  overwrite: ({ overwrites }) => overwrites.length > 0,
+  invalid: ({ outcome }) => outcome === 'invalid',
+  unknown: ({ outcome }) => outcome === 'unknown',
+  delete: ({ outcome }) => outcome === 'delete',
+  drift: ({ drift }) => drift.length > 0,
+  warning: ({ warnings }) => warnings.length > 0,
+};
+
+/** Those of `failOn` that this object trips. */
+export function failuresOf(object: ObjectReport, failOn: readonly Failure[]): Failure[] {
+  return failOn.filter((failure) => FOUND[failure](object));
+}
+
+export function passes(report: Report, failOn: readonly Failure[]): boolean {
+  return report.objects.every((object) => failuresOf(object, failOn).length === 0);
+}

@@ -1,0 +1,130 @@
+import type { DataAge } from '../live/live-source.ts';
+import type { Json } from '../value/json.ts';
+
+export const OUTCOMES = [
+  'create',
+  'update',
+  'unchanged',
+  'delete',
+  'conflict',
+  'invalid',
+  'unknown',
+  'skipped',
+] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+/** What `-o json`, `POST /plan` and `GET /drift` give. It never holds a Secret's values. */
+export interface Report {
+  version: 1;
+  summary: Summary;
+  /** One for each cluster that was read. */
+  sources: DataAge[];
+  objects: ObjectReport[];
+  /** Files that hold no manifest, or are encrypted. */
+  skippedFiles?: SkippedFile[];
+}
+
+/** Objects by outcome, then findings by kind. */
+export type Summary = Record<Outcome | 'objects' | 'conflicts' | 'overwrites' | 'drift' | 'warnings', number>;
+
+export interface SkippedFile {
+  file: string;
+  reason: string;
+}
+
+export interface ObjectReport {
+  cluster?: string;
+  apiVersion: string;
+  kind: string;
+  namespace?: string;
+  name: string;
+  file?: string;
+  line?: number;
+  outcome: Outcome;
+  /** Why the object is `invalid`, `unknown` or `skipped`. */
+  reason?: string;
+  /** The deployer that was forecast, and its field manager. */
+  deployer?: string;
+  fieldManager?: string;
+  conflicts: Collision[];
+  overwrites: Collision[];
+  changes: Change[];
+  drift: Drift[];
+  warnings: Warning[];
+  /** Findings that an ignore rule took out of the lists above. */
+  ignored?: Ignored[];
+  /** The object's page in the Worker. */
+  url?: string;
+}
+
+/** A field that the deployment sets and another manager owns. */
+export interface Collision {
+  path: string;
+  manager: string;
+  operation: 'Apply' | 'Update';
+  subresource?: string;
+  /** When the manager last wrote any of its fields. */
+  time?: string;
+  base?: Json;
+  live?: Json;
+  desired?: Json;
+  line?: number;
+  origin?: Origin;
+  /** How to resolve it with this deployer. */
+  fix?: string;
+}
+
+/** `revert`: the base manifest has the same value, so the deployment only undoes a live edit. */
+export type Origin = 'change' | 'revert';
+
+export interface Change {
+  path: string;
+  type: 'add' | 'change' | 'remove' | 'reset';
+  from?: Json;
+  to?: Json;
+  origin?: Origin;
+}
+
+export interface Drift {
+  /** Empty when the whole object was deleted. */
+  path: string;
+  type: 'changed' | 'removed' | 'added' | 'deleted';
+  /** Who owns the field now, if anyone does. */
+  manager?: string;
+  expected?: Json;
+  live?: Json;
+  line?: number;
+  firstSeen?: string;
+  /** The expected value comes from a baseline that may already have held an edit. */
+  unverified?: boolean;
+}
+
+export interface Warning {
+  code: string;
+  path?: string;
+  message: string;
+  manager?: string;
+  base?: Json;
+  live?: Json;
+  desired?: Json;
+  line?: number;
+  fix?: string;
+}
+
+export interface Ignored {
+  finding: string;
+  path?: string;
+  reason: string;
+  expires?: string;
+}
+
+export function buildReport(objects: ObjectReport[], sources: DataAge[], skippedFiles: SkippedFile[] = []): Report {
+  const outcomes = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, 0])) as Record<Outcome, number>;
+  const summary: Summary = { objects: objects.length, ...outcomes, conflicts: 0, overwrites: 0, drift: 0, warnings: 0 };
+  for (const object of objects) {
+    summary[object.outcome] += 1;
+    for (const finding of ['conflicts', 'overwrites', 'drift', 'warnings'] as const)
+      summary[finding] += object[finding].length;
+  }
+  return { version: 1, summary, sources, objects, ...(skippedFiles.length > 0 && { skippedFiles }) };
+}

@@ -1,0 +1,89 @@
+/** A JSON value. An integer that fits int64 but not a double is a bigint; every other number is a number. */
+export type Json = Scalar | null | Json[] | JsonObject;
+export type Scalar = string | number | bigint | boolean;
+export interface JsonObject {
+  [key: string]: Json;
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Reads a key that came from outside, for which `constructor` and `__proto__` are ordinary names. */
+export function own(object: JsonObject, key: string): Json | undefined {
+  return Object.hasOwn(object, key) ? object[key] : undefined;
+}
+
+/** Writes a key that came from outside into an object that the caller has just made. */
+export function setOwn(object: JsonObject, key: string, value: Json): void {
+  if (key !== '__proto__') object[key] = value;
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+export function getIn(value: Json | undefined, ...keys: readonly string[]): Json | undefined {
+  let current = value;
+  for (const key of keys) current = isObject(current) ? own(current, key) : undefined;
+  return current;
+}
+
+export function stringIn(value: Json | undefined, ...keys: readonly string[]): string | undefined {
+  const found = getIn(value, ...keys);
+  return typeof found === 'string' ? found : undefined;
+}
+
+export function objectIn(value: Json | undefined, ...keys: readonly string[]): JsonObject | undefined {
+  const found = getIn(value, ...keys);
+  return isObject(found) ? found : undefined;
+}
+
+/** The list at those keys, or an empty one. */
+export function listIn(value: Json | undefined, ...keys: readonly string[]): Json[] {
+  const found = getIn(value, ...keys);
+  return Array.isArray(found) ? found : [];
+}
+
+/** The maps in the list at those keys. */
+export function objectsIn(value: Json | undefined, ...keys: readonly string[]): JsonObject[] {
+  return listIn(value, ...keys).filter(isObject);
+}
+
+/** A copy with `value` at those keys, or without the last key if `value` is undefined. Shares all else. */
+export function withIn(object: JsonObject, keys: readonly string[], value: Json | undefined): JsonObject {
+  const [key, ...rest] = keys;
+  if (key === undefined || getIn(object, ...keys) === value) return object;
+  const copy = { ...object };
+  if (rest.length > 0) setOwn(copy, key, withIn(objectIn(object, key) ?? {}, rest, value));
+  else if (value === undefined) delete copy[key];
+  else setOwn(copy, key, value);
+  return copy;
+}
+
+export function equal(a: Json | undefined, b: Json | undefined): boolean {
+  if (a === b) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
+  if (Array.isArray(a) || Array.isArray(b)) {
+    return Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
+  }
+  const keys = Object.keys(a);
+  return keys.length === Object.keys(b).length && keys.every((key) => equal(a[key], own(b, key)));
+}
+
+export function clone<T extends Json>(value: T): T;
+export function clone(value: Json): Json {
+  if (Array.isArray(value)) return value.map(clone);
+  if (!isObject(value)) return value;
+  const copy: JsonObject = {};
+  for (const [key, member] of Object.entries(value)) setOwn(copy, key, clone(member));
+  return copy;
+}
+
+export function isEmpty(container: JsonObject | Json[]): boolean {
+  if (Array.isArray(container)) return container.length === 0;
+  for (const _ in container) return false;
+  return true;
+}
+
+/** Orders text by code unit, so that output does not depend on the locale. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}

@@ -1,0 +1,13 @@
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+
+/** Gives each test run bundles of its own, inside the project so that they find node_modules. */
+export default function setup() {
+  mkdirSync('.build', { recursive: true });
+  const folder = resolve(mkdtempSync(join('.build', 'test-')));
+  // A bundle that fails to build prints its errors here, and fails the tests that use it.
+  spawnSync(process.execPath, ['scripts/build.mjs', folder], { stdio: 'inherit' });
+  process.env.FIELDGATE_TEST_BUILD = folder;
+  return () => rmSync(folder, { recursive: true, force: true });
+}
