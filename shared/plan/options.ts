@@ -1,0 +1,115 @@
+import type { Manifest } from '../manifest/manifest.ts';
+import type { Failure } from '../report/gate.ts';
+
+export const DEPLOYERS = ['auto', 'ssa', 'kubectl', 'kubectl-client', 'helm', 'argocd', 'flux', 'fieldgate'] as const;
+export type DeployerName = (typeof DEPLOYERS)[number];
+
+/** One change to one cluster. */
+export interface PlanRequest {
+  readonly cluster?: string;
+  /** RFC 3339 in whole UTC seconds. Ignore rules expire by it. */
+  readonly now: string;
+  readonly targets: readonly Target[];
+}
+
+/** Manifests that are deployed in the same way. */
+export interface Target {
+  readonly options: PlanOptions;
+  /** As they are after the change. Each gets an entry in the report. */
+  readonly manifests: readonly Manifest[];
+  /** The same files before the change. Without them, a plan has no drift and no deletions, and cannot tell reverts. */
+  readonly base?: readonly Manifest[];
+  /** Manifests that the change leaves alone. They get no entry, but count as definitions of their objects. */
+  readonly untouched?: readonly Manifest[];
+}
+
+export interface PlanOptions {
+  /** The default is `auto`. */
+  readonly deployer?: DeployerName;
+  /** Replaces the deployer's own manager name. */
+  readonly fieldManager?: string;
+  readonly forceConflicts?: boolean;
+  /** For manifests that name none, and a Helm release's own. The default is `default`. */
+  readonly namespace?: string;
+  /** The name of the Helm release, Argo CD Application, Flux Kustomization or HelmRelease. Left out, it is not checked. */
+  readonly release?: string;
+  /** Whether Helm, Argo CD or Flux's helm-controller applies server-side. Left out, the live object tells. */
+  readonly serverSide?: boolean;
+  /** Whether an object that leaves git is deleted. The default is yes for Helm, Argo CD and Flux. */
+  readonly prune?: boolean;
+  /** Whether Helm or Flux's helm-controller adopts objects of no release, or of another. Only Flux does by default. */
+  readonly takeOwnership?: boolean;
+  readonly argocd?: ArgoCdOptions;
+  readonly flux?: FluxOptions;
+  readonly cede?: readonly CedeRule[];
+  readonly ignore?: readonly IgnoreRule[];
+}
+
+/** Settings of the Application. */
+export interface ArgoCdOptions {
+  /** As Argo CD spells them, such as `ServerSideApply=true`, `Replace=true` or `RespectIgnoreDifferences=true`. */
+  readonly syncOptions?: readonly string[];
+  readonly ignoreDifferences?: readonly IgnoreDifference[];
+  /** The label that tracks resources, if not `app.kubernetes.io/instance`. */
+  readonly trackingLabel?: string;
+  /** Whose fields the move to server-side apply takes over, if not `kubectl-client-side-apply`. */
+  readonly migrationManager?: string;
+}
+
+export interface IgnoreDifference extends ObjectPattern {
+  readonly jsonPointers?: readonly string[];
+  /** In place of `jqPathExpressions`. */
+  readonly paths?: readonly PathPattern[];
+  readonly managedFieldsManagers?: readonly string[];
+}
+
+/** Settings of the Kustomization or HelmRelease, and of its controller. */
+export interface FluxOptions {
+  /** Left out, the live object tells; for a new object it is `kustomize`. */
+  readonly controller?: 'kustomize' | 'helm';
+  /** `spec.force`: an object whose change is refused is deleted and created again. */
+  readonly force?: boolean;
+  /** The controller's `--override-manager` names. */
+  readonly overrideManagers?: readonly string[];
+  readonly commonMetadata?: {
+    readonly labels?: Readonly<Record<string, string>>;
+    readonly annotations?: Readonly<Record<string, string>>;
+  };
+  /** `spec.ignore`: fields that keep their live values. */
+  readonly ignore?: readonly (ObjectPattern & { readonly jsonPointers: readonly string[] })[];
+}
+
+/** Matches the objects that fit every part that is given. In each, `*` stands for any text. */
+export interface ObjectPattern {
+  readonly group?: string;
+  readonly kind?: string;
+  readonly namespace?: string;
+  readonly name?: string;
+}
+
+/**
+ * A path as reports spell it, which also matches all below it. `*` stands for any text within one step, and the
+ * leading dot and the quotes may be left out: `spec.template.spec.containers[*].resources`.
+ */
+export type PathPattern = string;
+
+/** Fields that are sent on creation and afterwards belong to another manager. */
+export interface CedeRule extends ObjectPattern {
+  readonly paths: readonly PathPattern[];
+  /** May hold `*`. */
+  readonly manager: string;
+}
+
+/** Hides the findings that fit every part that is given. */
+export interface IgnoreRule extends ObjectPattern {
+  /** Left out: conflicts, overwrites, drift and warnings. The other three are hidden only by naming them. */
+  readonly findings?: readonly Failure[];
+  readonly paths?: readonly PathPattern[];
+  /** May hold `*`. */
+  readonly manager?: string;
+  /** Warning codes. */
+  readonly codes?: readonly string[];
+  readonly reason: string;
+  /** `YYYY-MM-DD`: the last day, in UTC, on which the rule holds. */
+  readonly expires?: string;
+}
