@@ -1,0 +1,101 @@
+import type { Failure } from '../report/gate.ts';
+import type { Collision, Drift, ObjectReport, Warning } from '../report/report.ts';
+import type { Json } from '../value/json.ts';
+import { showValues } from './values.ts';
+
+/** One thing that a report says of an object, in the words that every output uses. The text is not yet escaped. */
+export interface Finding {
+  readonly failure: Failure;
+  readonly title: string;
+  readonly path?: string;
+  readonly message?: string;
+  readonly facts: readonly Fact[];
+  readonly fix?: string;
+  readonly line?: number;
+}
+
+/** Such as `live 7`. A fact with no value is a field that is not set. */
+export interface Fact {
+  readonly label: string;
+  readonly value: string | undefined;
+  readonly remark?: string;
+}
+
+export function findingsOf(object: ObjectReport): Finding[] {
+  return [
+    ...outcomeFindings(object),
+    ...object.conflicts.map((conflict) => collisionFinding('conflict', conflict)),
+    ...object.overwrites.map((overwrite) => collisionFinding('overwrite', overwrite)),
+    ...object.drift.map(driftFinding),
+    ...object.warnings.map(warningFinding),
+  ].map((finding) => ({ ...finding, line: finding.line ?? object.line }));
+}
+
+function outcomeFindings({ outcome, reason, conflicts }: ObjectReport): Finding[] {
+  const common = { message: reason, facts: [] };
+  if (outcome === 'invalid') return [{ failure: outcome, title: 'Invalid', ...common }];
+  if (outcome === 'unknown') return [{ failure: outcome, title: 'Unknown', ...common }];
+  if (outcome === 'delete') return [{ failure: outcome, title: 'Will be deleted', ...common }];
+  return outcome === 'conflict' && conflicts.length === 0 ? [{ failure: outcome, title: 'Conflict', ...common }] : [];
+}
+
+const REVERT = 'This change does not touch the field: deploying sends the base value again.';
+
+function collisionFinding(failure: 'conflict' | 'overwrite', collision: Collision): Finding {
+  const { path, manager, subresource, time, base, live, desired, origin, fix, line } = collision;
+  const remarks = [subresource && `through ${subresource}`, time && `last wrote ${time}`].filter(Boolean);
+  return {
+    failure,
+    title: failure === 'conflict' ? 'Conflict' : 'Overwrite',
+    path,
+    message: origin === 'revert' ? REVERT : undefined,
+    facts: [
+      { label: 'owner', value: manager, remark: remarks.join(', ') || undefined },
+      ...valueFacts({ ...(base !== undefined && { base }), live, wanted: desired }),
+    ],
+    fix,
+    line,
+  };
+}
+
+const DRIFT_TITLES = {
+  changed: 'Changed in the cluster',
+  removed: 'Removed in the cluster',
+  added: 'Added in the cluster',
+  deleted: 'Deleted from the cluster',
+} as const;
+
+function driftFinding({ path, type, manager, expected, live, line, firstSeen, unverified }: Drift): Finding {
+  return {
+    failure: 'drift',
+    title: DRIFT_TITLES[type],
+    path: path || undefined,
+    message: unverified ? 'The expected value is unverified: it may already have held an edit.' : undefined,
+    facts: [
+      ...optionalFact('owner', manager),
+      ...(type === 'deleted' ? [] : valueFacts({ expected, live })),
+      ...optionalFact('first seen', firstSeen),
+    ],
+    line,
+  };
+}
+
+function warningFinding({ path, message, manager, base, live, desired, fix, line }: Warning): Finding {
+  const values = valueFacts({ base, live, wanted: desired }).filter(({ value }) => value !== undefined);
+  const facts = [...optionalFact('owner', manager), ...values];
+  return { failure: 'warning', title: 'Warning', path: path || undefined, message, facts, fix, line };
+}
+
+function valueFacts(values: Record<string, Json | undefined>): Fact[] {
+  const shown = showValues(Object.values(values));
+  return Object.keys(values).map((label, index) => ({ label, value: shown[index] }));
+}
+
+function optionalFact(label: string, value: string | undefined): Fact[] {
+  return value ? [{ label, value }] : [];
+}
+
+/** A fact as plain text. */
+export function describeFact({ label, value, remark }: Fact): string {
+  return `${label}: ${value ?? 'not set'}${remark ? ` (${remark})` : ''}`;
+}

@@ -1,0 +1,126 @@
+import type { Report } from '../report/report.ts';
+import type { Fact } from './findings.ts';
+import { type Block, byteLength, fit } from './fitting.ts';
+import {
+  changedGroups,
+  describePlace,
+  type FindingSection,
+  findingSections,
+  type Group,
+  groupClusters,
+  type Place,
+  type PlacedFinding,
+} from './grouping.ts';
+import { type LeftOut, leftOut } from './left-out.ts';
+import { code, link, prose } from './markdown-text.ts';
+import { printable } from './printable.ts';
+import { diffLines } from './values.ts';
+import { describeAge, type Gate, tally, verdictOf } from './verdict.ts';
+import { counted, listed } from './wording.ts';
+
+export interface MarkdownOptions extends Gate {
+  /** Tells this report from other jobs' reports. */
+  readonly label?: string;
+  /** Sentences shown under the verdict. */
+  readonly notes?: readonly string[];
+  readonly placeUrl?: (place: Place) => string | undefined;
+  /** In UTF-8 bytes, with where to find what did not fit, as Markdown. */
+  readonly limit?: { readonly bytes: number; readonly rest: string };
+}
+
+const ICONS = { failed: '❌', tolerated: '⚠️', passed: '✅' } as const;
+const MOST_CLUSTERS = 30;
+const MOST_PLACES = 3;
+
+/** A report as GitHub Markdown, from the most important to the least, which is also the order in which it is cut. */
+export function renderMarkdown(report: Report, options: MarkdownOptions): string {
+  const groups = groupClusters(report);
+  const { level, headline } = verdictOf(report, options);
+  const top = [
+    title(ICONS[level], headline, options),
+    tally(report, options) + dataAges(report),
+    ...(options.notes ?? []).map((note) => `> **Note:** ${prose(note)}`),
+  ].join('\n\n');
+  const cutNotice = `\n**Shortened to fit.** ${options.limit?.rest}\n`;
+  const sections = [
+    ...findingSections(groups, options).map((section) => findingsBlock(section, options)),
+    changesBlock(changedGroups(groups)),
+    leftOutBlock(leftOut(report, groups)),
+  ];
+  const { text, cut } = fit(
+    { parts: sections },
+    (options.limit?.bytes ?? Infinity) - byteLength(`${top}\n${cutNotice}`),
+  );
+  return `${top}\n${text}${cut ? cutNotice : ''}`;
+}
+
+/** What stands in place of a report when the run could not finish. */
+export function renderUnfinished(cause: string, options: Pick<MarkdownOptions, 'command' | 'label'>): string {
+  return `${title(ICONS.failed, 'Could not finish', options)}\n\nNothing was verified. Cause: ${prose(cause)}\n`;
+}
+
+function title(icon: string, headline: string, { command, label }: Pick<MarkdownOptions, 'command' | 'label'>): string {
+  return `### ${icon} ${headline} · Fieldgate ${command}${label ? ` ${code(label)}` : ''}`;
+}
+
+function dataAges({ sources }: Report): string {
+  const oldestFirst = sources.toSorted((a, b) => (b.ageSeconds ?? 0) - (a.ageSeconds ?? 0));
+  const ages = oldestFirst.map((age) =>
+    age.cluster ? `${code(age.cluster)} (${describeAge(age)})` : describeAge(age),
+  );
+  return ages.length > 0 ? ` Live data: ${listed(ages, MOST_CLUSTERS)}.` : '';
+}
+
+function findingsBlock({ title: name, groups }: FindingSection, options: MarkdownOptions): Block {
+  return {
+    open: `\n#### ${name}\n`,
+    parts: groups.map((group) => ({
+      open: `\n${heading(group)}\n\n`,
+      parts: group.findings.map((finding) => findingItem(finding, options)),
+    })),
+  };
+}
+
+function heading({ name, members }: Group): string {
+  const pages = new Map(members.flatMap(({ cluster, url }) => (cluster ? [[cluster, url] as const] : [])));
+  const clusters = [...pages].map(([cluster, url]) => link(code(cluster), pages.size > 1 ? url : undefined));
+  const object = `**${link(code(name), pages.size > 1 ? undefined : members[0].url)}**`;
+  return clusters.length > 0 ? `${object} in ${listed(clusters, MOST_CLUSTERS)}` : object;
+}
+
+function findingItem(finding: PlacedFinding, { placeUrl }: MarkdownOptions): string {
+  const { title: name, path, places, message, facts, fix } = finding;
+  const where = places.map((place) => link(code(describePlace(place)), placeUrl?.(place)));
+  const lines = [
+    `- **${name}**${path ? ` ${code(path)}` : ''}${where.length > 0 ? ` · ${listed(where, MOST_PLACES)}` : ''}`,
+    facts.map(factText).join(' · '),
+    message && prose(message),
+    fix && `**Fix:** ${prose(fix)}`,
+  ];
+  return `${lines.filter(Boolean).join('\n  <br>')}\n`;
+}
+
+function factText({ label, value, remark }: Fact): string {
+  return `${label} ${value === undefined ? '*not set*' : code(value)}${remark ? ` (${prose(remark)})` : ''}`;
+}
+
+function folded(summary: string, parts: Block['parts']): Block {
+  return { open: `\n<details><summary>${summary}</summary>\n`, parts, close: '\n</details>\n' };
+}
+
+function changesBlock(groups: readonly Group[]): Block {
+  const parts = groups.map((group): Block | string => {
+    const [{ outcome, changes }] = group.members;
+    const open = `\n${heading(group)}: ${outcome}\n`;
+    // Every line starts with a sign, so none can close the fence.
+    const lines = changes.flatMap(diffLines).map(({ sign, text }) => `${printable(`${sign} ${text}`)}\n`);
+    return lines.length > 0 ? { open: `${open}\n\`\`\`diff\n`, parts: lines, close: '```\n' } : open;
+  });
+  const objects = groups.reduce((sum, { members }) => sum + members.length, 0);
+  return folded(`Changes to ${counted(objects, 'object')}`, parts);
+}
+
+function leftOutBlock(items: readonly LeftOut[]): Block {
+  const parts = items.map(({ subject, reason }) => `- ${code(subject)} ${prose(reason)}\n`);
+  return folded('Skipped and ignored', parts.length > 0 ? [{ open: '\n', parts }] : []);
+}

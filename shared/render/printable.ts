@@ -1,0 +1,28 @@
+/** Controls, invisible and bidirectional formatting, line separators, and halves of a surrogate pair. */
+const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
+/** A CI runner obeys `::name::` at the start of a line, and `##[name]` or `##vso[name]` anywhere in it. */
+const RUNNER_COMMAND = /^\s*::|##(?:vso)?\[/g;
+
+const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+
+/**
+ * Outside text as one line that neither a terminal nor a CI runner acts on.
+ * The escapes are JSON's, so a line of JSON keeps its meaning.
+ */
+export function printable(text: string): string {
+  return text
+    .replace(UNPRINTABLE, (found) => SHORT_ESCAPES[found] ?? unicodeEscape(found))
+    .replace(RUNNER_COMMAND, (found) => found.slice(0, -1) + unicodeEscape(found.slice(-1)));
+}
+
+/** `printable` for text whose line breaks are meant, such as an error message, YAML or JSON. */
+export function printableLines(text: string): string {
+  return text.split('\n').map(printable).join('\n');
+}
+
+function unicodeEscape(character: string): string {
+  return character
+    .split('')
+    .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+    .join('');
+}
