@@ -12,4 +12,6 @@ export const LIMITS = {
   /** Nodes that YAML aliases may add to one document. */
   aliasNodes: 250_000,
   patchOperations: 10_000,
+  /** For each caller, unless FIELDGATE_RATE_LIMIT says otherwise. */
+  requestsPerMinute: 120_000,
 } as const;

@@ -72,6 +72,10 @@ export function badRequest(message: string): ApiError {
   return new ApiError(400, 'BadRequest', message);
 }
 
+export function unauthorized(message: string): ApiError {
+  return new ApiError(401, 'Unauthorized', message);
+}
+
 export function tooLarge(message: string): ApiError {
   return new ApiError(413, 'RequestEntityTooLarge', message);
 }

@@ -1,0 +1,50 @@
+import type { Next } from 'hono';
+import { ApiError, unauthorized } from '../../shared/api/status.ts';
+import type { Identity } from '../../shared/protocol/access.ts';
+import type { AppContext } from '../env.ts';
+import { countRequest, refuseIfOverRate } from '../http/rate-limit.ts';
+import { Caller } from './caller.ts';
+import { askControl } from './control-client.ts';
+import { identifyWorkflow } from './oidc.ts';
+import { hashToken, sameToken, TOKEN_FORMAT } from './token.ts';
+
+const ADMIN = new Caller({
+  name: 'admin',
+  grants: [{ abilities: ['admin'], clusters: ['*'], objects: ['*'], exclude: [] }],
+});
+
+export async function authenticate(c: AppContext, next: Next): Promise<void> {
+  const caller = await identify(c);
+  c.set('caller', caller);
+  refuseIfOverRate(c.env, caller.identity.name);
+  countRequest(caller.identity.name);
+  await next();
+}
+
+/** Nothing is cached, so a revocation holds from the next request. The admin token needs no storage. */
+export async function identify(c: AppContext): Promise<Caller> {
+  const adminToken = c.env.FIELDGATE_ADMIN_TOKEN?.trim();
+  if (!adminToken) throw unauthorized('the Worker refuses every request until FIELDGATE_ADMIN_TOKEN is set');
+  const token = /^Bearer +(\S.*)$/i.exec(c.req.header('authorization') ?? '')?.[1];
+  if (token === undefined) throw unauthorized('the request needs the header "Authorization: Bearer TOKEN"');
+  if (sameToken(token, adminToken)) return ADMIN;
+
+  // Wrong tokens are counted by address, so that they cannot keep the Control object busy.
+  const stranger = `address:${c.req.header('cf-connecting-ip')}`;
+  refuseIfOverRate(c.env, stranger);
+  try {
+    return new Caller(token.split('.').length === 3 ? await identifyWorkflow(c, token) : await identifyToken(c, token));
+  } catch (error) {
+    if (error instanceof ApiError && error.status.code === 401) countRequest(stranger);
+    throw error;
+  }
+}
+
+async function identifyToken(c: AppContext, token: string): Promise<Identity> {
+  const hash = TOKEN_FORMAT.test(token) && (await hashToken(token));
+  const record = hash && (await askControl(c.env, (control) => control.token(hash)));
+  if (!record) throw unauthorized('the token is not known to this Worker: it is mistyped or was revoked');
+  const { name, expiresAt } = record;
+  if (expiresAt && Date.parse(expiresAt) <= Date.now()) throw unauthorized(`token "${name}" expired at ${expiresAt}`);
+  return { name: `token:${name}`, grants: [record], expiresAt };
+}

@@ -1,0 +1,17 @@
+import { callDurable } from '../durable-call.ts';
+import type { Env } from '../env.ts';
+import type { Control, KeyPurpose } from './control.ts';
+
+/** One call to the Control object, all of whose methods are safe to repeat. */
+export function askControl<T>(env: Env, call: (control: DurableObjectStub<Control>) => PromiseLike<T>): Promise<T> {
+  return callDurable(() => call(env.CONTROL.getByName('control')), { idempotent: true });
+}
+
+const keys = new Map<KeyPurpose, Uint8Array<ArrayBuffer>>();
+
+/** 32 random bytes. A key never changes, so each isolate asks for it once. */
+export async function storedKey(env: Env, purpose: KeyPurpose): Promise<Uint8Array<ArrayBuffer>> {
+  const key = keys.get(purpose) ?? new Uint8Array(await askControl(env, (control) => control.key(purpose)));
+  keys.set(purpose, key);
+  return key;
+}

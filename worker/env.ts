@@ -1,0 +1,23 @@
+import type { Context } from 'hono';
+import type { Caller } from './access/caller.ts';
+import type { Control } from './access/control.ts';
+import type { AuditNote } from './http/audit.ts';
+
+/** The bindings and settings of wrangler.toml. */
+export interface Env {
+  readonly CONTROL: DurableObjectNamespace<Control>;
+  /** Without it, the Worker refuses every request. */
+  readonly FIELDGATE_ADMIN_TOKEN?: string;
+  /** Requests a minute for each caller. */
+  readonly FIELDGATE_RATE_LIMIT?: string | number;
+  readonly FIELDGATE_OIDC_ISSUER?: string;
+  /** The default is the Worker's own origin, as the request spells it. */
+  readonly FIELDGATE_OIDC_AUDIENCE?: string;
+}
+
+export interface AppEnv {
+  Bindings: Env;
+  Variables: { caller: Caller; audit: AuditNote | undefined };
+}
+
+export type AppContext = Context<AppEnv>;
