@@ -1,0 +1,46 @@
+import { LAST_APPLIED } from '../api/object-ref.ts';
+import { FieldSet } from '../fields/field-set.ts';
+import { compare } from '../merge/compare.ts';
+import { fieldsOf } from '../merge/fields-of.ts';
+import { schemaErrors } from '../merge/schema-errors.ts';
+import { isObject, type JsonObject, objectIn, stringIn, withIn } from '../value/json.ts';
+import { canonicalJson, JsonSyntaxError, parseJson } from '../value/json-text.ts';
+import type { Model } from './model.ts';
+
+const ANNOTATION = ['metadata', 'annotations', LAST_APPLIED];
+const ANNOTATION_BYTES = 256 * 1024;
+
+/** The manifest of the last client-side apply, if the annotation holds one. */
+export function lastApplied(object: JsonObject | undefined): JsonObject | undefined {
+  try {
+    const manifest = parseJson(stringIn(object, ...ANNOTATION) || 'null');
+    return isObject(manifest) ? manifest : undefined;
+  } catch (error) {
+    if (error instanceof JsonSyntaxError) return undefined;
+    throw error;
+  }
+}
+
+/** `object` with `manifest` recorded in its annotation. */
+export function withLastApplied(object: JsonObject, manifest: JsonObject): JsonObject {
+  return withIn(object, ANNOTATION, `${canonicalJson(withIn(manifest, ANNOTATION, undefined))}\n`);
+}
+
+/** The fields that still have the value of the last client-side apply. The manager `kubectl` may take these unforced. */
+export function unchangedSinceLastApplied(live: JsonObject, { apiVersion, schema }: Model): FieldSet {
+  const manifest = lastApplied(live);
+  if (manifest?.apiVersion !== apiVersion || schemaErrors(manifest, schema, 'refuse').length > 0) return FieldSet.EMPTY;
+  const { added, modified, removed } = compare(manifest, live, schema);
+  return fieldsOf(manifest, schema).difference(added).difference(modified).difference(removed);
+}
+
+/** Keeps an existing annotation current, so that a return to client-side apply removes the right fields. */
+export function refreshLastApplied(object: JsonObject, applied: JsonObject): JsonObject {
+  if (!stringIn(object, ...ANNOTATION)) return object;
+  const refreshed = withLastApplied(object, applied);
+  const text = Object.entries(objectIn(refreshed, 'metadata', 'annotations') ?? {})
+    .flat()
+    .filter((part) => typeof part === 'string')
+    .join('');
+  return new TextEncoder().encode(text).length > ANNOTATION_BYTES ? withIn(object, ANNOTATION, undefined) : refreshed;
+}

@@ -1,0 +1,94 @@
+import { FieldSet } from '../fields/field-set.ts';
+import { PathError } from '../fields/path.ts';
+import { compareText, getIn, isObject, type Json, type JsonObject, listIn, stringIn, withIn } from '../value/json.ts';
+
+/** Who writes: one manager is a different writer for each operation and subresource. */
+export interface Writer {
+  readonly manager: string;
+  readonly operation: 'Apply' | 'Update';
+  readonly apiVersion: string;
+  readonly subresource?: string;
+}
+
+/** One entry of `metadata.managedFields`. */
+export interface Owner extends Writer {
+  readonly time?: string;
+  readonly fields: FieldSet;
+}
+
+/** Equal for entries that are one writer's. An applier may move between API versions; an updater may not. */
+export function writerKey({ manager, operation, apiVersion, subresource }: Writer): string {
+  const version = operation === 'Update' ? apiVersion : undefined;
+  return JSON.stringify({ manager, operation, apiVersion: version, subresource: subresource || undefined });
+}
+
+export function sameWriter(a: Writer, b: Writer): boolean {
+  return (
+    a.manager === b.manager &&
+    a.operation === b.operation &&
+    (a.subresource ?? '') === (b.subresource ?? '') &&
+    (a.operation === 'Apply' || a.apiVersion === b.apiVersion)
+  );
+}
+
+/** The object's owners. Entries that do not decode count as no entries at all, as on the server. */
+export function ownersOf(object: JsonObject | undefined): Owner[] {
+  const owners = new Map<string, Owner>();
+  for (const entry of listIn(object, 'metadata', 'managedFields')) {
+    const owner = decodeEntry(entry);
+    if (!owner) return [];
+    owners.set(writerKey(owner), owner);
+  }
+  return [...owners.values()];
+}
+
+function decodeEntry(entry: Json): Owner | undefined {
+  if (!isObject(entry)) return undefined;
+  const { operation, fieldsType } = entry;
+  const [apiVersion, subresource, time] = ['apiVersion', 'subresource', 'time'].map((key) => stringIn(entry, key));
+  if ((operation !== 'Apply' && operation !== 'Update') || !apiVersion || fieldsType !== 'FieldsV1') return undefined;
+  try {
+    const fields = FieldSet.fromFieldsV1(getIn(entry, 'fieldsV1') ?? {});
+    const manager = stringIn(entry, 'manager') ?? '';
+    return { manager, operation, apiVersion, ...(subresource && { subresource }), ...(time && { time }), fields };
+  } catch (error) {
+    if (error instanceof PathError) return undefined;
+    throw error;
+  }
+}
+
+/** The object with these owners as its managedFields, in the server's order. */
+export function withOwners(object: JsonObject, owners: readonly Owner[]): JsonObject {
+  const entries = owners.toSorted(compareOwners).map(encodeEntry);
+  return withIn(object, ['metadata', 'managedFields'], entries.length > 0 ? entries : undefined);
+}
+
+export function withoutOwners(object: JsonObject): JsonObject {
+  return withOwners(object, []);
+}
+
+function encodeEntry({ manager, operation, apiVersion, time, fields, subresource }: Owner): JsonObject {
+  return {
+    ...(manager && { manager }),
+    operation,
+    apiVersion,
+    ...(time && { time }),
+    fieldsType: 'FieldsV1',
+    fieldsV1: fields.toFieldsV1(),
+    ...(subresource && { subresource }),
+  };
+}
+
+export function compareTimes(a: Owner, b: Owner): number {
+  return (Date.parse(a.time ?? '') || 0) - (Date.parse(b.time ?? '') || 0);
+}
+
+function compareOwners(a: Owner, b: Owner): number {
+  return (
+    compareText(a.operation, b.operation) ||
+    compareTimes(a, b) ||
+    compareText(a.manager, b.manager) ||
+    compareText(a.apiVersion, b.apiVersion) ||
+    compareText(a.subresource ?? '', b.subresource ?? '')
+  );
+}

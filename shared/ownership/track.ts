@@ -1,0 +1,118 @@
+import { FieldSet } from '../fields/field-set.ts';
+import { fieldPath } from '../fields/path.ts';
+import { type Comparison, compare } from '../merge/compare.ts';
+import { fieldsOf, fitToSchema } from '../merge/fields-of.ts';
+import { merge } from '../merge/merge.ts';
+import { asMap } from '../merge/shape.ts';
+import { equal, type JsonObject } from '../value/json.ts';
+import { type Conflict, ConflictError } from './conflict.ts';
+import { type Model, modelFor, type Owned } from './model.ts';
+import { type Owner, sameWriter, type Writer } from './owner.ts';
+import { prune } from './prune.ts';
+
+/** Who makes a write, and when. */
+export interface Author {
+  readonly manager: string;
+  readonly subresource?: string;
+  readonly now: string;
+}
+
+const SYSTEM_METADATA = [
+  'name',
+  'namespace',
+  'creationTimestamp',
+  'selfLink',
+  'uid',
+  'clusterName',
+  'generation',
+  'managedFields',
+  'resourceVersion',
+];
+
+/** Fields that identify the object or belong to the server. */
+const NEVER_OWNED = FieldSet.of([
+  ...['apiVersion', 'kind', 'metadata'].map((name) => fieldPath(name)),
+  ...SYSTEM_METADATA.map((name) => fieldPath('metadata', name)),
+]);
+
+/** Server-side apply: merges `applied` in, prunes what the applier no longer sends, and settles who owns what. */
+export function trackApply(live: Owned, applied: JsonObject, author: Author & { force: boolean }, model: Model): Owned {
+  const writer = writerOf(author, 'Apply', model);
+  const owners = fitOwners(live, model);
+  const before = owners.find((owner) => sameWriter(owner, writer));
+  const others = owners.filter((owner) => owner !== before);
+  const claimed = fieldsOf(applied, model.schema).withoutSubtrees(model.unowned);
+
+  let object = asMap(merge(live.object, applied, model.schema));
+  if (before) {
+    for (const owner of owners) modelFor(model, owner, object);
+    if (!before.fields.difference(claimed).isEmpty) {
+      const heldNow = others.reduce((held, owner) => held.union(owner.fields), claimed);
+      object = prune(object, before.fields, heldNow, model.schema);
+    }
+  }
+
+  const { remaining, conflicts } = dispossess({ object: live.object, owners: others }, object, model);
+  if (conflicts.length > 0 && !author.force) throw new ConflictError(conflicts);
+  const time = equal(live.object, object) ? before?.time : author.now;
+  return { object, owners: withFields([...remaining, { ...writer, time, fields: claimed.difference(NEVER_OWNED) }]) };
+}
+
+/** Any other write: the writer takes every field that it changes, and never conflicts. */
+export function trackUpdate(live: Owned, object: JsonObject, author: Author, model: Model): Owned {
+  const writer = writerOf(author, 'Update', model);
+  const { remaining, changes } = dispossess({ object: live.object, owners: fitOwners(live, model) }, object, model);
+  const taken = changes.added.union(changes.modified).difference(NEVER_OWNED);
+  if (taken.isEmpty) return { object, owners: withFields(remaining) };
+  const before = remaining.find((owner) => sameWriter(owner, writer));
+  const after = { ...writer, time: author.now, fields: taken.union(before?.fields ?? FieldSet.EMPTY) };
+  return { object, owners: withFields([...remaining.filter((owner) => owner !== before), after]) };
+}
+
+function writerOf({ manager, subresource }: Author, operation: Writer['operation'], { apiVersion }: Model): Writer {
+  return { manager: manager || 'unknown', operation, apiVersion, subresource };
+}
+
+function withFields(owners: readonly Owner[]): Owner[] {
+  return owners.filter(({ fields }) => !fields.isEmpty);
+}
+
+/** The owners as today's schema sees them, without those whose API version is gone. */
+function fitOwners({ object, owners }: Owned, model: Model): Owner[] {
+  return owners.flatMap((owner) => {
+    const schema = modelFor(model, owner, object)?.schema;
+    if (!schema) return [];
+    const fields = fitToSchema(owner.fields, schema);
+    return [fields === owner.fields ? owner : { ...owner, fields }];
+  });
+}
+
+interface Dispossession {
+  readonly changes: Comparison;
+  readonly remaining: Owner[];
+  readonly conflicts: Conflict[];
+}
+
+/** Takes from each owner the fields that the write changes or removes. Only those it changes are conflicts. */
+function dispossess(live: Owned, object: JsonObject, model: Model): Dispossession {
+  const changes = changesIn(model, live.object, object);
+  const conflicts: Conflict[] = [];
+  const remaining = live.owners.map((owner) => {
+    const theirs = modelFor(model, owner, object) ?? model;
+    const { added, modified, removed } = theirs === model ? changes : changesIn(theirs, live.object, object);
+    const contested = owner.fields.intersection(added).union(owner.fields.intersection(modified));
+    for (const path of contested.paths()) conflicts.push({ path, owner });
+    const fields = owner.fields.difference(contested).difference(removed);
+    return fields === owner.fields ? owner : { ...owner, fields };
+  });
+  return { changes, remaining, conflicts };
+}
+
+function changesIn({ schema, unowned }: Model, before: JsonObject, after: JsonObject): Comparison {
+  const { added, modified, removed } = compare(before, after, schema);
+  return {
+    added: added.withoutSubtrees(unowned),
+    modified: modified.withoutSubtrees(unowned),
+    removed: removed.withoutSubtrees(unowned),
+  };
+}
