@@ -65,15 +65,21 @@ const DRIFT_TITLES = {
   deleted: 'Deleted from the cluster',
 } as const;
 
-function driftFinding({ path, type, manager, expected, live, line, firstSeen, unverified }: Drift): Finding {
+function driftMessage({ path, type, unverified }: Drift): string | undefined {
+  if (!path && type === 'changed') return 'Its fields no longer match the hash that was stamped when it was applied.';
+  return unverified ? 'The expected value is unverified: it may already have held an edit.' : undefined;
+}
+
+function driftFinding(drift: Drift): Finding {
+  const { path, type, manager, expected, live, line, firstSeen } = drift;
   return {
     failure: 'drift',
     title: DRIFT_TITLES[type],
     path: path || undefined,
-    message: unverified ? 'The expected value is unverified: it may already have held an edit.' : undefined,
+    message: driftMessage(drift),
     facts: [
       ...optionalFact('owner', manager),
-      ...(type === 'deleted' ? [] : valueFacts({ expected, live })),
+      ...(path ? valueFacts({ expected, live }) : []),
       ...optionalFact('first seen', firstSeen),
     ],
     line,

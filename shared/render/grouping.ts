@@ -8,6 +8,7 @@ import type { Gate } from './verdict.ts';
 /** One object, in every cluster where it has the same result. */
 export interface Group {
   readonly name: string;
+  readonly clusters: readonly string[];
   readonly members: readonly [ObjectReport, ...ObjectReport[]];
   readonly findings: readonly PlacedFinding[];
 }
@@ -35,11 +36,16 @@ export function groupClusters({ objects }: Report): Group[] {
     if (members) members.push(object);
     else groups.set(key, [object]);
   }
-  return [...groups.values()].map((members) => ({ name: nameOf(members[0]), members, findings: placed(members) }));
+  return [...groups.values()].map((members) => ({
+    name: nameOf(members[0]),
+    clusters: [...new Set(members.flatMap(({ cluster }) => cluster || []))],
+    members,
+    findings: placed(members),
+  }));
 }
 
 /** A file that could not be read is reported as an object with no name. */
-export function nameOf(object: ObjectReport): string {
+function nameOf(object: ObjectReport): string {
   return describeRef(object).trim() || (object.file ?? 'Input');
 }
 
@@ -92,6 +98,7 @@ export function findingSections(groups: readonly Group[], { failOn }: Gate): Fin
 }
 
 /** The objects that a deployment would create or change. */
-export function changedGroups(groups: readonly Group[]): Group[] {
+export function changedGroups(groups: readonly Group[], { command }: Gate): Group[] {
+  if (command === 'drift') return [];
   return groups.filter(({ members: [{ outcome, changes }] }) => outcome === 'create' || changes.length > 0);
 }

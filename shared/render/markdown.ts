@@ -44,7 +44,7 @@ export function renderMarkdown(report: Report, options: MarkdownOptions): string
   const cutNotice = `\n**Shortened to fit.** ${options.limit?.rest}\n`;
   const sections = [
     ...findingSections(groups, options).map((section) => findingsBlock(section, options)),
-    changesBlock(changedGroups(groups)),
+    changesBlock(changedGroups(groups, options)),
     leftOutBlock(leftOut(report, groups)),
   ];
   const { text, cut } = fit(

@@ -29,7 +29,7 @@ export function renderText(report: Report, options: TextOptions): string {
   const groups = groupClusters(report);
   const { level, headline } = verdictOf(report, options);
   const lines: Line[] = [
-    ...section('Changes', changedGroups(groups).flatMap(changeLines)),
+    ...section('Changes', changedGroups(groups, options).flatMap(changeLines)),
     ...section(
       'Skipped and ignored',
       leftOut(report, groups).map(({ subject, reason }) => [`  ${subject}: ${reason}`, 'dim']),
@@ -57,8 +57,7 @@ function section(title: string, lines: Line[]): Line[] {
   return lines.length > 0 ? [[title, 'bold'], ...lines, BLANK] : [];
 }
 
-function heading({ name, members }: Group, suffix = ''): Line {
-  const clusters = [...new Set(members.flatMap(({ cluster }) => cluster || []))];
+function heading({ name, clusters }: Group, suffix = ''): Line {
   return [`  ${name}${clusters.length > 0 ? ` in ${clusters.join(', ')}` : ''}${suffix}`, 'cyan'];
 }
 
