@@ -1,0 +1,94 @@
+import type { ResourceType } from '../api/resource-type.ts';
+import { FieldSet } from '../fields/field-set.ts';
+import type { DataAge, Lookup } from '../live/live-source.ts';
+import type { Located } from '../plan/changes.ts';
+import type { Drift, ObjectReport, Report } from '../report/report.ts';
+import type { JsonObject } from '../value/json.ts';
+import { addedFields, isByHand } from './added.ts';
+import { expiresAt } from './baseline.ts';
+import type { DriftIndex } from './drift-index.ts';
+import { compared, type DriftQuery, driftReport, notCompared, type Subject } from './drift-report.ts';
+import { fieldsIn } from './owned-values.ts';
+import { stampDrift } from './stamp.ts';
+import type { Baseline, Tracking } from './tracking.ts';
+
+export interface TrackedObject extends Subject {
+  readonly index: DriftIndex;
+  readonly lookup: Exclude<Lookup, { state: 'present' }> | { readonly state: 'present' };
+  /** Called only for an object that may have drifted. */
+  readonly load: () => Loaded;
+}
+
+interface Loaded {
+  readonly tracking: Tracking;
+  readonly live?: JsonObject;
+  readonly type?: ResourceType;
+}
+
+/** Of several that have written one object, the first counts: a hand-run kubectl on top of Argo CD is drift. */
+const DEPLOYER_MANAGERS = [
+  'kustomize-controller',
+  'helm-controller',
+  'argocd-controller',
+  'helm',
+  'fieldgate',
+  'kubectl',
+  'kubectl-client-side-apply',
+];
+
+/** One object against a manager's baseline. Undefined if that manager never deployed it, or its deletion is settled. */
+export function baselineReport(object: TrackedObject, query: DriftQuery): ObjectReport | undefined {
+  const { index, lookup } = object;
+  const candidates = query.fieldManager === undefined ? [index.stampedBy, ...DEPLOYER_MANAGERS] : [query.fieldManager];
+  const manager = candidates.find((name) => name !== undefined && index.managers.includes(name));
+  if (manager === undefined || (expiresAt(index) ?? Infinity) <= Date.parse(query.now)) return undefined;
+  if (lookup.state === 'unknown' || lookup.state === 'skipped') return notCompared(object, lookup, query);
+
+  if (index.deletedAt !== undefined) {
+    return compared(object, manager, [{ path: [], type: 'deleted', firstSeen: index.deletedAt }], query);
+  }
+  const deployment = { manager, humanManagers: query.humanManagers };
+  const mayHaveDrifted =
+    index.drifted.includes(manager) ||
+    index.stampedBy === manager ||
+    index.writers.some((writer) => isByHand(writer, deployment));
+  return compared(object, manager, mayHaveDrifted ? findings(object, manager, query) : [], query);
+}
+
+/** The report of all that `baselineReport` gave for a cluster. */
+export function baselinesReport(objects: ObjectReport[], age: DataAge, fieldManager: string | undefined): Report {
+  const whyNone =
+    fieldManager === undefined
+      ? 'no object was deployed by a known deployer; name the field manager, or give manifests'
+      : `no object has a baseline for the field manager ${JSON.stringify(fieldManager)}`;
+  return driftReport(objects, age, whyNone);
+}
+
+function findings({ index, load }: TrackedObject, manager: string, query: DriftQuery): Located<Drift>[] {
+  const { tracking, live, type } = load();
+  const baseline = tracking.baselines.find((each) => each.manager === manager);
+  if (!baseline || !live) return [];
+
+  const departures = departuresOf(baseline);
+  // The stamp was made at deployment, so it can tell of an edit that an unverified baseline has absorbed.
+  const checksStamp = baseline.unverified && departures.length === 0 && index.stampedBy === manager;
+  const stamp = checksStamp && type ? stampDrift(live, manager, type.schema, query.cede) : [];
+  const additions = addedFields(live, fieldsIn(baseline.values), type, { ...query, manager });
+  const gains = tracking.gains.map((gain) => ({ ...gain, fields: FieldSet.fromFieldsV1(gain.fields) }));
+  return [
+    ...departures,
+    ...stamp.map((finding) => ({ ...finding, firstSeen: baseline.recordedAt })),
+    ...additions.map((addition) => {
+      const gain = gains.find(({ manager, fields }) => manager === addition.manager && fields.has(addition.path));
+      return { ...addition, firstSeen: gain?.at ?? tracking.since };
+    }),
+  ];
+}
+
+function departuresOf({ departures, unverified }: Baseline): Located<Drift>[] {
+  return departures.map((departure) => ({
+    ...departure,
+    type: departure.live === undefined ? 'removed' : 'changed',
+    ...(unverified && { unverified }),
+  }));
+}

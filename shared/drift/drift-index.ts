@@ -1,0 +1,26 @@
+import type { JsonObject } from '../value/json.ts';
+import { stampedBy } from './stamp.ts';
+import type { Tracking, Writer } from './tracking.ts';
+import { watchedOwners } from './watched-fields.ts';
+
+/** The little that it takes to tell that an object has no drift, without reading the object or its baselines. */
+export interface DriftIndex {
+  /** The managers that have a baseline. */
+  readonly managers: readonly string[];
+  /** Those of them from whose baseline the object departs. */
+  readonly drifted: readonly string[];
+  /** Who owns fields now, status aside. */
+  readonly writers: readonly Writer[];
+  readonly stampedBy?: string;
+  readonly deletedAt?: string;
+}
+
+export function indexOf({ baselines, deletedAt }: Tracking, live?: JsonObject): DriftIndex {
+  return {
+    managers: baselines.map(({ manager }) => manager),
+    drifted: baselines.filter(({ departures }) => departures.length > 0).map(({ manager }) => manager),
+    writers: watchedOwners(live).map(({ manager, subresource }) => ({ manager, subresource })),
+    stampedBy: live && stampedBy(live),
+    deletedAt,
+  };
+}

@@ -1,0 +1,66 @@
+import type { ObjectRef } from '../api/object-ref.ts';
+import type { DataAge, Lookup } from '../live/live-source.ts';
+import { isCeded } from '../plan/ceding.ts';
+import type { Located } from '../plan/changes.ts';
+import { objectReport } from '../plan/object-report.ts';
+import type { CedeRule, IgnoreRule } from '../plan/options.ts';
+import type { Manifest } from '../manifest/manifest.ts';
+import { buildReport, type Drift, type ObjectReport, type Report } from '../report/report.ts';
+
+export interface DriftQuery {
+  readonly cluster?: string;
+  readonly now: string;
+  /** Left out, each object is held against the deployer that wrote it. */
+  readonly fieldManager?: string;
+  readonly cede?: readonly CedeRule[];
+  readonly ignore?: readonly IgnoreRule[];
+  /** Patterns over the managers of people's tools, whose additions are reported. */
+  readonly humanManagers?: readonly string[];
+}
+
+export interface Subject {
+  readonly ref: ObjectRef;
+  readonly apiVersion: string;
+  readonly manifest?: Manifest;
+}
+
+/** An object that was compared. Its outcome is what it would take to put it back. */
+export function compared(
+  subject: Subject,
+  manager: string | undefined,
+  findings: readonly Located<Drift>[],
+  query: DriftQuery,
+): ObjectReport {
+  const drift = findings.filter(({ path }) => !isCeded(query.cede ?? [], subject.ref, path));
+  const report = objectReport(subject, { outcome: 'unchanged', drift }, query);
+  const [first] = report.drift;
+  const outcome = !first ? 'unchanged' : first.type === 'deleted' ? 'create' : 'update';
+  return { ...report, outcome, fieldManager: manager };
+}
+
+export function notCompared(
+  subject: Subject,
+  { state, reason }: Pick<Extract<Lookup, { reason: string }>, 'state' | 'reason'>,
+  query: DriftQuery,
+): ObjectReport {
+  return objectReport(subject, { outcome: state, reason }, query);
+}
+
+/** A report in which no object could be compared is not clean, so it gains an `unknown` entry that says `whyNone`. */
+export function driftReport(objects: ObjectReport[], age: DataAge, whyNone: string): Report {
+  if (objects.some(({ outcome }) => outcome !== 'skipped')) return buildReport(objects, [age]);
+  const nothing: ObjectReport = {
+    cluster: age.cluster,
+    apiVersion: '*',
+    kind: '*',
+    name: '*',
+    outcome: 'unknown',
+    reason: `nothing to compare against: ${whyNone}`,
+    conflicts: [],
+    overwrites: [],
+    changes: [],
+    drift: [],
+    warnings: [],
+  };
+  return buildReport([...objects, nothing], [age]);
+}
