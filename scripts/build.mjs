@@ -1,27 +1,98 @@
 // Bundles the command line, the Action, the Worker and the library.
 //
-//   node scripts/build.mjs [FOLDER]     (default: dist)
-import { resolve } from 'node:path';
+//   node scripts/build.mjs [FOLDER] [--only=NAME]... [--clean]
+//
+// FOLDER is dist unless given. Builds may overlap, with each other and with a running command: a file is replaced in one
+// step, a bundle that fails keeps its last build, and old chunks stay until --clean.
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
 
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { only: { type: 'string', multiple: true }, clean: { type: 'boolean' } },
+});
 const root = fileURLToPath(new URL('..', import.meta.url));
-const outdir = resolve(root, process.argv[2] ?? 'dist');
-const common = { absWorkingDir: root, outdir, bundle: true, format: 'esm', target: 'node20', logLevel: 'warning' };
+const outdir = resolve(root, positionals[0] ?? 'dist');
 
-const results = await Promise.allSettled([
-  build({
-    ...common,
-    entryPoints: { cli: 'action/cli.ts' },
-    platform: 'node',
-    // A command loads only its own code.
-    splitting: true,
-    external: ['miniflare'],
-    // CommonJS dependencies call require() for Node's own modules.
-    banner: {
-      js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
-    },
-  }),
-  build({ ...common, entryPoints: { worker: 'worker/index.ts' }, external: ['cloudflare:workers'] }),
-]);
-if (results.some(({ status }) => status === 'rejected')) process.exitCode = 1;
+const forNode = {
+  platform: 'node',
+  target: 'node20',
+  // A command loads only its own code.
+  splitting: true,
+  // CommonJS dependencies call require() for Node's own modules.
+  banner: {
+    js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
+  },
+};
+
+const STEPS = {
+  cli: () => bundle('cli', 'action/cli.ts', { ...forNode, external: ['miniflare'] }),
+  action: () => bundle('action', 'action/action.ts', forNode),
+  worker: () => bundle('worker', 'worker/index.ts', { conditions: ['workerd'], external: ['cloudflare:workers'] }),
+  library: () => bundle('library', 'shared/index.ts', { platform: 'neutral', packages: 'external' }),
+  types: declareTypes,
+};
+
+/** A missing file fails the build, but stops only the commands that load it. */
+const missingFiles = {
+  name: 'missing-files',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\.\.?\/.*\.ts$/ }, ({ path, resolveDir, importer }) => {
+      if (existsSync(resolve(resolveDir, path))) return undefined;
+      console.error(`${importer} imports ${path}, which does not exist`);
+      process.exitCode = 1;
+      return { path, external: true };
+    }),
+};
+
+async function bundle(name, entry, options) {
+  const { outputFiles } = await build({
+    absWorkingDir: root,
+    entryPoints: { [name]: entry },
+    chunkNames: `${name}-[name]-[hash]`,
+    outdir,
+    bundle: true,
+    write: false,
+    format: 'esm',
+    target: 'es2023',
+    logLevel: 'warning',
+    logLimit: 3,
+    plugins: [missingFiles],
+    ...options,
+  });
+  const isEntry = ({ path }) => Number(basename(path) === `${name}.js`);
+  // The entry goes last, so that it never names a chunk that is not there yet.
+  for (const { path, contents } of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) {
+    const draft = `${path}.${process.pid}`;
+    writeFileSync(draft, contents, { mode: basename(path) === 'cli.js' ? 0o755 : 0o644 });
+    renameSync(draft, path);
+  }
+}
+
+async function declareTypes() {
+  const tsc = resolve(root, 'node_modules/typescript/bin/tsc');
+  const args = [tsc, '-p', 'shared/tsconfig.library.json', '--outDir', resolve(outdir, 'types')];
+  if (spawnSync(process.execPath, args, { cwd: root, stdio: ['ignore', 2, 2] }).status !== 0) process.exitCode = 1;
+}
+
+// In a checkout, `npx fieldgate` runs the prepare script every time.
+const isNpx = process.env.npm_command === 'exec' && process.env.npm_lifecycle_event === 'prepare';
+if (isNpx && existsSync(resolve(outdir, 'cli.js'))) process.exit();
+
+const names = values.only ?? Object.keys(STEPS);
+if (!names.every((name) => Object.hasOwn(STEPS, name))) {
+  console.error(`--only takes one of ${Object.keys(STEPS).join(', ')}`);
+  process.exit(2);
+}
+if (values.clean) rmSync(outdir, { recursive: true, force: true });
+mkdirSync(outdir, { recursive: true });
+for (const { status, reason } of await Promise.allSettled(names.map((name) => STEPS[name]()))) {
+  if (status === 'fulfilled') continue;
+  process.exitCode = 1;
+  // esbuild has printed its own errors.
+  if (!reason.errors) console.error(reason.message);
+}

@@ -7,7 +7,9 @@ export default function setup() {
   mkdirSync('.build', { recursive: true });
   const folder = resolve(mkdtempSync(join('.build', 'test-')));
   // A bundle that fails to build prints its errors here, and fails the tests that use it.
-  spawnSync(process.execPath, ['scripts/build.mjs', folder], { stdio: 'inherit' });
+  spawnSync(process.execPath, ['scripts/build.mjs', folder, '--only=cli', '--only=action', '--only=worker'], {
+    stdio: 'inherit',
+  });
   process.env.FIELDGATE_TEST_BUILD = folder;
   return () => rmSync(folder, { recursive: true, force: true });
 }
