@@ -1,12 +1,16 @@
 import { Hono } from 'hono';
-import { ApiError } from '../shared/api/status.ts';
+import { ApiError, noSuchRoute } from '../shared/api/status.ts';
 import { authenticate } from './access/authenticate.ts';
 import type { AppEnv } from './env.ts';
 import { auditLog } from './http/audit.ts';
+import { describeRoutes } from './http/openapi.ts';
 import { operation } from './http/operation.ts';
 import { failure, json } from './http/response.ts';
+import { discoveryRoutes } from './kubernetes/discovery-routes.ts';
+import { resourceRoutes } from './kubernetes/resource-routes.ts';
+import { accessRoutes } from './routes/access.ts';
 
-export const app = new Hono<AppEnv>();
+export const app = new Hono<AppEnv>({ strict: false });
 
 app.use(auditLog);
 app.get(
@@ -18,8 +22,17 @@ app.get(
 // Every route below needs a token.
 app.use(authenticate);
 
+app.get(
+  '/openapi.json',
+  operation({ summary: 'Describe these routes', needs: 'token', response: { description: 'This document' } }),
+  () => json(describeRoutes(app.routes)),
+);
+app.route('/', accessRoutes);
+app.route('/clusters/:cluster', discoveryRoutes);
+app.route('/clusters/:cluster', resourceRoutes);
+
 app.notFound(() => {
-  throw new ApiError(404, 'NotFound', 'the server could not find the requested resource');
+  throw noSuchRoute();
 });
 app.onError((error) => {
   if (error instanceof ApiError) return failure(error.status);

@@ -17,7 +17,7 @@ export interface Env {
 
 export interface AppEnv {
   Bindings: Env;
-  Variables: { caller: Caller; audit: AuditNote | undefined };
+  Variables: { caller: Caller; audit: AuditNote | undefined; warnings: readonly string[] | undefined };
 }
 
 export type AppContext = Context<AppEnv>;

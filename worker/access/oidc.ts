@@ -35,8 +35,9 @@ export async function identifyWorkflow(c: AppContext, token: string): Promise<Id
 
 async function verify(token: string, issuer: string, audience: string): Promise<JWTPayload> {
   const options = { issuer, audience, algorithms: ['RS256'], clockTolerance: CLOCK_TOLERANCE_SECONDS };
+  const keyFor: JWTVerifyGetKey = (header, jws) => signingKey(issuer, header, jws);
   try {
-    return (await jwtVerify(token, (header, jws) => signingKey(issuer, header, jws), options)).payload;
+    return (await jwtVerify(token, keyFor, options)).payload;
   } catch (error) {
     if (!(error instanceof errors.JOSEError)) throw error;
     const wrongAudience = error instanceof errors.JWTClaimValidationFailed && error.claim === 'aud';

@@ -25,6 +25,11 @@ export function jsonText(body: string | ReadableStream<Uint8Array>, options: Res
     'cache-control': 'no-store',
     'x-content-type-options': 'nosniff',
   });
+  addWarnings(headers, warnings);
+  return new Response(body, { status, headers });
+}
+
+export function addWarnings(headers: Headers, warnings: readonly string[]): void {
   let spent = 0;
   for (const warning of new Set(warnings)) {
     const value = warningHeader(warning.slice(0, LONGEST_WARNING));
@@ -32,7 +37,20 @@ export function jsonText(body: string | ReadableStream<Uint8Array>, options: Res
     if (spent > WARNING_BUDGET) break;
     headers.append('warning', value);
   }
-  return new Response(body, { status, headers });
+}
+
+/** Asks for the next piece only when the client has taken the last, and stops asking once the client has left. */
+export function textStream(pieces: AsyncIterable<string>): ReadableStream<Uint8Array> {
+  const iterator = pieces[Symbol.asyncIterator]();
+  const encoder = new TextEncoder();
+  return new ReadableStream({
+    async pull(controller) {
+      const piece = await iterator.next();
+      if (piece.done) controller.close();
+      else controller.enqueue(encoder.encode(piece.value));
+    },
+    cancel: async () => void (await iterator.return?.()),
+  });
 }
 
 /** Answers with a stream of JSON lines, each of which must reach the client as soon as it is written. */

@@ -1,0 +1,93 @@
+import { base64url } from 'jose';
+import * as v from 'valibot';
+import { refOf } from '../../shared/api/object-ref.ts';
+import { ApiError, badRequest } from '../../shared/api/status.ts';
+import type { JsonObject } from '../../shared/value/json.ts';
+import { stringifyJson } from '../../shared/value/json-text.ts';
+import type { AppContext } from '../env.ts';
+import { jsonText, textStream } from '../http/response.ts';
+import { wholeNumber } from './options.ts';
+import { type Presentation, presentation } from './presentation.ts';
+import { select } from './selection.ts';
+import type { Target } from './target.ts';
+
+/** A list up to this long is sent whole, so that a failure can still be a Status. A longer one is streamed. */
+const CHUNK_CHARACTERS = 1024 * 1024;
+
+/** The first page's resourceVersion, and the last object that the caller was shown. */
+const Cursor = v.object({ resourceVersion: v.string(), namespace: v.string(), name: v.string() });
+type Cursor = v.InferOutput<typeof Cursor>;
+
+export interface Listing {
+  readonly resourceVersion: string;
+  readonly objects: AsyncIterable<JsonObject>;
+}
+
+/**
+ * The selected objects, from the `continue` token on. Later pages show later states than the first, but all carry
+ * its resourceVersion, so a watch from there misses nothing.
+ */
+export async function openListing(c: AppContext, target: Target): Promise<Listing> {
+  const selected = select(c, target);
+  const token = c.req.query('continue');
+  const cursor = token ? readCursor(token) : undefined;
+  const listed = await target.store.list(selected.selection, cursor);
+  if (c.req.query('resourceVersionMatch') === 'Exact' && c.req.query('resourceVersion') !== listed.resourceVersion) {
+    throw new ApiError(410, 'Expired', 'only the present state can be listed');
+  }
+  async function* objects(): AsyncGenerator<JsonObject> {
+    for await (const object of listed.objects) if (selected.includes(object, c.var.caller)) yield object;
+  }
+  return { resourceVersion: cursor?.resourceVersion ?? listed.resourceVersion, objects: objects() };
+}
+
+export async function list(c: AppContext, target: Target): Promise<Response> {
+  const limit = wholeNumber(c, 'limit') || Infinity;
+  const shown = presentation(c, target);
+  const chunks = listText(await openListing(c, target), shown, limit);
+  const first = await chunks.next();
+  if (first.done) return jsonText(first.value);
+  async function* whole(): AsyncGenerator<string> {
+    yield first.value;
+    yield yield* chunks;
+  }
+  return jsonText(textStream(whole()));
+}
+
+/** Yields each full chunk and returns the rest. The metadata comes last, when it is known whether there is more. */
+async function* listText(
+  { resourceVersion, objects }: Listing,
+  shown: Presentation,
+  limit: number,
+): AsyncGenerator<string, string> {
+  let text = `${stringifyJson(shown.frame).slice(0, -1)},"${shown.entriesKey}":[`;
+  let count = 0;
+  let last: JsonObject | undefined;
+  let next: string | undefined;
+  for await (const object of objects) {
+    if (last && count === limit) {
+      next = continueAfter(last, resourceVersion);
+      break;
+    }
+    text += `${last ? ',' : ''}${stringifyJson(shown.entry(object))}`;
+    count += 1;
+    last = object;
+    if (text.length < CHUNK_CHARACTERS) continue;
+    yield text;
+    text = '';
+  }
+  return `${text}],"metadata":${stringifyJson({ resourceVersion, continue: next })}}`;
+}
+
+export function continueAfter(last: JsonObject, resourceVersion: string): string {
+  const { namespace, name } = refOf(last);
+  return base64url.encode(JSON.stringify({ resourceVersion, namespace, name } satisfies Cursor));
+}
+
+function readCursor(token: string): Cursor {
+  try {
+    return v.parse(Cursor, JSON.parse(new TextDecoder().decode(base64url.decode(token))));
+  } catch {
+    throw badRequest('invalid continue token: start the list again without one');
+  }
+}
