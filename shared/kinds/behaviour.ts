@@ -1,0 +1,33 @@
+import type { KindRules } from '../api/resource-type.ts';
+import type { TypeSource } from '../schema/type-catalog.ts';
+import type { JsonObject } from '../value/json.ts';
+import type { Cursor } from './cursor.ts';
+import type { Format } from './formats.ts';
+
+type Keys = readonly string[];
+
+/** What sets a built-in kind apart, beyond what its generated data says. */
+export interface Behaviour
+  extends Pick<KindRules, 'createsOnReplace' | 'replaceNeedsVersion' | 'finalizersOnDelete' | 'deleteReturnsObject'> {
+  /** The default is a DNS subdomain. */
+  readonly name?: Format;
+  /** Whether a finalizer may lack a domain. */
+  readonly plainFinalizers?: true;
+  /** The fields whose change raises `generation`. A kind without them has no generation. */
+  readonly generation?: readonly Keys[];
+  /** What a write to `status` neither changes nor owns. The default is `spec`. */
+  readonly beyondStatus?: readonly Keys[];
+  /** Admission and the kind's own preparation, on the main endpoint. The status is already reset. */
+  prepare?(object: JsonObject, old: JsonObject | undefined): JsonObject;
+  check?(object: Cursor, old: Cursor | undefined): void;
+  /** What only an update can get wrong. */
+  checkUpdate?(object: Cursor, old: Cursor): void;
+  checkStatus?(status: Cursor, old: Cursor): void;
+}
+
+export interface ApiGroup extends TypeSource {
+  readonly name: string;
+  readonly kinds: Readonly<Record<string, Behaviour>>;
+}
+
+export const SPEC: readonly Keys[] = [['spec']];

@@ -1,0 +1,142 @@
+import { badRequest } from '../api/status.ts';
+import { clone, isEmpty, isObject, type Json, type JsonObject, setOwn } from '../value/json.ts';
+import { LEAVES } from './leaves.ts';
+import type { GoType, Struct, StructField } from './type-catalog.ts';
+
+interface Options {
+  /** Where the value stands in its object, for errors. */
+  readonly at?: string;
+  readonly onUnknownField?: (path: string) => void;
+  /** Storage is protobuf, which cannot tell an empty list or map from none. */
+  readonly stored?: boolean;
+}
+
+/** What comes out when the server reads a value into a Go struct, defaults it and writes it again. */
+export function roundTrip(value: Json, struct: Struct, options: Options = {}): JsonObject {
+  return new RoundTrip(options).struct(value, struct);
+}
+
+/** A struct in which nothing is set, without defaults. */
+export function zeroStruct(struct: Struct): JsonObject {
+  const zero: JsonObject = {};
+  for (const { name, type, pointer, always } of struct.implied) {
+    if (always) zero[name] = pointer ? null : type.form === 'struct' ? zeroStruct(type) : zeroOf(type);
+  }
+  return zero;
+}
+
+function zeroOf(type: GoType): Json {
+  return type.form === 'leaf' ? type.zero : null;
+}
+
+/** Whether the field counts as unset, for `omitempty` and for defaults. */
+function isUnset(value: Json, { type, pointer }: StructField): boolean {
+  if (value === null) return true;
+  if (pointer) return false;
+  if (type.form === 'leaf') return value === (type.empty ?? type.zero);
+  return (type.form === 'list' || type.form === 'map') && typeof value === 'object' && isEmpty(value);
+}
+
+function describe(value: Json): string {
+  if (Array.isArray(value)) return 'a list';
+  return isObject(value) ? 'a map' : `this ${typeof value === 'bigint' ? 'number' : typeof value}`;
+}
+
+class RoundTrip {
+  readonly #path: (string | number)[];
+  readonly #stored: boolean;
+  #onUnknownField: Options['onUnknownField'];
+
+  constructor({ at, onUnknownField, stored = false }: Options) {
+    this.#path = at ? [at] : [];
+    this.#stored = stored;
+    this.#onUnknownField = onUnknownField;
+  }
+
+  struct(input: Json, { fields, implied, complete }: Struct): JsonObject {
+    if (input !== null && !isObject(input)) this.#refuse(input, 'a map');
+    const result: JsonObject = {};
+    for (const key in input) {
+      const field = fields.get(key);
+      const given = input[key] ?? null;
+      this.#path.push(key);
+      if (!field) this.#onUnknownField?.(this.#where());
+      else if (given !== null) {
+        const value = key === 'managedFields' ? given : this.#value(given, field.type);
+        if (!isUnset(value, field) || this.#keepsUnset(field)) result[key] = value;
+      }
+      this.#path.pop();
+    }
+    for (const { name, type, pointer, fill } of implied) {
+      if (result[name] !== undefined) continue;
+      result[name] = fill !== undefined ? clone(fill) : pointer ? null : this.#value(null, type);
+    }
+    complete?.(result);
+    return result;
+  }
+
+  #keepsUnset({ always, fill }: StructField): boolean {
+    return always && fill === undefined && !this.#stored;
+  }
+
+  #value(input: Json, type: GoType): Json {
+    if (type.form === 'struct') return this.struct(input, type);
+    if (input === null) return this.#stored && type === LEAVES.bytes ? '' : zeroOf(type);
+    switch (type.form) {
+      case 'leaf': {
+        const value = type.read(input);
+        return value === undefined ? this.#refuse(input, type.expected) : value;
+      }
+      case 'list':
+        return this.#list(input, type.member);
+      case 'map':
+        return this.#map(input, type.member);
+      case 'union':
+        return this.#union(input, type);
+    }
+  }
+
+  #member(key: string | number, input: Json, type: GoType): Json {
+    this.#path.push(key);
+    const value = this.#value(input, type);
+    this.#path.pop();
+    return value;
+  }
+
+  #list(input: Json, member: GoType): Json[] {
+    if (!Array.isArray(input)) this.#refuse(input, 'a list');
+    return input.map((item, index) => this.#member(index, item, member));
+  }
+
+  #map(input: Json, member: GoType): JsonObject {
+    if (!isObject(input)) this.#refuse(input, 'a map');
+    const result: JsonObject = {};
+    for (const key in input) setOwn(result, key, this.#member(key, input[key] ?? null, member));
+    return result;
+  }
+
+  /** These decode themselves, and drop unknown fields without a word. */
+  #union(input: Json, { struct, of }: GoType & { form: 'union' }): Json {
+    if (of === 'schemaOrBoolean' && typeof input === 'boolean') return input;
+    if (of !== 'schemaOrBoolean' && typeof input !== 'object') return null;
+    const report = this.#onUnknownField;
+    this.#onUnknownField = undefined;
+    const isList = of !== 'schemaOrBoolean' && Array.isArray(input);
+    const value = isList
+      ? this.#list(input, of === 'schemaOrList' ? struct : LEAVES.string)
+      : this.struct(input, struct);
+    this.#onUnknownField = report;
+    return value;
+  }
+
+  #where(): string {
+    return this.#path
+      .map((step, index) => (typeof step === 'number' ? `[${step}]` : index ? `.${step}` : step))
+      .join('');
+  }
+
+  /** Never quotes the value, which may be a secret. */
+  #refuse(input: Json, expected: string): never {
+    throw badRequest(`${this.#where() || 'the object'}: cannot read ${describe(input)} as ${expected}`);
+  }
+}

@@ -1,0 +1,118 @@
+import type { Json, JsonObject } from '../value/json.ts';
+import { LEAVES, type LeafType } from './leaves.ts';
+import { type Field, type MapSchema, SCHEMALESS, type Schema } from './schema.ts';
+import type { FieldData, GroupData, Leaf, SchemaUnion, StructData } from './type-data.ts';
+
+/** A type of the server's own: how its values merge (`schema`), and how they are decoded and written. */
+export type GoType =
+  | LeafType
+  | Struct
+  | { readonly form: 'list' | 'map'; readonly schema: Schema; readonly member: GoType }
+  | { readonly form: 'union'; readonly schema: Schema; readonly struct: Struct; readonly of: SchemaUnion };
+
+export interface Struct {
+  readonly form: 'struct';
+  readonly schema: Schema;
+  readonly fields: ReadonlyMap<string, StructField>;
+  /** The fields that have a value even when none is sent. */
+  readonly implied: readonly StructField[];
+  readonly complete: Completion | undefined;
+}
+
+export interface StructField {
+  readonly name: string;
+  readonly type: GoType;
+  readonly pointer: boolean;
+  readonly always: boolean;
+  readonly fill: Json | undefined;
+}
+
+/** Fills in the defaults that depend on other fields. The draft is the decoder's own fresh copy, with its members done. */
+export type Completion = (draft: JsonObject) => void;
+
+/** The generated data of one API group, and the completions of its structs by name. */
+export interface TypeSource {
+  readonly data: () => GroupData;
+  readonly completions?: Readonly<Record<string, Completion>>;
+}
+
+const NO_FIELDS: ReadonlyMap<string, Field> = new Map();
+const JSON_SCHEMA = 'apiextensions.v1.JSONSchemaProps';
+
+/** Links generated data into types, each when it is first needed. */
+export class TypeCatalog {
+  readonly #sources: Readonly<Record<string, TypeSource>>;
+  readonly #data = new Map<TypeSource, GroupData>();
+  readonly #structs = new Map<string, Struct>();
+
+  /** `sources` are keyed by the first part of their structs' names. */
+  constructor(sources: Readonly<Record<string, TypeSource>>) {
+    this.#sources = sources;
+  }
+
+  dataOf(source: TypeSource): GroupData {
+    const data = this.#data.get(source) ?? source.data();
+    this.#data.set(source, data);
+    return data;
+  }
+
+  struct(name: string): Struct {
+    const linked = this.#structs.get(name);
+    if (linked) return linked;
+    const source = this.#sources[name.slice(0, name.indexOf('.'))];
+    const data = source && this.dataOf(source).structs[name];
+    if (!data) throw new Error(`No struct is named ${name}`);
+    return this.#link(name, data, source.completions?.[name]);
+  }
+
+  #link(name: string, data: StructData, complete: Completion | undefined): Struct {
+    const entries = Object.entries(data.fields);
+    const fields = new Map<string, StructField>();
+    const implied: StructField[] = [];
+    const schemas = new Map<string, Field>();
+    // OpenAPI reads a struct without fields as free-form.
+    const others = entries.length === 0 ? SCHEMALESS : undefined;
+    const schema = { map: { fields: schemas, others, atomic: data.atomic ?? false } };
+    const struct: Struct = { form: 'struct', schema, fields, implied, complete };
+    // Registered before its fields are linked, since they may lead back to it.
+    this.#structs.set(name, struct);
+    for (const [key, entry] of entries) {
+      const facts: FieldData = typeof entry === 'string' ? { type: entry } : entry;
+      const { always = false, fill, patchStrategy, patchMergeKey } = facts;
+      const pointer = facts.type.startsWith('*');
+      const field = { name: key, type: this.#type(facts.type.slice(pointer ? 1 : 0)), pointer, always, fill };
+      fields.set(key, field);
+      if (always || fill !== undefined) implied.push(field);
+      schemas.set(key, {
+        schema: refine(field.type.schema, facts),
+        default: facts.default,
+        patchStrategy,
+        patchMergeKey,
+      });
+    }
+    return struct;
+  }
+
+  #type(spelling: string): GoType {
+    if (spelling.startsWith('[]')) {
+      const member = this.#type(spelling.slice(2));
+      return { form: 'list', member, schema: { list: { items: member.schema, type: 'atomic', keys: [] } } };
+    }
+    if (spelling.startsWith('{}')) {
+      const member = this.#type(spelling.slice(2));
+      const map: MapSchema = { fields: NO_FIELDS, others: member.schema, atomic: false };
+      return { form: 'map', member, schema: { map } };
+    }
+    if (spelling.startsWith('schemaOr')) {
+      return { form: 'union', schema: SCHEMALESS, struct: this.struct(JSON_SCHEMA), of: spelling as SchemaUnion };
+    }
+    return spelling.includes('.') ? this.struct(spelling) : LEAVES[spelling as Leaf];
+  }
+}
+
+/** A field can say how its type merges there. */
+function refine(schema: Schema, { keys, set, atomic }: FieldData): Schema {
+  if (schema.list && keys) return { list: { ...schema.list, type: 'keyed', keys } };
+  if (schema.list && set) return { list: { ...schema.list, type: 'set' } };
+  return schema.map && atomic !== undefined ? { map: { ...schema.map, atomic } } : schema;
+}
