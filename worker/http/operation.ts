@@ -40,7 +40,7 @@ export function operation(described: Operation): MiddlewareHandler<AppEnv> {
     if (needs === 'root') c.var.caller.requireRoot();
     else if (needs === 'admin') c.var.caller.requireAll(needs, clusterOf(c));
     else c.var.caller.require(needs, clusterOf(c));
-    if (needs !== 'read' && c.req.method !== 'GET') audit(c);
+    if (needs !== 'read' && !['GET', 'HEAD'].includes(c.req.method)) audit(c);
     return next();
   };
   operations.set(guard, described);

@@ -1,4 +1,4 @@
-import type { ObjectRef } from '../../shared/api/object-ref.ts';
+import { type ObjectRef, refOf } from '../../shared/api/object-ref.ts';
 import type { ResourceType } from '../../shared/api/resource-type.ts';
 import { badRequest, noSuchRoute } from '../../shared/api/status.ts';
 import type { AppContext } from '../env.ts';
@@ -30,6 +30,8 @@ export async function targetOf(c: AppContext, cluster: string, store: ClusterSto
 
   const type = extra.length === 0 && (await store.typeOf(group, version, plural));
   if (!type || (type.namespaced ? name && !namespace : namespace)) throw noSuchRoute();
+  // Serving a kind would reveal its CRD to a caller who may not read that.
+  if (type.definition && !c.var.caller.may('read', cluster, refOf(type.definition))) throw noSuchRoute();
   const subresource = subresourcesOf(type).find((served) => served === wanted);
   if (wanted && !subresource) throw noSuchRoute();
   return { cluster, store, type, namespace, name, subresource, warnings: store.warnings };
