@@ -8,10 +8,17 @@ export default defineConfig({
     globalSetup: ['test/support/build.ts'],
     projects: [
       {
-        test: { ...patience, name: 'default', include: ['test/**/*.test.ts'], exclude: ['test/{cluster,browser}/**'] },
+        test: {
+          ...patience,
+          name: 'default',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/{cluster,browser,package}/**'],
+        },
       },
       { test: { ...patience, name: 'cluster', include: ['test/cluster/**/*.test.ts'] } },
       { test: { ...patience, name: 'browser', include: ['test/browser/**/*.test.ts'] } },
+      // Each of these installs packages from the registry.
+      { test: { name: 'package', include: ['test/package/**/*.test.ts'], testTimeout: 900_000 } },
     ],
   },
 });

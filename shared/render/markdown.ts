@@ -28,6 +28,11 @@ export interface MarkdownOptions extends Gate {
   readonly limit?: { readonly bytes: number; readonly rest: string };
 }
 
+interface Signature {
+  readonly command: string;
+  readonly label?: string;
+}
+
 const ICONS = { failed: '❌', tolerated: '⚠️', passed: '✅' } as const;
 const MOST_CLUSTERS = 30;
 const MOST_PLACES = 3;
@@ -55,11 +60,11 @@ export function renderMarkdown(report: Report, options: MarkdownOptions): string
 }
 
 /** What stands in place of a report when the run could not finish. */
-export function renderUnfinished(cause: string, options: Pick<MarkdownOptions, 'command' | 'label'>): string {
+export function renderUnfinished(cause: string, options: Signature): string {
   return `${title(ICONS.failed, 'Could not finish', options)}\n\nNothing was verified. Cause: ${prose(cause)}\n`;
 }
 
-function title(icon: string, headline: string, { command, label }: Pick<MarkdownOptions, 'command' | 'label'>): string {
+function title(icon: string, headline: string, { command, label }: Signature): string {
   return `### ${icon} ${headline} · Fieldgate ${command}${label ? ` ${code(label)}` : ''}`;
 }
 

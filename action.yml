@@ -1,0 +1,77 @@
+name: Fieldgate
+description: Tells a pull request what merging it will do to a live Kubernetes cluster, field by field.
+branding:
+  icon: shield
+  color: blue
+
+inputs:
+  mode:
+    description: '`check` a change, report `drift`, or `sync` a cluster to the Worker.'
+    default: check
+  server:
+    description: The Worker's address.
+  token:
+    description: A token for the Worker. Left out, the workflow signs in with GitHub OIDC.
+  cluster:
+    description: The cluster's name in the Worker and in the configuration.
+  live:
+    description: A file written by `kubectl get -o json --show-managed-fields`, to read in place of a Worker or to sync.
+  complete:
+    description: '`true` if the `live` file is the whole cluster.'
+  kubeconfig:
+    description: A kubeconfig file, to read in place of a Worker or to sync. `sync` defaults to kubectl's own.
+  secrets:
+    description: '`true` to sync Secrets too. The Worker keeps only digests of their values.'
+  paths:
+    description: Files, folders, globs, Kustomize overlays or Helm charts, one a line. Left out, the configuration's targets.
+  deployer:
+    description: '`auto`, `ssa`, `kubectl`, `kubectl-client`, `helm`, `argocd`, `flux` or `fieldgate`.'
+  field-manager:
+    description: Replaces the deployer's own manager name.
+  force-conflicts:
+    description: '`true` if the deployment forces, which makes a conflict an overwrite.'
+  namespace:
+    description: The namespace of manifests that name none.
+  fail-on:
+    description: The findings that fail the step, from conflict, overwrite, invalid, unknown, delete, drift and warning; or `none`.
+  config:
+    description: The configuration file. A check reads it from the base commit.
+    default: .fieldgate.yaml
+  working-directory:
+    description: The folder of the checkout, which all other paths are relative to.
+    default: .
+  key:
+    description: Names this step's comment or issue, and shows in its heading. Left out, each step of each job has its own.
+  matrix:
+    description: Tells the jobs of a matrix apart. Leave it as it is.
+    default: ${{ toJSON(matrix) }}
+  comment:
+    description: '`false` to write no comment and no issue.'
+    default: 'true'
+  github-token:
+    description: The token that writes the comment or the issue.
+    default: ${{ github.token }}
+
+outputs:
+  result:
+    description: '`passed`, `failed` (findings), or `error` (could not run).'
+  report:
+    description: The path of the report, as JSON.
+  url:
+    description: The address of the comment or the issue.
+  conflicts:
+    description: The number of fields in conflict.
+  overwrites:
+    description: The number of other managers' values that would be lost.
+  invalid:
+    description: The number of objects that the API server would reject.
+  unknown:
+    description: The number of objects that the live data cannot speak for.
+  drift:
+    description: The number of drift findings.
+  warnings:
+    description: The number of warnings.
+
+runs:
+  using: node24
+  main: action/launcher.mjs

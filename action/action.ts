@@ -1,0 +1,41 @@
+import { passes } from '../shared/report/gate.ts';
+import { annotateError } from './github/annotations.ts';
+import { readInputs, readPosting } from './github/inputs.ts';
+import { runCheck, runDrift, runSync } from './github/modes.ts';
+import { Publisher } from './github/publisher.ts';
+import { outputReport, type Result, setResult, writeSummary } from './github/step-output.ts';
+import { readWorkflow } from './github/workflow.ts';
+
+async function run(): Promise<Result> {
+  const workflow = readWorkflow(process.env);
+  const posting = readPosting();
+  const publisher = new Publisher(workflow, posting);
+  try {
+    const step = { workflow, inputs: readInputs(workflow.workspace), githubToken: posting.githubToken };
+    if (posting.mode === 'sync') {
+      await writeSummary(await runSync(step));
+      return 'passed';
+    }
+    const outcome = await (posting.mode === 'check' ? runCheck(step) : runDrift(step));
+    outputReport(outcome.report, outcome);
+    await publisher.report(outcome);
+    return passes(outcome.report, outcome.failOn) ? 'passed' : 'failed';
+  } catch (error) {
+    await publisher.failure(error as Error);
+    throw error;
+  }
+}
+
+function fail(error: Error): void {
+  annotateError(error);
+  setResult('error');
+}
+
+// Node's own status for a crash is 1, which here means findings.
+process.on('uncaughtException', (error) => {
+  process.exitCode = 2;
+  annotateError(error);
+  process.exit();
+});
+
+await run().then(setResult, fail);

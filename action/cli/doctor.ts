@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import { painter } from '../../shared/render/paint.ts';
+import { printable } from '../../shared/render/printable.ts';
+import type { DoctorOptions } from '../commands/doctor.ts';
+import { wantsColour } from './output.ts';
+
+const STATES = {
+  ok: { word: 'ok', style: 'green', exitStatus: 0 },
+  warning: { word: 'warn', style: 'yellow', exitStatus: 0 },
+  problem: { word: 'FAIL', style: 'red', exitStatus: 1 },
+  blocked: { word: 'FAIL', style: 'red', exitStatus: 2 },
+} as const;
+
+export function register(program: Command): void {
+  program
+    .command('doctor')
+    .description('examine the server, the token, coverage and sync age, and say how to fix each')
+    .requiredOption('--server <url>', 'the Worker; the token comes from FIELDGATE_TOKEN')
+    .option('--cluster <name>', "one cluster (default: the configuration's, or else all)")
+    .option('--config <file>', 'the configuration (default: the nearest .fieldgate.yaml)')
+    .action(async (flags: Omit<DoctorOptions, 'cwd' | 'token'>) => {
+      const { doctor } = await import('../commands/doctor.ts');
+      const paint = painter(wantsColour());
+      const options = { ...flags, cwd: process.cwd(), token: process.env.FIELDGATE_TOKEN };
+      for await (const { subject, state, detail, fix } of doctor(options)) {
+        const { word, style, exitStatus } = STATES[state];
+        process.stdout.write(`${paint(style, word.padEnd(4))}  ${printable(`${subject}: ${detail}`)}\n`);
+        if (fix) process.stdout.write(`      fix: ${printable(fix)}\n`);
+        if (exitStatus > 0) process.exitCode = exitStatus;
+      }
+    });
+}

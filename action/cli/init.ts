@@ -1,0 +1,65 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { printable } from '../../shared/render/printable.ts';
+import type { InitOptions, InitResult } from '../commands/init.ts';
+import { ACTION_PLACEHOLDER } from '../init/workflows.ts';
+import { printNote } from './output.ts';
+
+type Flags = Omit<InitOptions, 'cwd'>;
+
+export function register(program: Command): void {
+  program
+    .command('init')
+    .description('look at a repository, and write .fieldgate.yaml and the workflows; overwrites nothing')
+    .option(
+      '--cluster <name>',
+      'for manifests whose folder does not tell their cluster',
+      shaped(/^\S+$/, 'a name'),
+      'prod',
+    )
+    .option(
+      '--server <url>',
+      "the Worker's address (default: the repository variable FIELDGATE_SERVER)",
+      shaped(/^https?:\/\/\S*[^\s:]$/, 'a URL'),
+    )
+    .option(
+      '--action <uses>',
+      'where the Action is kept, as OWNER/REPOSITORY@REF',
+      shaped(/^[\w./-]+@[\w./-]+$/, 'OWNER/REPOSITORY@REF'),
+    )
+    .action(async (flags: Flags) => {
+      const { init } = await import('../commands/init.ts');
+      const result = await init({ ...flags, cwd: process.cwd() });
+      for (const problem of result.problems) printNote(`not read: ${problem}`);
+      const lines = [...findings(result), '', 'Next:', ...nextSteps(flags).map((step, i) => `  ${i + 1}. ${step}`)];
+      process.stdout.write(`${lines.map(printable).join('\n')}\n`);
+    });
+}
+
+function shaped(pattern: RegExp, form: string): (value: string) => string {
+  return (value) => {
+    if (!pattern.test(value)) throw new InvalidArgumentError(`It takes ${form}.`);
+    return value;
+  };
+}
+
+function findings({ targets, files }: InitResult): string[] {
+  return [
+    ...targets.map(
+      ({ paths, clusters, deployer = 'auto' }) => `Found ${paths}: cluster ${clusters}, deployer ${deployer}`,
+    ),
+    ...(targets.length === 0 ? ['Found no manifests. Every manifest that a pull request adds will be checked.'] : []),
+    ...files.map(({ path, isWritten }) => (isWritten ? `Wrote ${path}` : `Kept ${path}, which already exists`)),
+  ];
+}
+
+function nextSteps({ action, server }: Flags): string[] {
+  const url = server ?? 'URL';
+  return [
+    'Read .fieldgate.yaml. The names of clusters are guesses, and must be those given to fieldgate sync.',
+    ...(action ? [] : [`In the workflows, replace ${ACTION_PLACEHOLDER} with your copy of Fieldgate's repository.`]),
+    ...(server ? [] : ["Set the repository variable FIELDGATE_SERVER to the Worker's address."]),
+    `Let the workflows in: fieldgate trust set NAME --server ${url} --repository-id ID --ability read`,
+    `See that all is well: fieldgate doctor --server ${url}`,
+    "Merge these files on their own, since a check follows the base commit's configuration.",
+  ];
+}

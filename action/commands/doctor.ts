@@ -1,0 +1,162 @@
+import { describeScope } from '../../shared/live/coverage.ts';
+import type { ClusterList, Identity } from '../../shared/protocol/access.ts';
+import type { ClusterStatus } from '../../shared/protocol/cluster.ts';
+import { counted, duration, listed } from '../../shared/render/wording.ts';
+import { matchesWildcard } from '../../shared/value/wildcard.ts';
+import { Connection, Refusal } from '../client/connection.ts';
+import { WorkerClient } from '../client/worker-client.ts';
+import type { Config } from '../config/config.ts';
+import { loadConfig } from '../config/load-config.ts';
+import { check } from './check.ts';
+
+export interface DoctorOptions {
+  readonly cwd: string;
+  readonly server: string;
+  readonly token: string | undefined;
+  /** Left out: the configuration's clusters, or else all that the token sees. */
+  readonly cluster?: string;
+  readonly config?: string;
+}
+
+export interface Diagnosis {
+  readonly subject: string;
+  /** `blocked`: nothing further can be examined. */
+  readonly state: 'ok' | 'warning' | 'problem' | 'blocked';
+  readonly detail: string;
+  readonly fix?: string;
+}
+
+const ATTEMPTS = 2;
+const MOST_LISTED = 5;
+
+/** Examines each thing that a check depends on, in the order in which they depend on one another. */
+export async function* doctor(options: DoctorOptions): AsyncGenerator<Diagnosis> {
+  const { server, token } = options;
+  let step = { subject: 'configuration', fix: 'correct the file' };
+  try {
+    const config = await loadConfig(options);
+    yield { subject: step.subject, state: 'ok', detail: counted(config.targets.length, 'target') };
+
+    step = { subject: 'server', fix: 'give the address that wrangler deploy or fieldgate serve printed' };
+    await new Connection({ server, token: 'none', attempts: ATTEMPTS }).send({ method: 'GET', path: '/healthz' });
+    yield { subject: step.subject, state: 'ok', detail: `${server} answers` };
+
+    const create = `fieldgate token create NAME --server ${server} --ability read`;
+    step = { subject: 'token', fix: `set FIELDGATE_TOKEN to the admin token, or to one from: ${create}` };
+    if (!token) return yield { ...step, state: 'blocked', detail: 'FIELDGATE_TOKEN is not set' };
+    const worker = new Connection({ server, token, attempts: ATTEMPTS });
+    const identity = await worker.json<Identity>({ method: 'GET', path: '/whoami' });
+    yield {
+      subject: step.subject,
+      state: 'ok',
+      detail: identity.name + (identity.expiresAt ? `, until ${identity.expiresAt}` : ''),
+    };
+
+    step = { subject: 'clusters', fix: "try again, and read the Worker's log" };
+    const clusters = options.cluster ? [options.cluster] : await clustersOf(config, worker);
+    if (clusters.length === 0)
+      yield {
+        subject: step.subject,
+        state: 'problem',
+        detail: 'the token sees none',
+        fix: syncCommand(server, 'NAME'),
+      };
+    for (const cluster of clusters) {
+      for await (const found of examineCluster({ ...options, token, cluster }, identity, config)) {
+        yield { ...found, subject: `${cluster}: ${found.subject}` };
+      }
+    }
+  } catch (error) {
+    yield { ...step, state: 'blocked', detail: (error as Error).message };
+  }
+}
+
+async function clustersOf({ defaults, targets }: Config, worker: Connection): Promise<string[]> {
+  const named = new Set([defaults, ...targets].flatMap(({ clusters }) => clusters ?? []));
+  if (named.size > 0) return [...named];
+  return (await worker.json<ClusterList>({ method: 'GET', path: '/clusters' })).clusters.map(({ name }) => name);
+}
+
+type ClusterOptions = DoctorOptions & { readonly token: string; readonly cluster: string };
+
+async function* examineCluster(options: ClusterOptions, identity: Identity, config: Config): AsyncGenerator<Diagnosis> {
+  const abilities = examineAbilities(options, identity);
+  yield abilities;
+  if (abilities.state === 'problem') return;
+  const sync = syncCommand(options.server, options.cluster);
+  const status = await new WorkerClient(options).status().catch((error: unknown) => {
+    if (error instanceof Refusal && error.status.code === 404) return undefined;
+    throw error;
+  });
+  if (!status)
+    return yield { subject: 'sync', state: 'problem', detail: 'the cluster has never been synced', fix: sync };
+  if (status.mode === 'standalone') yield { subject: 'sync', state: 'ok', detail: 'a standalone cluster needs none' };
+  else yield* [examineAge(status, config, sync), examineCoverage(status, sync)];
+  if (config.targets.some(({ clusters }) => clusters?.includes(options.cluster) ?? true))
+    yield await examineManifests(options);
+}
+
+function examineAbilities({ server, cluster }: ClusterOptions, { grants }: Identity): Diagnosis {
+  const applying = grants.filter(({ clusters }) => clusters.some((pattern) => matchesWildcard(pattern, cluster)));
+  const abilities = [...new Set(applying.flatMap((grant) => grant.abilities))];
+  const found = { subject: 'abilities', detail: abilities.join(', ') || 'none' };
+  const fix = `fieldgate token create NAME --server ${server} --ability read --cluster ${cluster}`;
+  if (!abilities.includes('read'))
+    return { ...found, state: 'problem', detail: `${found.detail}, but a check needs read`, fix };
+  if (abilities.length === 1) return { ...found, state: 'ok' };
+  return { ...found, state: 'warning', fix: `give pull requests only read: ${fix}` };
+}
+
+function examineAge({ ageSeconds, staleAfterSeconds }: ClusterStatus, config: Config, sync: string): Diagnosis {
+  const subject = 'sync';
+  const limit = config.staleAfterSeconds ?? staleAfterSeconds;
+  if (ageSeconds === undefined) return { subject, state: 'problem', detail: 'no sync has finished', fix: sync };
+  const detail = `${duration(ageSeconds)} ago; stale after ${duration(limit)}`;
+  if (ageSeconds <= limit) return { subject, state: 'ok', detail };
+  return {
+    subject,
+    state: 'problem',
+    detail,
+    fix: `raise stale-after in .fieldgate.yaml, or keep this running: ${sync} --watch`,
+  };
+}
+
+function examineCoverage({ coverage: { listings, completeAt } }: ClusterStatus, sync: string): Diagnosis {
+  const subject = 'coverage';
+  const forbidden = listings.filter(({ state }) => state === 'forbidden').map(describeScope);
+  if (forbidden.length > 0) {
+    const fix = 'give the account that syncs the role from: fieldgate sync --kubeconfig FILE --print-role';
+    return { subject, state: 'warning', detail: `sync may not list ${listed(forbidden, MOST_LISTED)}`, fix };
+  }
+  const kinds = new Set(
+    listings.filter(({ state }) => state === 'listed').map((one) => describeScope({ ...one, namespace: '' })),
+  );
+  const detail = `${counted(kinds.size, 'kind')} listed`;
+  if (completeAt) return { subject, state: 'ok', detail };
+  const fix = `add --complete when a file is the whole cluster, or sync the cluster itself: ${sync}`;
+  return { subject, state: 'warning', detail: `${detail}; all else is unknown`, fix };
+}
+
+/** The proof of coverage: a check of all that the repository deploys there finds nothing unknown. */
+async function examineManifests(options: ClusterOptions): Promise<Diagnosis> {
+  const subject = 'manifests';
+  try {
+    const { objects } = (await check({ ...options, paths: [] })).report;
+    const reasons = objects.filter(({ outcome }) => outcome === 'unknown').map(({ reason }) => reason ?? '');
+    if (reasons.length === 0)
+      return { subject, state: 'ok', detail: `${counted(objects.length, 'object')}, none unknown` };
+    const detail = `${reasons.length} of ${objects.length} unknown: ${listed([...new Set(reasons)], MOST_LISTED)}`;
+    return { subject, state: 'problem', detail, fix: "sync those kinds and namespaces, or widen the token's scope" };
+  } catch (error) {
+    return {
+      subject,
+      state: 'problem',
+      detail: (error as Error).message,
+      fix: 'correct it, or exclude the path in .fieldgate.yaml',
+    };
+  }
+}
+
+function syncCommand(server: string, cluster: string): string {
+  return `fieldgate sync --kubeconfig FILE --server ${server} --cluster ${cluster}`;
+}

@@ -1,0 +1,95 @@
+import { isAbsolute, join, relative } from 'node:path';
+import { code, prose } from '../../shared/render/markdown-text.ts';
+import { CannotRun } from '../cannot-run.ts';
+import type { TokenProvider } from '../client/connection.ts';
+import { findRepository } from '../git/repository.ts';
+import { isWithin } from '../manifests/path-pattern.ts';
+import { connect } from './api.ts';
+import { Checkout } from './checkout.ts';
+import { findComparison } from './comparison.ts';
+import type { Inputs } from './inputs.ts';
+import { oidcTokens } from './oidc.ts';
+import type { Outcome } from './publisher.ts';
+import { log } from './step-output.ts';
+import type { Workflow } from './workflow.ts';
+
+export interface Step {
+  readonly workflow: Workflow;
+  readonly inputs: Inputs;
+  readonly githubToken: string;
+}
+
+/** Checks the change that the workflow's event is about. */
+export async function runCheck(step: Step): Promise<Outcome> {
+  const { workflow, inputs, githubToken } = step;
+  const { notes, options } = prepare(step);
+  const root = findRepository(inputs.cwd);
+  if (!root) throw new CannotRun('there is no checkout: run actions/checkout before this step');
+  const checkout = new Checkout(root, { serverUrl: workflow.serverUrl, token: githubToken });
+  try {
+    const { base, hasDiverged, head, links } = await findComparison(workflow, checkout, connect(workflow, githubToken));
+    if (!base)
+      options.onNote('this event has no base commit, so every manifest is checked, without drift or deletions');
+    const tree = head ? await checkout.workTree(head) : root;
+    // An absolute path would lead back to the files on disk, which may not be the change's.
+    const inTree = (path: string): string =>
+      isAbsolute(path) && isWithin(root, path) ? join(tree, relative(root, path)) : path;
+    const { check } = await import('../commands/check.ts');
+    const { report, failOn } = await check({
+      ...options,
+      cwd: inTree(inputs.cwd),
+      paths: inputs.paths.map(inTree),
+      config: inputs.config && inTree(inputs.config),
+      base,
+      exactBase: !hasDiverged,
+      changedOnly: base !== undefined,
+    });
+    return { command: 'check', report, failOn, notes, commits: links };
+  } finally {
+    await checkout.cleanUp();
+  }
+}
+
+export async function runDrift(step: Step): Promise<Outcome> {
+  const { notes, options } = prepare(step);
+  const { drift } = await import('../commands/drift.ts');
+  const { report, failOn } = await drift(options);
+  return { command: 'drift', report, failOn, notes, commits: { head: step.workflow.sha } };
+}
+
+/** Syncs once, and gives the summary. */
+export async function runSync({ workflow, inputs }: Step): Promise<string> {
+  const { cwd, server, cluster, live, complete, kubeconfig, secrets } = inputs;
+  if (!server || !cluster) throw new CannotRun('a sync needs the inputs server and cluster');
+  if (live && kubeconfig) throw new CannotRun('set one of the inputs live and kubeconfig, not both');
+  const token = inputs.token ?? oidcTokens(server, workflow);
+  const { describeCounts, sync } = await import('../commands/sync.ts');
+  const counts = await sync({ cwd, server, cluster, token, file: live, complete, kubeconfig, secrets, onNote: log });
+  log(describeCounts(counts));
+  return `### ✅ Synced ${code(cluster)} · Fieldgate sync\n\nObjects: ${prose(describeCounts(counts))}\n`;
+}
+
+interface Prepared {
+  /** Filled as the command runs. */
+  readonly notes: readonly string[];
+  readonly options: Omit<Inputs, 'token'> & {
+    readonly token: string | TokenProvider | undefined;
+    readonly namesFromRoot: true;
+    readonly onNote: (text: string) => void;
+  };
+}
+
+function prepare({ workflow, inputs }: Step): Prepared {
+  const sources = (['server', 'live', 'kubeconfig'] as const).filter((name) => inputs[name] !== undefined);
+  if (sources.length !== 1) {
+    const given = sources.length === 0 ? 'all are empty' : `${sources.join(' and ')} are set`;
+    throw new CannotRun(`set one of the inputs server, live and kubeconfig: ${given}`);
+  }
+  const notes: string[] = [];
+  const onNote = (text: string): void => {
+    notes.push(text);
+    log(text);
+  };
+  const token = inputs.token ?? (inputs.server && oidcTokens(inputs.server, workflow));
+  return { notes, options: { ...inputs, token, namesFromRoot: true, onNote } };
+}

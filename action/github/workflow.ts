@@ -1,0 +1,68 @@
+import { readFileSync } from 'node:fs';
+import * as v from 'valibot';
+import { CannotRun } from '../cannot-run.ts';
+
+// These become arguments of git, so nothing but a commit id may pass.
+const Sha = v.pipe(v.string(), v.regex(/^[0-9a-f]{7,64}$/));
+
+const Side = v.object({ sha: Sha, repo: v.nullish(v.object({ full_name: v.optional(v.string()) })) });
+
+const PullRequest = v.object({ number: v.pipe(v.number(), v.integer()), base: Side, head: Side });
+export type PullRequest = v.InferOutput<typeof PullRequest>;
+
+const Event = v.object({
+  pull_request: v.optional(PullRequest),
+  merge_group: v.optional(v.object({ base_sha: Sha, head_sha: Sha })),
+  before: v.optional(Sha),
+  repository: v.optional(v.object({ default_branch: v.optional(v.string()) })),
+});
+
+/** The run that the Action is part of, as the runner describes it. */
+export interface Workflow {
+  readonly eventName: string;
+  readonly event: v.InferOutput<typeof Event>;
+  readonly owner: string;
+  readonly repo: string;
+  readonly apiUrl: string;
+  readonly serverUrl: string;
+  readonly repositoryUrl: string;
+  readonly runUrl: string;
+  readonly sha: string | undefined;
+  /** The same on every run of this step, and different for every other step. */
+  readonly stepName: string;
+  readonly workspace: string;
+}
+
+export function readWorkflow(env: NodeJS.ProcessEnv): Workflow {
+  const [owner = '', repo = ''] = (env.GITHUB_REPOSITORY ?? '').split('/');
+  const serverUrl = env.GITHUB_SERVER_URL || 'https://github.com';
+  const repositoryUrl = `${serverUrl}/${owner}/${repo}`;
+  return {
+    eventName: env.GITHUB_EVENT_NAME ?? '',
+    event: env.GITHUB_EVENT_PATH ? readEvent(env.GITHUB_EVENT_PATH) : {},
+    owner,
+    repo,
+    apiUrl: (env.GITHUB_API_URL || 'https://api.github.com').replace(/\/$/, ''),
+    serverUrl,
+    repositoryUrl,
+    runUrl: env.GITHUB_RUN_ID ? `${repositoryUrl}/actions/runs/${env.GITHUB_RUN_ID}` : `${repositoryUrl}/actions`,
+    sha: v.is(Sha, env.GITHUB_SHA) ? env.GITHUB_SHA : undefined,
+    stepName: [env.GITHUB_WORKFLOW, env.GITHUB_JOB, env.GITHUB_ACTION].join('/'),
+    workspace: env.GITHUB_WORKSPACE || process.cwd(),
+  };
+}
+
+function readEvent(path: string): Workflow['event'] {
+  try {
+    return v.parse(Event, JSON.parse(readFileSync(path, 'utf8')));
+  } catch (error) {
+    const cause = v.isValiError(error) ? `${v.getDotPath(error.issues[0])} is missing or malformed` : String(error);
+    throw new CannotRun(`the workflow's event could not be read: ${cause}`);
+  }
+}
+
+export function isFromFork({ event, owner, repo }: Workflow): boolean {
+  const head = event.pull_request?.head.repo;
+  // A fork that has been deleted is null.
+  return head === null || (head?.full_name !== undefined && head.full_name !== `${owner}/${repo}`);
+}

@@ -1,0 +1,26 @@
+# Checks pull requests from forks too. The workflow and the checkout are the default branch's; the Action fetches the
+# pull request itself and reads it as data. Add no step that checks out or runs the pull request's code.
+# Comments show live values of the objects that a stranger names, so limit the trust rule to what may be public.
+name: Fieldgate
+
+on: pull_request_target
+
+permissions:
+  contents: read
+  id-token: write
+  pull-requests: write
+
+concurrency:
+  group: fieldgate-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: YOUR-ORG/fieldgate@v0.1.0
+        with:
+          server: ${{ vars.FIELDGATE_SERVER }}

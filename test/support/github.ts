@@ -1,0 +1,143 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { createGunzip } from 'node:zlib';
+import { onTestFinished } from 'vitest';
+import type { Origin } from './origin.ts';
+
+export const REPOSITORY = 'acme/deploy';
+export const PULL_REQUEST = 7;
+export const ACTIONS_BOT = { login: 'github-actions[bot]', type: 'Bot' };
+
+/** Each token, and who writes with it. */
+const AUTHORS = {
+  'workflow-token': ACTIONS_BOT,
+  'read-only-token': ACTIONS_BOT,
+  'personal-token': { login: 'release-account', type: 'User' },
+  'app-token': { login: 'deploy-app[bot]', type: 'Bot' },
+};
+const STATUSES = { A: 'added', D: 'removed', M: 'modified', R: 'renamed' };
+
+export interface Post {
+  id: number;
+  number: number;
+  body: string;
+  user: { login: string; type: string };
+  html_url: string;
+  title?: string;
+  state?: string;
+  pull_request?: object;
+}
+
+type Answer = [status: number, body: unknown, headers?: Record<string, string>];
+
+/** As much of a GitHub Enterprise Server as the Action meets, with its limits: the REST API, and git over HTTP. */
+export class GitHubStandIn {
+  url = '';
+  readonly comments: Post[] = [];
+  readonly issues: Post[] = [];
+  /** Such as `PATCH /issues/comments/3`. */
+  readonly requests: string[] = [];
+  /** Each answers the first request that it matches, once. */
+  readonly faults: { request: RegExp; answer: Answer }[] = [];
+  servesGit = true;
+  #ids = 100;
+
+  private constructor(readonly origin: Origin) {}
+
+  static async start(origin: Origin) {
+    const github = new GitHubStandIn(origin);
+    const server = createServer((request, response) => void github.#handle(request, response)).listen(0, '127.0.0.1');
+    await once(server, 'listening');
+    github.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    onTestFinished(() => void server.close().closeAllConnections());
+    return github;
+  }
+
+  get writes() {
+    return this.requests.filter((request) => /^(POST|PATCH) \/issues/.test(request));
+  }
+
+  add(list: Post[], fields: Partial<Post>) {
+    const id = (this.#ids += 1);
+    const post = { id, number: id, body: '', user: ACTIONS_BOT, html_url: `${this.url}/posts/${id}`, ...fields };
+    list.push(post);
+    return post;
+  }
+
+  async #handle(request: IncomingMessage, response: ServerResponse) {
+    const url = new URL(request.url!, this.url);
+    if (url.pathname.startsWith(`/${REPOSITORY}/`)) return this.#git(url, request, response);
+    const route = `${request.method} ${url.pathname.replace(/^\/api(\/v3)?/, '').replace(`/repos/${REPOSITORY}`, '')}`;
+    this.requests.push(route);
+    const token = request.headers.authorization?.split(' ')[1] ?? '';
+    const sent = JSON.parse((await text(request)) || '{}');
+    const fault = this.faults.findIndex((one) => one.request.test(route));
+    const [status, body, headers] =
+      fault >= 0 ? this.faults.splice(fault, 1)[0].answer : this.#answer(route, url, token, sent);
+    response.writeHead(status, { 'content-type': 'application/json; charset=utf-8', ...headers });
+    response.end(JSON.stringify(body));
+  }
+
+  #answer(route: string, url: URL, token: string, sent: Partial<Post>): Answer {
+    const user = AUTHORS[token];
+    const denied: Answer = [403, { message: 'Resource not accessible by integration' }];
+    if (!user) return [401, { message: 'Bad credentials' }];
+    if (route === 'GET /user') return user.type === 'User' ? [200, user] : denied;
+    if (route === 'POST /graphql') return [200, { data: { viewer: { login: user.login } } }];
+    if (!route.startsWith('GET') && token === 'read-only-token') return denied;
+    if ((sent.body?.length ?? 0) > 65_536) return [422, { message: 'Body is too long (maximum is 65536 characters)' }];
+
+    const state = url.searchParams.get('state') ?? 'open';
+    if (route === `GET /issues/${PULL_REQUEST}/comments`) return page(url, this.comments);
+    if (route === `POST /issues/${PULL_REQUEST}/comments`) return [201, this.add(this.comments, { ...sent, user })];
+    if (route === 'GET /issues')
+      return page(
+        url,
+        this.issues.filter((issue) => issue.state === state),
+      );
+    if (route === 'POST /issues') return [201, this.add(this.issues, { ...sent, user, state: 'open' })];
+    if (route === `GET /pulls/${PULL_REQUEST}/files`) return page(url, this.#changedFiles().slice(0, 3000));
+    if (route.startsWith('GET /contents/')) {
+      const file = `${url.searchParams.get('ref')}:${decodeURIComponent(route.slice('GET /contents/'.length))}`;
+      return [200, { encoding: 'base64', content: Buffer.from(this.origin.git('show', file)).toString('base64') }];
+    }
+    const edited =
+      this.comments.find(({ id }) => route === `PATCH /issues/comments/${id}`) ??
+      this.issues.find(({ number }) => route === `PATCH /issues/${number}`);
+    return edited ? [200, Object.assign(edited, sent)] : [404, { message: 'Not Found' }];
+  }
+
+  #changedFiles() {
+    const lines = this.origin.git('diff', '--name-status', '-M', 'main...change').split('\n');
+    return lines.map((line) => {
+      const [status, first, second] = line.split('\t');
+      return { status: STATUSES[status[0]], filename: second ?? first, previous_filename: second && first };
+    });
+  }
+
+  /** A private repository, over version 2 of git's protocol. */
+  #git(url: URL, request: IncomingMessage, response: ServerResponse) {
+    const token = atob(request.headers.authorization?.split(' ')[1] ?? '').replace('x-access-token:', '');
+    if (!this.servesGit || !AUTHORS[token]) return void response.writeHead(this.servesGit ? 401 : 404).end();
+    const isGreeting = url.pathname.endsWith('/info/refs');
+    const args = ['upload-pack', '--stateless-rpc', ...(isGreeting ? ['--advertise-refs'] : []), this.origin.folder];
+    const git = spawn('git', args, { env: { ...process.env, GIT_PROTOCOL: 'version=2' } });
+    response.writeHead(200, {
+      'content-type': `application/x-git-upload-pack-${isGreeting ? 'advertisement' : 'result'}`,
+    });
+    (request.headers['content-encoding'] === 'gzip' ? request.pipe(createGunzip()) : request).pipe(git.stdin);
+    git.stdout.pipe(response);
+  }
+}
+
+function page(url: URL, items: unknown[]): Answer {
+  const size = Math.min(Number(url.searchParams.get('per_page') ?? 30), 100);
+  const number = Number(url.searchParams.get('page') ?? 1);
+  const next = new URL(url);
+  next.searchParams.set('page', String(number + 1));
+  const headers = number * size < items.length ? { link: `<${next}>; rel="next"` } : undefined;
+  return [200, items.slice((number - 1) * size, number * size), headers];
+}
