@@ -12,6 +12,8 @@ export const LIMITS = {
   /** Nodes that YAML aliases may add to one document. */
   aliasNodes: 250_000,
   patchOperations: 10_000,
+  /** Work spent on checking one object against its CRD's `pattern`s. Past it, the answer is unknown. */
+  patternSteps: 30_000_000,
   /** For each caller, unless FIELDGATE_RATE_LIMIT says otherwise. */
   requestsPerMinute: 120_000,
 } as const;

@@ -40,6 +40,8 @@ export interface KindRules {
    * canonical spellings. Passes `metadata.managedFields` through. Throws an ApiError for a value of the wrong type.
    */
   decode(object: JsonObject, onUnknownField?: (path: string) => void): JsonObject;
+  /** Stands in for `decode` on the result of an apply, where the two differ. */
+  decodeMerged?(object: JsonObject): JsonObject;
   /**
    * Default admission plug-ins and the kind's own preparation: what the endpoint may not write is restored from `old`,
    * `generation` is set or raised, allocated values are kept. `uid` and the other system metadata are already in place.

@@ -89,6 +89,10 @@ export function notFound(resource: ResourceName, name: string): ApiError {
   );
 }
 
+export function noSuchRoute(): ApiError {
+  return new ApiError(404, 'NotFound', 'the server could not find the requested resource', {});
+}
+
 export function alreadyExists(resource: ResourceName, name: string): ApiError {
   const message = `${qualify(resource.plural, resource.group)} "${name}" already exists`;
   return new ApiError(409, 'AlreadyExists', message, about(resource, name));

@@ -1,0 +1,118 @@
+import { LIMITS } from '../limits.ts';
+import { describeSchemaErrors, schemaErrors } from '../merge/schema-errors.ts';
+import { manageApply, manageUpdate, type Target } from '../ownership/field-manager.ts';
+import type { Owned } from '../ownership/model.ts';
+import { applyJsonPatch } from '../patch/json-patch.ts';
+import { applyMergePatch } from '../patch/merge-patch.ts';
+import { applyStrategicMerge } from '../patch/strategic-merge.ts';
+import { getIn, isObject, type Json, type JsonObject, stringIn, withIn } from '../value/json.ts';
+import { exceedsNesting } from '../value/json-text.ts';
+import { mergeModel } from './merge-model.ts';
+import type { ResourceType } from './resource-type.ts';
+import { ApiError, badRequest } from './status.ts';
+import type { PatchType, WriteRequest } from './write-request.ts';
+
+/** What a write asks the object to become, before admission and validation have their say. */
+export interface Proposal extends Owned {
+  readonly warnings: readonly string[];
+}
+
+export type ChangeRequest = Exclude<WriteRequest, { verb: 'delete' }>;
+
+export function propose(
+  type: ResourceType,
+  live: JsonObject | undefined,
+  request: ChangeRequest,
+  now: string,
+): Proposal {
+  const { apiVersion, kind, rules } = type;
+  const endpoint = request.subresource === 'status' ? 'status' : 'main';
+  const model = mergeModel(type, endpoint, request.verb === 'apply' ? 'strict' : 'lenient');
+  const target: Target = { live, model, blank: () => ({ ...rules.blank(), apiVersion, kind }) };
+  const author = { manager: request.manager, subresource: request.subresource, now };
+
+  if (request.verb === 'apply') {
+    requireApplicable(type, request.body, live);
+    const { object, owners } = manageApply(target, request.body, { ...author, force: request.force });
+    const decoded = rules.decodeMerged ? rules.decodeMerged(object) : rules.decode(object);
+    return { object: addressed(type, decoded, request), owners, warnings: [] };
+  }
+
+  const sent = request.verb === 'patch' ? patched(type, live ?? {}, request.patchType, request.body) : request.body;
+  const warnings: string[] = [];
+  const decoded = rules.decode(withTypeMeta(type, sent), (path) => warnings.push(`unknown field "${path}"`));
+  if (warnings.length > 0 && request.fieldValidation === 'Strict') {
+    const handled = `${kind} in version "${type.version}" cannot be handled as a ${kind}`;
+    throw badRequest(`${handled}: strict decoding error: ${warnings.join(', ')}`);
+  }
+  const managed = manageUpdate(target, addressed(type, decoded, request), author);
+  return { ...managed, warnings: request.fieldValidation === 'Ignore' ? [] : warnings };
+}
+
+function requireApplicable(type: ResourceType, body: JsonObject, live: JsonObject | undefined): void {
+  requireTypeMeta(type, body);
+  if ((getIn(body, 'metadata', 'managedFields') ?? null) !== null)
+    throw badRequest('metadata.managedFields must be nil');
+  const refuse = (what: string, object: JsonObject, duplicates: 'allow' | 'refuse'): void => {
+    const errors = schemaErrors(object, type.schema, duplicates);
+    if (errors.length === 0) return;
+    const [namespace = '', name = ''] = ['namespace', 'name'].map((key) => stringIn(object, 'metadata', key));
+    const subject = `${namespace}/${name}; ${type.group}/${type.version}, Kind=${type.kind}`;
+    throw new ApiError(
+      500,
+      undefined,
+      `failed to create typed ${what} object (${subject}): ${describeSchemaErrors(errors)}`,
+    );
+  };
+  refuse('patch', body, 'refuse');
+  // A CRD can change under its objects. A built-in object with a stray field comes from a newer Kubernetes.
+  if (live && type.definition) refuse('live', live, 'allow');
+}
+
+function requireTypeMeta({ apiVersion, kind }: ResourceType, body: JsonObject): void {
+  if (body.apiVersion !== apiVersion || body.kind !== kind) {
+    throw badRequest(`the body must have apiVersion ${apiVersion} and kind ${kind}, as the URL does`);
+  }
+}
+
+/** The body of a built-in kind may leave its type to the URL. */
+function withTypeMeta(type: ResourceType, body: JsonObject): JsonObject {
+  const typed = type.definition
+    ? body
+    : { ...body, apiVersion: body.apiVersion || type.apiVersion, kind: body.kind || type.kind };
+  requireTypeMeta(type, typed);
+  return typed;
+}
+
+export function refuseStrategicMerge({ definition }: ResourceType, patchType: PatchType): void {
+  if (patchType !== 'strategic' || !definition) return;
+  const accepted = 'application/json-patch+json, application/merge-patch+json, application/apply-patch+yaml';
+  const why = `a custom resource takes no strategic merge patch; accepted media types include: ${accepted}`;
+  throw new ApiError(415, 'UnsupportedMediaType', why);
+}
+
+function patched(type: ResourceType, live: JsonObject, patchType: PatchType, patch: Json): JsonObject {
+  refuseStrategicMerge(type, patchType);
+  let result: Json;
+  if (patchType === 'json') result = applyJsonPatch(live, patch);
+  else if (!isObject(patch)) throw badRequest('the patch must be a JSON object');
+  else result = patchType === 'merge' ? applyMergePatch(live, patch) : applyStrategicMerge(live, patch, type.schema);
+
+  if (!isObject(result)) throw badRequest('the patch does not leave an object');
+  if (exceedsNesting(result, LIMITS.nesting))
+    throw badRequest(`nesting is deeper than the limit of ${LIMITS.nesting} levels`);
+  return result;
+}
+
+/** The object with the URL's namespace, which it may leave out but not contradict. */
+function addressed(type: ResourceType, object: JsonObject, { verb, namespace, name }: ChangeRequest): JsonObject {
+  const [ownNamespace, ownName] = ['namespace', 'name'].map((key) => stringIn(object, 'metadata', key));
+  if (type.namespaced && ownNamespace && ownNamespace !== namespace) {
+    throw badRequest('the namespace of the provided object does not match the namespace sent on the request');
+  }
+  const placed = withIn(object, ['metadata', 'namespace'], type.namespaced ? namespace : undefined);
+  if (verb === 'create' && !ownName) return withIn(placed, ['metadata', 'name'], name || undefined);
+  if (ownName !== name)
+    throw badRequest(`the name of the object (${ownName ?? ''}) does not match the name on the URL (${name})`);
+  return placed;
+}

@@ -1,0 +1,42 @@
+import type { JsonObject } from '../value/json.ts';
+import { commit } from './commit.ts';
+import { deleteObject } from './delete.ts';
+import { propose } from './propose.ts';
+import { read } from './read.ts';
+import type { ResourceType } from './resource-type.ts';
+import { proposeScale, scaleOf } from './scale.ts';
+import { alreadyExists, notFound } from './status.ts';
+import type { Stamps, WriteRequest, WriteResult } from './write-request.ts';
+
+/**
+ * One write to one object, as kube-apiserver would make it. Throws an ApiError where the server refuses.
+ * Whether the Namespace exists is the caller's to check.
+ */
+export function write(
+  type: ResourceType,
+  stored: JsonObject | undefined,
+  request: WriteRequest,
+  stamps: Stamps,
+): WriteResult {
+  const live = stored && request.verb !== 'create' ? read(type, stored) : undefined;
+  if (request.verb === 'delete') {
+    if (!live) throw notFound(type, request.name);
+    return deleteObject(type, live, request, stamps);
+  }
+  if (!live && !mayCreate(type, request)) throw notFound(type, request.name);
+
+  if (live && request.subresource === 'scale') {
+    const result = commit(type, live, proposeScale(type, live, request, stamps.now), request, stamps);
+    return { ...result, response: scaleOf(type, result.object) };
+  }
+  const result = commit(type, live, propose(type, live, request, stamps.now), request, stamps);
+  // The server validates a create before it finds the name taken.
+  if (stored && !live) throw alreadyExists(type, request.name);
+  return result;
+}
+
+function mayCreate({ rules }: ResourceType, { verb, subresource }: WriteRequest): boolean {
+  return (
+    !subresource && (verb === 'create' || verb === 'apply' || (verb === 'replace' && rules.createsOnReplace === true))
+  );
+}

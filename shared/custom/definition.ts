@@ -1,0 +1,88 @@
+import type { GroupKind } from '../api/object-ref.ts';
+import type { ResourceType, ScaleFields } from '../api/resource-type.ts';
+import { compareVersions } from '../api/version.ts';
+import type { Schema } from '../schema/schema.ts';
+import { type JsonObject, listIn, objectIn, objectsIn, stringIn } from '../value/json.ts';
+import { mergeSchemaOf } from './merge-schema.ts';
+import { customRules } from './rules.ts';
+import { rootSchemaOf } from './structural.ts';
+
+interface Version {
+  readonly served: boolean;
+  readonly type: ResourceType;
+}
+
+const versionsByDefinition = new WeakMap<JsonObject, readonly Version[]>();
+
+export function customKindOf(definition: JsonObject): GroupKind {
+  return {
+    group: stringIn(definition, 'spec', 'group') ?? '',
+    kind: stringIn(definition, 'spec', 'names', 'kind') ?? '',
+  };
+}
+
+export function convertsByWebhook(definition: JsonObject): boolean {
+  return stringIn(definition, 'spec', 'conversion', 'strategy') === 'Webhook';
+}
+
+/** The preferred version comes first. */
+export function servedTypes(definition: JsonObject): ResourceType[] {
+  return versionsOf(definition).flatMap(({ served, type }) => (served ? [type] : []));
+}
+
+/** Also the versions that are no longer served, in which old owners may have written. */
+export function definedTypes(definition: JsonObject): ResourceType[] {
+  return versionsOf(definition).map(({ type }) => type);
+}
+
+function versionsOf(definition: JsonObject): readonly Version[] {
+  let versions = versionsByDefinition.get(definition);
+  if (!versions) {
+    versions = objectsIn(definition, 'spec', 'versions')
+      .map((version) => ({ served: version.served === true, type: typeOf(definition, version) }))
+      .sort((a, b) => compareVersions(a.type.version, b.type.version));
+    versionsByDefinition.set(definition, versions);
+  }
+  return versions;
+}
+
+function typeOf(definition: JsonObject, entry: JsonObject): ResourceType {
+  const { group, kind } = customKindOf(definition);
+  const names = objectIn(definition, 'spec', 'names');
+  const textsIn = (key: string): string[] => listIn(names, key).filter((name) => typeof name === 'string');
+  const version = stringIn(entry, 'name') ?? '';
+  const root = rootSchemaOf(definition, entry);
+  const storage = objectsIn(definition, 'spec', 'versions').find(({ storage }) => storage === true) ?? entry;
+  const facts = {
+    hasStatus: objectIn(entry, 'subresources', 'status') !== undefined,
+    scale: scaleFieldsOf(objectIn(entry, 'subresources', 'scale')),
+  };
+  // A webhook may reshape the object for storage, so only the request's own version is known to apply.
+  const storageRoot = storage === entry || convertsByWebhook(definition) ? root : rootSchemaOf(definition, storage);
+  let schema: Schema | undefined;
+  return {
+    group,
+    version,
+    apiVersion: `${group}/${version}`,
+    kind,
+    plural: stringIn(names, 'plural') ?? '',
+    singular: stringIn(names, 'singular') || kind.toLowerCase(),
+    shortNames: textsIn('shortNames'),
+    categories: textsIn('categories'),
+    namespaced: stringIn(definition, 'spec', 'scope') !== 'Cluster',
+    ...facts,
+    // Discovery lists every type, and most never need their schema.
+    get schema(): Schema {
+      return (schema ??= mergeSchemaOf(root));
+    },
+    rules: customRules({ ...facts, root, storageRoot }),
+    definition,
+  };
+}
+
+function scaleFieldsOf(scale: JsonObject | undefined): ScaleFields | undefined {
+  const keysAt = (key: string): string[] | undefined => stringIn(scale, key)?.split('.').slice(1);
+  const specReplicas = keysAt('specReplicasPath');
+  const statusReplicas = keysAt('statusReplicasPath');
+  return specReplicas && statusReplicas && { specReplicas, statusReplicas, selector: keysAt('labelSelectorPath') };
+}

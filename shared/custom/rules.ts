@@ -1,0 +1,75 @@
+import type { Endpoint, KindRules, ScaleFields } from '../api/resource-type.ts';
+import { type FieldError, fieldErrors } from '../api/status.ts';
+import { validateMetadata } from '../kinds/metadata.ts';
+import { equal, getIn, type JsonObject, objectIn, withIn } from '../value/json.ts';
+import { withDefaults } from './defaulting.ts';
+import { extensionErrors } from './extensions.ts';
+import { pruneObject } from './pruning.ts';
+import { propertyOf, type Structural } from './structural.ts';
+import { valueErrors } from './validation.ts';
+
+/** What one version of a CRD says of its objects. */
+interface CustomVersion {
+  readonly hasStatus: boolean;
+  readonly scale: ScaleFields | undefined;
+  readonly root: Structural;
+  /** The schema of the version that storage holds, which prunes and defaults too. */
+  readonly storageRoot: Structural;
+}
+
+export function customRules(version: CustomVersion): KindRules {
+  const { root, storageRoot, hasStatus } = version;
+  return {
+    blank: () => ({}),
+    decode: (object, onUnknownField) => withDefaults(pruneObject(object, root, onUnknownField), root),
+    decodeMerged: (object) => withDefaults(object, root),
+    prepare: (object, old, endpoint) => prepare(object, old, endpoint, hasStatus),
+    validate: (object, old, endpoint) => validate(object, old, endpoint, version),
+    persist(object) {
+      const stored = withDefaults(pruneObject(object, storageRoot), storageRoot);
+      return storageRoot === root ? stored : pruneObject(stored, root);
+    },
+    unowned: { main: hasStatus ? [['status']] : [], status: [['metadata'], ['spec']] },
+    replaceNeedsVersion: true,
+  };
+}
+
+function prepare(object: JsonObject, old: JsonObject | undefined, endpoint: Endpoint, hasStatus: boolean): JsonObject {
+  if (old && endpoint === 'status') return withIn(old, ['status'], object.status);
+  const written = hasStatus ? withIn(object, ['status'], old?.status) : object;
+  const changed = !old || !equal({ ...written, metadata: null }, { ...old, metadata: null });
+  const generation = Number(getIn(old, 'metadata', 'generation') ?? 0);
+  return changed ? withIn(written, ['metadata', 'generation'], generation + 1) : written;
+}
+
+function validate(
+  object: JsonObject,
+  old: JsonObject | undefined,
+  endpoint: Endpoint,
+  version: CustomVersion,
+): FieldError[] {
+  const { root, scale } = version;
+  const status = propertyOf(root, 'status');
+  const errors =
+    endpoint === 'main'
+      ? [
+          ...validateMetadata(objectIn(object, 'metadata') ?? {}, objectIn(old, 'metadata')),
+          ...valueErrors(object, old, root, ''),
+        ]
+      : status && object.status !== undefined
+        ? valueErrors(object.status, old?.status, status, 'status')
+        : [];
+  const counts = scale
+    ? endpoint === 'main'
+      ? [scale.specReplicas, scale.statusReplicas]
+      : [scale.statusReplicas]
+    : [];
+  return [...errors, ...extensionErrors(object, old, root), ...counts.flatMap((keys) => replicaErrors(object, keys))];
+}
+
+function replicaErrors(object: JsonObject, keys: readonly string[]): FieldError[] {
+  const count = getIn(object, ...keys);
+  if (count === undefined || (typeof count === 'number' && Number.isInteger(count) && count >= 0 && count < 2 ** 31))
+    return [];
+  return [fieldErrors.invalid(`.${keys.join('.')}`, count, `should be an integer from 0 to ${2 ** 31 - 1}`)];
+}

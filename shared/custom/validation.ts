@@ -1,0 +1,152 @@
+import { type FieldError, fieldErrors } from '../api/status.ts';
+import { asList } from '../merge/shape.ts';
+import { equal, getIn, isObject, type Json, type JsonObject, listIn, objectsIn } from '../value/json.ts';
+import { canonicalJson } from '../value/json-text.ts';
+import { mapKeyOf } from './extensions.ts';
+import { fitsFormat } from './formats.ts';
+import { PatternMatcher } from './pattern.ts';
+import { itemsOf, LIST_TYPE, listKeysOf, memberOf, type Structural } from './structural.ts';
+
+/** How a value breaks its OpenAPI schema. As on the server, a part that has not changed since `old` is let be. */
+export function valueErrors(value: Json, old: Json | undefined, node: Structural, path: string): FieldError[] {
+  const validator = new Validator(new PatternMatcher());
+  validator.check(value, old, node, path);
+  return validator.errors;
+}
+
+/** The one CEL rule that needs no interpreter, and the most common: it makes a field immutable. */
+const UNCHANGING = /^\s*(self\s*==\s*oldSelf|oldSelf\s*==\s*self)\s*$/;
+
+const isNumber = (value: Json | undefined): value is number | bigint =>
+  typeof value === 'number' || typeof value === 'bigint';
+
+function typeOf(value: Json): string {
+  if (value === null) return 'null';
+  if (Array.isArray(value)) return 'array';
+  return typeof value === 'bigint' || Number.isSafeInteger(value) ? 'integer' : typeof value;
+}
+
+function typesAllowedBy(node: Structural): string[] {
+  if (node['x-kubernetes-int-or-string'] === true) return ['integer', 'string'];
+  return typeof node.type === 'string' && node.type ? [node.type] : [];
+}
+
+class Validator {
+  readonly errors: FieldError[] = [];
+
+  constructor(private readonly patterns: PatternMatcher) {}
+
+  check(value: Json, old: Json | undefined, node: Structural, path: string): void {
+    if (old !== undefined && equal(value, old)) return;
+    if (value === null && node.nullable === true) return this.#enum(value, node, path);
+    const [type, allowed] = [typeOf(value), typesAllowedBy(node)];
+    if (allowed.length > 0 && !allowed.includes(type) && !(type === 'integer' && allowed.includes('number'))) {
+      const why = `${path} in body must be of type ${allowed.join(',')}: "${type}"`;
+      this.errors.push(fieldErrors.wrongType(path, type, why));
+      return;
+    }
+    this.#enum(value, node, path);
+    if (value === null) return;
+    if (typeof value === 'string') this.#string(value, node, path);
+    else if (isNumber(value)) this.#number(value, node, path);
+    else if (Array.isArray(value)) this.#list(value, old, node, path);
+    else if (isObject(value)) this.#map(value, old, node, path);
+    if (typeof value !== 'object' && typeof old === typeof value) this.#immutability(value, node, path);
+    this.#junctors(value, node, path);
+  }
+
+  #fail(path: string, value: Json, why: string): void {
+    this.errors.push(fieldErrors.invalid(path || '<nil>', value, `${path} in body ${why}`.trim()));
+  }
+
+  #enum(value: Json, node: Structural, path: string): void {
+    const choices = listIn(node, 'enum');
+    if (choices.length === 0 || (value !== null && choices.some((choice) => equal(choice, value)))) return;
+    this.errors.push(fieldErrors.unsupported(path, value, choices));
+  }
+
+  #string(value: string, { minLength, maxLength, pattern, format }: Structural, path: string): void {
+    const length = isNumber(minLength) || isNumber(maxLength) ? Array.from(value).length : 0;
+    if (isNumber(maxLength) && length > maxLength) this.errors.push(fieldErrors.tooLong(path, Number(maxLength)));
+    else if (isNumber(minLength) && length < minLength)
+      this.#fail(path, value, `should be at least ${minLength} chars long`);
+    else if (typeof pattern === 'string' && !this.patterns.matches(pattern, value)) {
+      this.#fail(path, value, `should match '${pattern}'`);
+    }
+    if (typeof format === 'string' && !fitsFormat(format, value, path)) {
+      this.errors.push(
+        fieldErrors.wrongType(path, value, `${path} in body must be of type ${format}: ${JSON.stringify(value)}`),
+      );
+    }
+  }
+
+  #number(value: number | bigint, node: Structural, path: string): void {
+    const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = node;
+    if (isNumber(minimum) && (exclusiveMinimum ? value <= minimum : value < minimum)) {
+      this.#fail(path, value, `should be greater than ${exclusiveMinimum ? '' : 'or equal to '}${minimum}`);
+    }
+    if (isNumber(maximum) && (exclusiveMaximum ? value >= maximum : value > maximum)) {
+      this.#fail(path, value, `should be less than ${exclusiveMaximum ? '' : 'or equal to '}${maximum}`);
+    }
+    if (!isNumber(multipleOf)) return;
+    const times = Number(value) / Number(multipleOf);
+    if (!(Math.abs(times - Math.round(times)) < 1e-9)) this.#fail(path, value, `should be a multiple of ${multipleOf}`);
+  }
+
+  #size(size: number, least: Json | undefined, most: Json | undefined, path: string, noun: string): void {
+    if (isNumber(least) && size < least) this.#fail(path, size, `should have at least ${least} ${noun}`);
+    if (isNumber(most) && size > most) this.errors.push(fieldErrors.tooMany(path, size, Number(most)));
+  }
+
+  #list(items: Json[], old: Json | undefined, node: Structural, path: string): void {
+    this.#size(items.length, node.minItems, node.maxItems, path, 'items');
+    const itemNode = itemsOf(node);
+    if (!itemNode) return;
+    // Only keys can tell which old item a new one was.
+    const keys = listKeysOf(node);
+    const identity = (item: Json): string => canonicalJson(mapKeyOf(item, keys));
+    const oldItems = node[LIST_TYPE] === 'map' ? new Map(asList(old).map((item) => [identity(item), item])) : undefined;
+    for (const [index, item] of items.entries())
+      this.check(item, oldItems?.get(identity(item)), itemNode, `${path}[${index}]`);
+  }
+
+  #map(object: JsonObject, old: Json | undefined, node: Structural, path: string): void {
+    const entries = Object.entries(object);
+    const inside = (key: string): string => (path ? `${path}.${key}` : key);
+    this.#size(entries.length, node.minProperties, node.maxProperties, path, 'properties');
+    for (const [key, value] of entries) {
+      const member = memberOf(node, key);
+      if (member) this.check(value, getIn(old, key), member, inside(key));
+      else if (node.additionalProperties === false) this.#fail(inside(key), key, 'is a forbidden property');
+    }
+    for (const key of listIn(node, 'required')) {
+      if (typeof key === 'string' && !Object.hasOwn(object, key)) this.errors.push(fieldErrors.required(inside(key)));
+    }
+  }
+
+  #immutability(value: Json, node: Structural, path: string): void {
+    // With a format, two spellings can be one value.
+    if (typeof value === 'string' && node.format) return;
+    for (const { rule, message, optionalOldSelf } of objectsIn(node, 'x-kubernetes-validations')) {
+      if (typeof rule !== 'string' || !UNCHANGING.test(rule) || optionalOldSelf) continue;
+      this.errors.push(
+        fieldErrors.invalid(path, value, typeof message === 'string' ? message : `failed rule: ${rule}`),
+      );
+    }
+  }
+
+  #junctors(value: Json, node: Structural, path: string): void {
+    const passes = (alternative: Structural): boolean => {
+      const trial = new Validator(this.patterns);
+      trial.check(value, undefined, alternative, path);
+      return trial.errors.length === 0;
+    };
+    for (const part of objectsIn(node, 'allOf')) this.check(value, undefined, part, path);
+    const [anyOf, oneOf] = [objectsIn(node, 'anyOf'), objectsIn(node, 'oneOf')];
+    if (anyOf.length > 0 && !anyOf.some(passes)) this.#fail(path, '', 'must validate at least one schema (anyOf)');
+    if (oneOf.length > 0 && oneOf.filter(passes).length !== 1) {
+      this.#fail(path, '', 'must validate one and only one schema (oneOf)');
+    }
+    if (isObject(node.not) && passes(node.not)) this.#fail(path, '', 'must not validate the schema (not)');
+  }
+}
