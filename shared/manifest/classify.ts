@@ -10,6 +10,8 @@ export type Classification =
   | { readonly is: 'foreign' }
   | { readonly is: 'broken'; readonly problem: string };
 
+export const ENCRYPTED = 'encrypted with SOPS';
+
 /** Tools whose own configuration files look like Kubernetes objects. */
 const TOOL_GROUPS = new Set([
   'audit.k8s.io',
@@ -40,7 +42,7 @@ export function classify(value: Json): Classification {
     return broken('kubectl does not read a bare list of objects; separate them with "---" or use "kind: List"');
   }
   if (!isObject(value)) return { is: 'foreign' };
-  if (getIn(value, 'sops', 'mac') !== undefined) return { is: 'skipped', reason: 'encrypted with SOPS' };
+  if (getIn(value, 'sops', 'mac') !== undefined) return { is: 'skipped', reason: ENCRYPTED };
   if (isToolConfiguration(value))
     return { is: 'skipped', reason: "a tool's configuration, not an object for a cluster" };
   if (!looksLikeManifest(value)) return { is: 'foreign' };

@@ -27,6 +27,10 @@ export interface ManifestFile {
   readonly skipped?: string;
 }
 
+/** Two of the reasons for skipping. */
+export const EMPTY = 'empty';
+export const NO_MANIFEST = 'not a manifest';
+
 export interface ReadOptions {
   readonly file?: string;
   /** Values by document text, filled as they are read. Shared between calls, it has an unchanged document parsed once. */
@@ -46,7 +50,7 @@ export function readManifests(text: string, { file, parsed }: ReadOptions = {}):
     throw error instanceof YamlSyntaxError ? new ManifestError(error.problem, file, error.line) : error;
   }
   const { manifests, skipped, foreignLine } = found;
-  if (manifests.length === 0) return { manifests, skipped: skipped ?? (foreignLine ? 'not a manifest' : 'empty') };
+  if (manifests.length === 0) return { manifests, skipped: skipped ?? (foreignLine ? NO_MANIFEST : EMPTY) };
   if (foreignLine) throw new ManifestError('the document has no "apiVersion" and "kind"', file, foreignLine);
   return { manifests, ...(skipped && { skipped }) };
 }

@@ -22,6 +22,8 @@ export interface DuplicateKey {
   readonly key: string;
   /** Where the later value starts, which is the line that the API server names. */
   readonly line: number;
+  /** The map has a `<<`, whose keys are meant to be replaced. The API server's strict mode refuses that too. */
+  readonly merged: boolean;
 }
 
 export interface YamlReading {
@@ -138,13 +140,14 @@ class ValueBuilder {
 
   #map(node: YAMLMap.Parsed, depth: number): JsonObject {
     const map: JsonObject = {};
+    const merged = node.items.some(({ key }) => isMergeKey(key));
     for (const { key, value } of node.items) {
       const entries = isMergeKey(key)
         ? this.#merged(key, this.build(value, depth + 1))
         : [[this.#key(key), this.build(value, depth + 1)] as const];
       for (const [name, member] of entries) {
         if (Object.hasOwn(map, name))
-          this.duplicateKeys.push({ key: name, line: this.#lineAt((value ?? key).range[0]) });
+          this.duplicateKeys.push({ key: name, line: this.#lineAt((value ?? key).range[0]), merged });
         if (this.#offsets) recordOffset(this.#offsets, map, name, key.range[0]);
         setOwn(map, name, member);
       }

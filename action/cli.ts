@@ -1,0 +1,46 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { version } from '../package.json';
+import { printNote } from './cli/output.ts';
+
+/** In the order of the help. Only the one in use is loaded. */
+const COMMANDS: Readonly<Record<string, () => Promise<{ register(program: Command): void }>>> = {
+  check: () => import('./cli/check.ts'),
+  token: () => import('./cli/token.ts'),
+  trust: () => import('./cli/trust.ts'),
+  init: () => import('./cli/init.ts'),
+  doctor: () => import('./cli/doctor.ts'),
+};
+const COULD_NOT_RUN = 2;
+
+function fail(error: unknown): void {
+  process.exitCode = COULD_NOT_RUN;
+  const problem = error instanceof Error ? error : new Error(String(error));
+  printNote((process.env.FIELDGATE_DEBUG && problem.stack) || problem.message);
+}
+
+// A reader that has seen enough, such as `head`, changes nothing about the verdict.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => error.code === 'EPIPE' || fail(error));
+process.stderr.on('error', () => {});
+// Node's own status for a crash is 1, which here means findings.
+process.on('uncaughtException', (error) => {
+  fail(error);
+  process.exit();
+});
+
+const program = new Command('fieldgate')
+  .description('Forecasts what a change to manifests will do to a live Kubernetes cluster, field by field.')
+  .version(version)
+  .addHelpText('after', '\nExit status: 0 passed, 1 findings that fail the gate, 2 could not run.')
+  .configureOutput({ outputError: (message) => printNote(message.replace(/^error: /, '').trimEnd()) })
+  .exitOverride();
+
+try {
+  const all = Object.entries(COMMANDS);
+  const named = all.filter(([name]) => name === process.argv[2]);
+  for (const [, load] of named.length > 0 ? named : all) (await load()).register(program);
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : COULD_NOT_RUN;
+  else fail(error);
+}

@@ -1,0 +1,39 @@
+import type { Command } from 'commander';
+import { CHECK_FAILS_ON } from '../../shared/report/gate.ts';
+import {
+  addManifestFlags,
+  addReportFlags,
+  addSourceFlags,
+  type ManifestFlags,
+  type ReportFlags,
+  type SourceFlags,
+} from './flags.ts';
+import { printNote, printReport } from './output.ts';
+
+interface Flags extends SourceFlags, ManifestFlags, ReportFlags {
+  base?: string;
+  changedOnly?: boolean;
+}
+
+export function register(program: Command): void {
+  const command = program.command('check').description('forecast what deploying manifests will do to a cluster');
+  addManifestFlags(command);
+  addSourceFlags(command);
+  command
+    .option('--base <ref>', 'the branch that the change is for; adds drift, reverts and deletions')
+    .option('--changed-only', 'with --base, leave out what the change does not touch (the default without -f)');
+  addReportFlags(command, CHECK_FAILS_ON);
+  command.action(async ({ filename: paths = [], output, changedOnly = paths.length === 0, ...flags }: Flags) => {
+    const { check } = await import('../commands/check.ts');
+    const token = process.env.FIELDGATE_TOKEN;
+    const { report, failOn } = await check({
+      ...flags,
+      cwd: process.cwd(),
+      paths,
+      changedOnly,
+      token,
+      onNote: printNote,
+    });
+    printReport(report, output, { command: 'check', failOn });
+  });
+}

@@ -1,0 +1,77 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { DEPLOYERS, type DeployerName } from '../../shared/plan/options.ts';
+import { FORMATS, type Format } from '../../shared/render/render-report.ts';
+import { FAILURES, type Failure } from '../../shared/report/gate.ts';
+import { FAIL_ON_FORM, parseFailOn } from '../config/fail-on.ts';
+
+// The flags that several commands take, each group with the values that commander gives for it.
+
+export interface SourceFlags {
+  server?: string;
+  cluster?: string;
+  live?: string;
+  complete?: boolean;
+  kubeconfig?: string;
+}
+
+export function addSourceFlags(command: Command): void {
+  command
+    .addOption(
+      new Option('--server <url>', 'read a Worker; the token comes from FIELDGATE_TOKEN').conflicts([
+        'live',
+        'kubeconfig',
+      ]),
+    )
+    .option('--cluster <name>', "the cluster's name in the Worker and in the configuration")
+    .addOption(
+      new Option('--live <file>', 'read the output of kubectl get -o json --show-managed-fields').conflicts(
+        'kubeconfig',
+      ),
+    )
+    .addOption(new Option('--complete', 'the --live file is the whole cluster').conflicts(['server', 'kubeconfig']))
+    .option('--kubeconfig <file>', 'read a cluster through kubectl');
+}
+
+export interface ManifestFlags {
+  filename?: string[];
+  config?: string;
+  deployer?: DeployerName;
+  fieldManager?: string;
+  forceConflicts?: boolean;
+  namespace?: string;
+}
+
+export function addManifestFlags(command: Command): void {
+  command
+    .option('-f, --filename <path...>', 'files, folders, globs, Kustomize overlays or Helm charts; - is standard input')
+    .option('--config <file>', 'the configuration (default: the nearest .fieldgate.yaml)')
+    .addOption(
+      new Option('--deployer <name>', 'the tool that deploys the manifests (default: auto)').choices(DEPLOYERS),
+    )
+    .option('--field-manager <name>', "replaces the deployer's own manager name", notEmpty)
+    .option('--force-conflicts', 'the deployment forces, so a conflict is an overwrite')
+    .option('-n, --namespace <name>', 'for manifests that name none', notEmpty);
+}
+
+export interface ReportFlags {
+  failOn?: Failure[];
+  output: Format;
+}
+
+export function addReportFlags(command: Command, failsOn: readonly Failure[]): void {
+  const description = `findings that give exit status 1: ${FAILURES.join(', ')}, or none (default: ${failsOn.join(',')})`;
+  command
+    .option('--fail-on <list>', description, failOnFlag)
+    .addOption(new Option('-o, --output <format>', 'how to print the report').choices(FORMATS).default('text'));
+}
+
+function failOnFlag(list: string): Failure[] {
+  const failOn = parseFailOn(list);
+  if (!failOn) throw new InvalidArgumentError(`It takes ${FAIL_ON_FORM}.`);
+  return failOn;
+}
+
+function notEmpty(value: string): string {
+  if (value === '') throw new InvalidArgumentError('It must not be empty.');
+  return value;
+}

@@ -1,0 +1,23 @@
+import { printableLines } from '../../shared/render/printable.ts';
+import { type Format, type RenderOptions, renderReport } from '../../shared/render/render-report.ts';
+import { passes } from '../../shared/report/gate.ts';
+import type { Report } from '../../shared/report/report.ts';
+
+// Commands set process.exitCode and return. process.exit() would cut short what a pipe has not yet taken.
+
+/** Prints a report, and sets the exit status by its gate. */
+export function printReport(report: Report, format: Format, options: Omit<RenderOptions, 'colour'>): void {
+  process.stdout.write(renderReport(report, format, { ...options, colour: wantsColour() }));
+  if (!passes(report, options.failOn)) process.exitCode = 1;
+}
+
+/** Tells the user something on standard error. The text may come from outside. */
+export function printNote(text: string): void {
+  process.stderr.write(`fieldgate: ${printableLines(text)}\n`);
+}
+
+export function wantsColour(): boolean {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  if (FORCE_COLOR) return FORCE_COLOR !== '0';
+  return !NO_COLOR && process.stdout.isTTY && TERM !== 'dumb';
+}

@@ -1,0 +1,41 @@
+import { timestamp } from '../../shared/api/write-request.ts';
+import { mapConcurrently } from '../../shared/protocol/batches.ts';
+import { CHECK_FAILS_ON, type Failure } from '../../shared/report/gate.ts';
+import { withObjectUrls } from '../../shared/report/object-url.ts';
+import { buildReport, type Report } from '../../shared/report/report.ts';
+import { type SourceOptions, withLiveSources } from '../live/sources.ts';
+import type { InputOptions } from '../manifests/input.ts';
+import { loadInput } from '../manifests/load-input.ts';
+
+export interface CheckOptions extends InputOptions, SourceOptions {
+  /** Replaces the configuration's. */
+  readonly failOn?: readonly Failure[];
+}
+
+export interface CheckResult {
+  readonly report: Report;
+  readonly failOn: readonly Failure[];
+}
+
+const CLUSTERS_AT_ONCE = 4;
+
+/** Forecasts what deploying the manifests will do to each of their clusters. */
+export function check(options: CheckOptions): Promise<CheckResult> {
+  return withLiveSources(options, async (sources) => {
+    const { config, clusters, unmapped, skippedFiles } = await loadInput(options);
+    const now = timestamp(Date.now());
+    const reports = await mapConcurrently(clusters, CLUSTERS_AT_ONCE, async ({ cluster, targets }) => {
+      const { plan } = await import('../../shared/plan/plan.ts');
+      return plan({ cluster, now, targets }, await sources.open(cluster, config.staleAfterSeconds));
+    });
+    const report = buildReport(
+      [...reports.flatMap(({ objects }) => objects), ...unmapped],
+      reports.flatMap((each) => each.sources),
+      skippedFiles,
+    );
+    return {
+      report: options.server ? withObjectUrls(report, options.server) : report,
+      failOn: options.failOn ?? config.failOn ?? CHECK_FAILS_ON,
+    };
+  });
+}

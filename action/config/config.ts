@@ -1,0 +1,134 @@
+import { resolve } from 'node:path';
+import type { ArgoCdOptions, FluxOptions, PlanOptions } from '../../shared/plan/options.ts';
+import type { Failure } from '../../shared/report/gate.ts';
+import { PathSet, pathPattern } from '../manifests/path-pattern.ts';
+import type { ConfigFile, DeploymentEntry } from './schema.ts';
+
+/** `.fieldgate.yaml` with its paths made absolute, and the top level's settings folded into each target. */
+export interface Config {
+  /** Absent when there is no such file. */
+  readonly path?: string;
+  readonly failOn?: readonly Failure[];
+  readonly driftFailOn?: readonly Failure[];
+  readonly staleAfterSeconds?: number;
+  /** Field managers that stand for a person. */
+  readonly peopleTools?: readonly string[];
+  readonly exclude: PathSet;
+  readonly remoteSources: readonly string[];
+  /** For manifests that no target names. */
+  readonly defaults: Deployment;
+  readonly targets: readonly TargetRule[];
+}
+
+/** Where and how some manifests are deployed. */
+export interface Deployment {
+  readonly clusters?: readonly string[];
+  readonly options: PlanOptions;
+  readonly variables?: Readonly<Record<string, string>>;
+  readonly helm: HelmSettings;
+}
+
+export interface HelmSettings {
+  readonly values: readonly string[];
+  readonly kubeVersion?: string;
+  readonly apiVersions?: readonly string[];
+}
+
+export interface TargetRule extends Deployment {
+  readonly paths: PathSet;
+}
+
+/** `folder` holds the file. */
+export function buildConfig(file: ConfigFile, folder: string): Config {
+  const patterns = (paths: readonly string[] = []): PathSet =>
+    new PathSet(paths.map((path) => pathPattern(folder, path)));
+  return {
+    failOn: failuresOf(file['fail-on']),
+    driftFailOn: failuresOf(file.drift?.['fail-on']),
+    staleAfterSeconds: secondsOf(file['stale-after']),
+    peopleTools: file.drift?.['people-tools'],
+    exclude: patterns(file.exclude),
+    remoteSources: file['remote-sources'] ?? [],
+    defaults: deploymentOf(file, folder),
+    targets: (file.targets ?? []).map((target) => ({
+      paths: patterns(target.paths),
+      ...deploymentOf(inherit(file, target), folder),
+    })),
+  };
+}
+
+/** A target's setting replaces the top level's, but rules and variables add up. */
+function inherit(top: DeploymentEntry, target: DeploymentEntry): DeploymentEntry {
+  return {
+    ...top,
+    ...target,
+    variables: (top.variables ?? target.variables) && { ...top.variables, ...target.variables },
+    helm: { ...top.helm, ...target.helm },
+    argocd: (top.argocd ?? target.argocd) && { ...top.argocd, ...target.argocd },
+    flux: (top.flux ?? target.flux) && { ...top.flux, ...target.flux },
+    cede: [...(top.cede ?? []), ...(target.cede ?? [])],
+    ignore: [...(top.ignore ?? []), ...(target.ignore ?? [])],
+  };
+}
+
+function deploymentOf(entry: DeploymentEntry, folder: string): Deployment {
+  const { clusters, variables, helm, deployer, namespace, release, prune, cede, ignore } = entry;
+  return {
+    clusters,
+    variables,
+    helm: {
+      values: (helm?.values ?? []).map((path) => resolve(folder, path)),
+      kubeVersion: helm?.['kube-version'],
+      apiVersions: helm?.['api-versions'],
+    },
+    options: {
+      deployer,
+      fieldManager: entry['field-manager'],
+      forceConflicts: entry['force-conflicts'],
+      namespace,
+      release,
+      serverSide: entry['server-side'],
+      prune,
+      takeOwnership: entry['take-ownership'],
+      createNamespace: entry['create-namespace'],
+      argocd: entry.argocd && argoCdOptions(entry.argocd),
+      flux: entry.flux && fluxOptions(entry.flux),
+      cede,
+      ignore,
+    },
+  };
+}
+
+function argoCdOptions(entry: NonNullable<DeploymentEntry['argocd']>): ArgoCdOptions {
+  return {
+    syncOptions: entry['sync-options'],
+    ignoreDifferences: entry['ignore-differences']?.map(
+      ({ 'json-pointers': jsonPointers, 'managed-fields-managers': managedFieldsManagers, ...rest }) => ({
+        ...rest,
+        jsonPointers,
+        managedFieldsManagers,
+      }),
+    ),
+    trackingLabel: entry['tracking-label'],
+    migrationManager: entry['migration-manager'],
+  };
+}
+
+function fluxOptions(entry: NonNullable<DeploymentEntry['flux']>): FluxOptions {
+  return {
+    controller: entry.controller,
+    force: entry.force,
+    overrideManagers: entry['override-managers'],
+    commonMetadata: entry['common-metadata'],
+    ignore: entry.ignore?.map(({ 'json-pointers': jsonPointers, ...rest }) => ({ ...rest, jsonPointers })),
+  };
+}
+
+function failuresOf(failOn: ConfigFile['fail-on']): Failure[] | undefined {
+  return failOn === 'none' ? [] : typeof failOn === 'string' ? [failOn] : failOn;
+}
+
+function secondsOf(duration: string | undefined): number | undefined {
+  const unit = { s: 1, m: 60, h: 3600, d: 86_400 }[duration?.at(-1) ?? ''];
+  return duration && unit ? Number.parseInt(duration, 10) * unit : undefined;
+}

@@ -1,0 +1,54 @@
+import * as v from 'valibot';
+import { splitDocuments } from '../../shared/manifest/documents.ts';
+import { lineOfField } from '../../shared/manifest/field-lines.ts';
+import { ManifestError } from '../../shared/manifest/read-manifests.ts';
+import { fieldStep, indexStep } from '../../shared/fields/path.ts';
+import { locateYaml, parseYaml, YamlSyntaxError } from '../../shared/value/yaml-read.ts';
+import { type ConfigFile, configSchema } from './schema.ts';
+
+const TYPE_NAMES: Readonly<Record<string, string>> = {
+  Array: 'a list',
+  Object: 'a map',
+  boolean: 'true or false',
+  string: 'a string',
+};
+
+/** Reads `.fieldgate.yaml`. Throws a ManifestError for the first mistake, with its line. */
+export function parseConfig(text: string, file: string): ConfigFile {
+  try {
+    const [first, second] = splitDocuments(text)
+      .map((document) => ({ ...document, ...parseYaml(document.text, document.line) }))
+      .filter(({ value }) => value !== null);
+    if (!first) return {};
+    if (second) throw new ManifestError('the configuration must be one YAML document', file, second.line);
+    const [duplicate] = first.duplicateKeys.filter(({ merged }) => !merged);
+    if (duplicate) throw new ManifestError(`"${duplicate.key}" is set twice`, file, duplicate.line);
+    if (Array.isArray(first.value)) throw new ManifestError('the configuration must be a map', file, first.line);
+    const result = v.safeParse(configSchema, first.value);
+    if (result.success) return result.output;
+
+    // A misspelt key also shows as a missing one, and is the better thing to hear of.
+    const issue = result.issues.find(isUnknownKey) ?? result.issues[0];
+    const keys = (issue.path ?? []).map(({ key }) => (typeof key === 'number' ? key : String(key)));
+    const located = locateYaml(first.text, first.line);
+    const path = keys.map((key) => (typeof key === 'number' ? indexStep(key) : fieldStep(key)));
+    const name = keys.map((key) => (typeof key === 'number' ? `[${key}]` : `.${key}`)).join('');
+    const line = lineOfField(located, located.value, path) ?? first.line;
+    throw new ManifestError(`${name.slice(1) || 'the configuration'} ${problemOf(issue)}`, file, line);
+  } catch (error) {
+    throw error instanceof YamlSyntaxError ? new ManifestError(error.problem, file, error.line) : error;
+  }
+}
+
+function isUnknownKey(issue: v.BaseIssue<unknown>): boolean {
+  return issue.type === 'strict_object' && issue.expected === 'never';
+}
+
+/** valibot's own messages quote the value, which for a variable may be a secret. */
+function problemOf(issue: v.BaseIssue<unknown>): string {
+  if (isUnknownKey(issue)) return 'is not a setting';
+  if (issue.input === undefined) return 'is required';
+  if (issue.message.startsWith('must ')) return issue.message;
+  const expected = issue.expected ?? '';
+  return `must be ${TYPE_NAMES[expected] ?? `one of ${expected.replace(/[()"]/g, '').replaceAll(' |', ',')}`}`;
+}

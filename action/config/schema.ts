@@ -1,0 +1,133 @@
+import * as v from 'valibot';
+import { DEPLOYERS } from '../../shared/plan/options.ts';
+import { FAILURES } from '../../shared/report/gate.ts';
+
+// Descriptions are shown by editors, through the JSON Schema that scripts/generate-config-schema.ts writes.
+
+function setting<T extends v.GenericSchema>(
+  schema: T,
+  description: string,
+): v.OptionalSchema<v.GenericSchema<v.InferInput<T>, v.InferOutput<T>>, undefined> {
+  return v.optional(v.pipe(schema, v.description(description)));
+}
+
+const text = v.pipe(v.string(), v.nonEmpty('must not be empty'));
+const texts = v.pipe(v.array(text), v.nonEmpty('must not be empty'));
+const textMap = v.record(v.string(), v.string('must be a string; quote it'));
+const failures = v.pipe(v.array(v.picklist(FAILURES)), v.nonEmpty('must not be empty'));
+const failOn = v.union(
+  [v.literal('none'), v.picklist(FAILURES), failures],
+  `must be "none", or a list of ${FAILURES.join(', ')}`,
+);
+const duration = v.pipe(
+  v.string('must be a duration such as 90s, 15m, 2h or 1d'),
+  v.regex(/^[1-9]\d{0,5}[smhd]$/, 'must be a duration such as 90s, 15m, 2h or 1d'),
+);
+const pointers = v.array(v.pipe(v.string(), v.regex(/^\//, 'must be a JSON pointer such as /spec/replicas')));
+
+const objectPattern = {
+  group: setting(v.string(), 'The API group; "" is the core group. * stands for any text.'),
+  kind: setting(text, 'The kind. * stands for any text.'),
+  namespace: setting(v.string(), 'The namespace. * stands for any text.'),
+  name: setting(text, "The object's name. * stands for any text."),
+};
+
+const cedeRule = v.strictObject({
+  ...objectPattern,
+  paths: v.pipe(texts, v.description('Fields as reports spell them, such as .spec.replicas.')),
+  manager: v.pipe(text, v.description('The field manager that they are ceded to.')),
+});
+
+const ignoreRule = v.strictObject({
+  ...objectPattern,
+  findings: setting(failures, 'What to ignore. The default is conflict, overwrite, drift and warning.'),
+  paths: setting(texts, 'Fields as reports spell them.'),
+  manager: setting(text, 'The other field manager.'),
+  codes: setting(texts, 'Warning codes.'),
+  reason: v.pipe(text, v.description('Why. Reports show it.')),
+  expires: setting(
+    v.pipe(v.string(), v.isoDate('must be a date such as 2030-01-31')),
+    'The last day, in UTC, on which the rule holds.',
+  ),
+});
+
+const argocd = v.strictObject({
+  'sync-options': setting(v.array(text), "The Application's syncOptions, such as ServerSideApply=true."),
+  'ignore-differences': setting(
+    v.array(
+      v.strictObject({
+        ...objectPattern,
+        'json-pointers': v.optional(pointers),
+        paths: setting(texts, 'In place of jqPathExpressions: fields as reports spell them.'),
+        'managed-fields-managers': v.optional(texts),
+      }),
+    ),
+    "The Application's ignoreDifferences.",
+  ),
+  'tracking-label': setting(text, 'The label that tracks resources, if not app.kubernetes.io/instance.'),
+  'migration-manager': setting(text, 'Whose fields the move to server-side apply takes over.'),
+});
+
+const flux = v.strictObject({
+  controller: setting(v.picklist(['kustomize', 'helm']), 'Which controller deploys.'),
+  force: setting(v.boolean(), 'spec.force: an object whose change is refused is created again.'),
+  'override-managers': setting(texts, "The controller's --override-manager names."),
+  'common-metadata': setting(
+    v.strictObject({ labels: v.optional(textMap), annotations: v.optional(textMap) }),
+    'spec.commonMetadata.',
+  ),
+  ignore: setting(
+    v.array(v.strictObject({ ...objectPattern, 'json-pointers': pointers })),
+    'spec.ignore: fields that keep their live values.',
+  ),
+});
+
+const helm = v.strictObject({
+  values: setting(texts, 'Values files, in rising precedence.'),
+  'kube-version': setting(text, 'What templates see as .Capabilities.KubeVersion.'),
+  'api-versions': setting(texts, 'What templates see in .Capabilities.APIVersions, beyond the built-in ones.'),
+});
+
+/** What a target can set, and the top level sets for all targets. */
+const deployment = {
+  clusters: setting(texts, 'The clusters that the manifests are deployed to.'),
+  deployer: setting(v.picklist(DEPLOYERS), 'The tool that deploys them.'),
+  'field-manager': setting(text, "Replaces the deployer's own manager name."),
+  'force-conflicts': setting(v.boolean(), 'The deployment forces, so a conflict is an overwrite.'),
+  namespace: setting(text, "For manifests that name none, and a Helm release's own."),
+  release: setting(text, 'The name of the Helm release, Argo CD Application, Flux Kustomization or HelmRelease.'),
+  'server-side': setting(v.boolean(), 'Whether Helm, Argo CD or helm-controller applies server-side.'),
+  prune: setting(v.boolean(), 'Whether an object that leaves git is deleted.'),
+  'take-ownership': setting(v.boolean(), 'Whether Helm adopts objects of no release, or of another.'),
+  'create-namespace': setting(v.boolean(), "Helm's --create-namespace: the release's namespace need not exist."),
+  variables: setting(textMap, "Values for Flux's ${VAR} substitution."),
+  helm: setting(helm, 'How charts are rendered.'),
+  argocd: setting(argocd, 'Settings of the Argo CD Application.'),
+  flux: setting(flux, 'Settings of the Flux Kustomization or HelmRelease.'),
+  cede: setting(v.array(cedeRule), 'Fields that are sent on creation and then belong to another manager.'),
+  ignore: setting(v.array(ignoreRule), 'Findings that do not count.'),
+};
+
+const target = v.strictObject({
+  paths: v.pipe(texts, v.description('Files, folders, globs, overlays or charts, relative to this file.')),
+  ...deployment,
+});
+
+export const configSchema = v.strictObject({
+  'fail-on': setting(failOn, 'The findings that fail a check. "none" only warns.'),
+  'stale-after': setting(duration, 'How old a sync may be before its objects are unknown.'),
+  drift: setting(
+    v.strictObject({
+      'fail-on': setting(failOn, 'The findings that fail a drift run.'),
+      'people-tools': setting(v.array(text), 'Field managers whose added fields are reported. * stands for any text.'),
+    }),
+    'Settings of fieldgate drift.',
+  ),
+  exclude: setting(texts, 'Files, folders and globs that are never read as manifests.'),
+  'remote-sources': setting(texts, 'URL prefixes from which overlays and chart dependencies may be fetched.'),
+  ...deployment,
+  targets: setting(v.array(target), 'Maps manifests to clusters and deployers.'),
+});
+
+export type ConfigFile = v.InferOutput<typeof configSchema>;
+export type DeploymentEntry = Omit<v.InferOutput<typeof target>, 'paths'>;

@@ -1,0 +1,23 @@
+import { lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { isWithin } from './path-pattern.ts';
+import type { Storage } from './tree.ts';
+
+/** What a shell gives for `<(command)`. */
+const PIPE = /^\/dev\/(?:fd|stdin)\b/;
+
+/**
+ * The files on disk. Links outside `root` are the user's own, and are left to the system.
+ * The calls are synchronous because many small files are read several times faster that way.
+ */
+export function diskStorage(root: string): Storage {
+  return {
+    async typeOf(path) {
+      const isInside = path !== root && isWithin(root, path) && !PIPE.test(path);
+      const stats = (isInside ? lstatSync : statSync)(path, { throwIfNoEntry: false });
+      return stats && (stats.isSymbolicLink() ? 'link' : stats.isDirectory() ? 'folder' : 'file');
+    },
+    list: async (folder) => readdirSync(folder),
+    read: async (path) => readFileSync(path),
+    linkTarget: async (path) => readlinkSync(path),
+  };
+}

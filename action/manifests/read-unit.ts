@@ -1,0 +1,57 @@
+import { substituteVariables } from '../../shared/manifest/flux-variables.ts';
+import type { Manifest } from '../../shared/manifest/manifest.ts';
+import { ManifestError, type ManifestFile, NO_MANIFEST, readManifests } from '../../shared/manifest/read-manifests.ts';
+import type { Json } from '../../shared/value/json.ts';
+import type { Deployment } from '../config/config.ts';
+import type { Tree } from './tree.ts';
+import type { Unit } from './units.ts';
+
+export interface RenderSettings extends Deployment {
+  readonly remoteSources: readonly string[];
+  /** Shared by base and head, so that a document which is the same in both is parsed once. */
+  readonly parsed: Map<string, Json>;
+}
+
+export interface UnitContent extends ManifestFile {
+  /** CRDs that come with a chart, but which an upgrade does not apply. */
+  readonly definitions?: readonly Manifest[];
+}
+
+/** The manifests that the deployer would get from a unit. `isNamed`: the user asked for this very file. */
+export async function readUnit(
+  tree: Tree,
+  unit: Unit,
+  settings: RenderSettings,
+  isNamed: boolean,
+): Promise<UnitContent> {
+  switch (unit.type) {
+    case 'file':
+      return withVariables(await readFile(tree, unit.path, settings, isNamed), settings);
+    case 'overlay':
+      return withVariables(await (await import('./render-overlay.ts')).renderOverlay(tree, unit, settings), settings);
+    case 'chart':
+      return (await import('./render-chart.ts')).renderChart(tree, unit, settings);
+  }
+}
+
+async function readFile(tree: Tree, path: string, { parsed }: RenderSettings, isNamed: boolean): Promise<ManifestFile> {
+  const text = await tree.readText(path);
+  try {
+    return readManifests(text, { file: tree.nameOf(path), parsed });
+  } catch (error) {
+    if (!(error instanceof ManifestError) || isNamed || !isOtherLanguage(path, text)) throw error;
+    return { manifests: [], skipped: NO_MANIFEST };
+  }
+}
+
+/** JSON with comments, or some tool's template, that shows no sign of being a manifest. Other broken YAML is an error. */
+function isOtherLanguage(path: string, text: string): boolean {
+  const isJsonWithComments = /\.json$/i.test(path) && /^[ \t]*\/[/*]|[ \t]\/\/ |\*\//m.test(text);
+  return (isJsonWithComments || /\{\{|\{%|<%/.test(text)) && !/\b(?:apiVersion|kind|metadata)["']?\s*:/i.test(text);
+}
+
+export function withVariables(file: ManifestFile, { variables, options }: Deployment): ManifestFile {
+  const isKustomizeController = options.deployer === 'flux' && options.flux?.controller !== 'helm';
+  if (!variables && !isKustomizeController) return file;
+  return { ...file, manifests: file.manifests.map((manifest) => substituteVariables(manifest, variables ?? {})) };
+}

@@ -1,0 +1,42 @@
+import type { Manifest } from '../../shared/manifest/manifest.ts';
+import {
+  EMPTY,
+  ManifestError,
+  type ManifestFile,
+  NO_MANIFEST,
+  readManifests,
+} from '../../shared/manifest/read-manifests.ts';
+import type { Json } from '../../shared/value/json.ts';
+
+/** A piece of a renderer's output, and the file that it came from. */
+export interface RenderedText {
+  readonly text: string;
+  readonly file: string;
+}
+
+/** Output has no lines that a user could look up, so its manifests get none. `origin` is blamed for empty output. */
+export function readRendered(
+  pieces: readonly RenderedText[],
+  origin: string,
+  parsed?: Map<string, Json>,
+): ManifestFile {
+  const manifests: Manifest[] = [];
+  let skipped: string | undefined;
+  for (const { text, file } of pieces) {
+    const read = readPiece(text, file, parsed);
+    for (const { object } of read.manifests) manifests.push({ object, file });
+    if (read.skipped !== EMPTY) skipped ??= read.skipped;
+  }
+  if (manifests.length === 0 && !skipped) throw new ManifestError('the render is empty', origin);
+  return { manifests, skipped };
+}
+
+function readPiece(text: string, file: string, parsed?: Map<string, Json>): ManifestFile {
+  try {
+    const read = readManifests(text, { parsed });
+    if (read.skipped === NO_MANIFEST) throw new ManifestError('a document has no "apiVersion" and "kind"');
+    return read;
+  } catch (error) {
+    throw error instanceof ManifestError ? new ManifestError(`in the rendered output, ${error.problem}`, file) : error;
+  }
+}

@@ -1,0 +1,75 @@
+import { availableParallelism } from 'node:os';
+import { ManifestError } from '../../shared/manifest/read-manifests.ts';
+import { mapConcurrently } from '../../shared/protocol/batches.ts';
+import type { Json } from '../../shared/value/json.ts';
+import type { Config } from '../config/config.ts';
+import { type Assignment, assign } from './assign.ts';
+import type { ClusterChoice } from './cluster-choice.ts';
+import { readUnit, type UnitContent } from './read-unit.ts';
+import type { Scope } from './scope.ts';
+import type { Tree } from './tree.ts';
+import { standIn } from './unmapped.ts';
+import type { Unit, Units } from './units.ts';
+
+/** What base and head have in common. */
+export interface Context {
+  readonly scope: Scope;
+  readonly config: Config;
+  readonly choice: ClusterChoice;
+  readonly parsed: Map<string, Json>;
+}
+
+export interface Loaded extends Assignment, UnitContent {}
+
+/** The manifests of one side of a change. */
+export class Side {
+  readonly tree: Tree;
+  readonly units: Units;
+  readonly #context: Context;
+
+  private constructor(tree: Tree, units: Units, context: Context) {
+    this.tree = tree;
+    this.units = units;
+    this.#context = context;
+  }
+
+  static async of(tree: Tree, files: Iterable<string>, context: Context): Promise<Side> {
+    return new Side(tree, await context.scope.units(tree, files), context);
+  }
+
+  /** Those that are not for other clusters only, and the units that nothing deploys. */
+  async assign(): Promise<{ assignments: Assignment[]; leftOut: Unit[] }> {
+    const { scope, config, choice } = this.#context;
+    const assignments: Assignment[] = [];
+    const leftOut: Unit[] = [];
+    for (const unit of this.units.all) {
+      const all = await assign(unit, this.units, scope, config);
+      if (all.length === 0 && unit.type === 'file' && !this.units.isPartOfAnother(unit)) leftOut.push(unit);
+      assignments.push(...all.filter((assignment) => choice.clustersOf(assignment)?.length !== 0));
+    }
+    return { assignments, leftOut };
+  }
+
+  /** With `onBroken`, a unit that cannot be read is passed to it and left out. */
+  async load(assignments: readonly Assignment[], onBroken?: (error: ManifestError) => void): Promise<Loaded[]> {
+    const loaded = await mapConcurrently(assignments, availableParallelism(), async (assignment) => {
+      try {
+        return [{ ...assignment, ...(await this.#read(assignment)) }];
+      } catch (error) {
+        if (!onBroken || !(error instanceof ManifestError)) throw error;
+        onBroken(error);
+        return [];
+      }
+    });
+    return loaded.flat();
+  }
+
+  async #read(assignment: Assignment): Promise<UnitContent> {
+    const { unit, deployment } = assignment;
+    const { scope, config, choice, parsed } = this.#context;
+    // Without a rule there are no settings to render with.
+    if (unit.type !== 'file' && !choice.clustersOf(assignment)) return { manifests: [standIn(unit, this.tree)] };
+    const settings = { ...deployment, remoteSources: config.remoteSources, parsed };
+    return readUnit(this.tree, unit, settings, scope.searched.names(unit.file));
+  }
+}

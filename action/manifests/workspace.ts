@@ -1,0 +1,52 @@
+import { statSync } from 'node:fs';
+import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import { CannotRun } from '../cannot-run.ts';
+import { CommitStorage } from '../git/commit-storage.ts';
+import { findRepository, mergeBase, resolveCommit } from '../git/repository.ts';
+import { diskStorage } from './disk-storage.ts';
+import type { InputOptions } from './input.ts';
+import { isWithin } from './path-pattern.ts';
+import { Tree } from './tree.ts';
+
+/** The files on disk and, with a base, the same files before the change. */
+export interface Workspace {
+  readonly root: string;
+  readonly head: Tree;
+  readonly base?: { readonly tree: Tree; readonly commit: string };
+}
+
+export type WorkspaceOptions = Pick<InputOptions, 'cwd' | 'paths' | 'base' | 'exactBase'>;
+
+/** The workspace is the repository of the first path, or else that of the working folder. */
+export async function inWorkspace<T>(
+  options: WorkspaceOptions,
+  work: (workspace: Workspace) => Promise<T>,
+): Promise<T> {
+  const cwd = resolve(options.cwd);
+  const written = options.paths.find((path) => path !== '-') ?? '.';
+  const first = resolve(cwd, written);
+  const repository = findRepository(first) ?? findRepository(cwd);
+  const root = repository ?? (isWithin(cwd, first) || !isFolder(first) ? cwd : dirname(first));
+  // Annotations on a pull request need paths from the repository's top. Otherwise paths are as the user wrote them.
+  const from = options.base !== undefined ? root : isAbsolute(written) ? undefined : cwd;
+  const nameOf = (path: string): string => {
+    const isNear = from !== undefined && (isWithin(root, path) || isWithin(from, path));
+    return isNear ? relative(from, path).replaceAll(sep, '/') || '.' : path;
+  };
+  const treeOptions = { root, isRepository: repository !== undefined && isWithin(root, first), nameOf };
+  const head = new Tree(diskStorage(root), treeOptions);
+  if (options.base === undefined) return work({ root, head });
+
+  if (!repository) throw new CannotRun(`a base needs a git repository, and ${first} is in none`);
+  const commit = await (options.exactBase ? resolveCommit : mergeBase)(root, options.base);
+  const storage = new CommitStorage(root, commit);
+  try {
+    return await work({ root, head, base: { tree: new Tree(storage, treeOptions), commit } });
+  } finally {
+    storage.close();
+  }
+}
+
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}

@@ -1,0 +1,28 @@
+import { kindKey, refKey, refOf } from '../api/object-ref.ts';
+import { equal, isObject, type Json, own } from '../value/json.ts';
+import type { Manifest, Unknowable } from './manifest.ts';
+
+/** Marks what a second render of the same input gave differently. */
+export function markUnsettled(manifests: readonly Manifest[], again: readonly Manifest[], reason: string): Manifest[] {
+  const keyOf = ({ object }: Manifest): string => refKey(refOf(object));
+  const kindOf = ({ object, file }: Manifest): string => `${file} ${kindKey(refOf(object))}`;
+  const twins = new Map(again.map((manifest) => [keyOf(manifest), manifest]));
+  const keys = new Set(manifests.map(keyOf));
+  // An object whose very name is random is paired with another of its kind from the same template.
+  const renamed = new Map(again.filter((twin) => !keys.has(keyOf(twin))).map((twin) => [kindOf(twin), twin]));
+  return manifests.map((manifest) => {
+    const twin = twins.get(keyOf(manifest)) ?? renamed.get(kindOf(manifest));
+    const unknowable = differences(manifest.object, twin?.object, []).map((at) => ({ at, reason }));
+    return unknowable.length > 0 ? { ...manifest, unknowable } : manifest;
+  });
+}
+
+function differences(a: Json | undefined, b: Json | undefined, at: Unknowable['at']): Unknowable['at'][] {
+  if (equal(a, b)) return [];
+  if (isObject(a) && isObject(b)) {
+    const keys = new Set([...Object.keys(a), ...Object.keys(b)]);
+    return [...keys].flatMap((key) => differences(own(a, key), own(b, key), [...at, key]));
+  }
+  if (!Array.isArray(a) || !Array.isArray(b) || a.length !== b.length) return [at];
+  return a.flatMap((item, index) => differences(item, b[index], [...at, index]));
+}
