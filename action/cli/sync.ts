@@ -1,0 +1,85 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { printable } from '../../shared/render/printable.ts';
+import { CannotRun } from '../cannot-run.ts';
+import { printNote } from './output.ts';
+
+interface Flags {
+  filename?: string;
+  complete?: boolean;
+  kubeconfig?: string;
+  watch?: boolean;
+  heartbeat?: number;
+  printRole?: boolean;
+  kind?: string[];
+  excludeKind?: string[];
+  namespace?: string[];
+  secrets?: boolean;
+  server?: string;
+  cluster?: string;
+}
+
+const HEARTBEAT_SECONDS = 30;
+
+export function register(program: Command): void {
+  program
+    .command('sync')
+    .description("copy a cluster's objects to its mirror in the Worker")
+    .addOption(
+      new Option('-f, --filename <file>', 'read the output of kubectl get -o json --show-managed-fields').conflicts(
+        'kubeconfig',
+      ),
+    )
+    .addOption(new Option('--complete', 'the file is the whole cluster').conflicts('kubeconfig'))
+    .option('--kubeconfig <file>', 'read a cluster through kubectl')
+    .addOption(new Option('--watch', 'keep running, and pass each change on').conflicts('filename'))
+    .option(
+      '--heartbeat <seconds>',
+      `how often --watch confirms that the mirror is current (default: ${HEARTBEAT_SECONDS})`,
+      seconds,
+    )
+    .option('--kind <names>', 'only these kinds; all stands for the default ones, as in all,pods', names)
+    .option('--exclude-kind <names>', 'leave these kinds out', names)
+    .option('-n, --namespace <names>', 'of namespaced kinds, only the objects in these', names)
+    .option('--secrets', 'include Secrets, of whose values the Worker keeps only digests')
+    .addOption(
+      new Option('--print-role', 'print the ClusterRole that this sync needs, and sync nothing').conflicts('filename'),
+    )
+    .option('--server <url>', 'the Worker; the token comes from FIELDGATE_TOKEN')
+    .option('--cluster <name>', "the cluster's name in the Worker")
+    .action(run);
+}
+
+async function run({
+  filename: file,
+  kind: kinds,
+  excludeKind: excludeKinds,
+  namespace: namespaces,
+  ...flags
+}: Flags): Promise<void> {
+  if (file === undefined && flags.kubeconfig === undefined)
+    throw new CannotRun('sync needs -f FILE or --kubeconfig FILE');
+  const { describeCounts, sync, syncRole, watch } = await import('../commands/sync.ts');
+  const token = process.env.FIELDGATE_TOKEN;
+  const options = { ...flags, file, kinds, excludeKinds, namespaces, token, cwd: process.cwd(), onNote: printNote };
+  if (flags.printRole) {
+    process.stdout.write(await syncRole(options));
+  } else if (flags.watch) {
+    const stopping = new AbortController();
+    for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stopping.abort());
+    await watch(options, flags.heartbeat ?? HEARTBEAT_SECONDS, stopping.signal);
+  } else {
+    process.stdout.write(`${printable(`Synced ${flags.cluster}: ${describeCounts(await sync(options))}`)}\n`);
+  }
+}
+
+/** Takes a list with commas, and adds up when the flag is repeated. */
+function names(list: string, earlier: string[] = []): string[] {
+  const given = list.split(',').map((name) => name.trim());
+  if (given.includes('')) throw new InvalidArgumentError('It takes names separated by commas.');
+  return [...earlier, ...given];
+}
+
+function seconds(text: string): number {
+  if (!/^[1-9]\d{0,4}$/.test(text)) throw new InvalidArgumentError('It takes a whole number of seconds.');
+  return Number(text);
+}

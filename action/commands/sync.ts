@@ -1,0 +1,70 @@
+import { resolve } from 'node:path';
+import type { SyncCounts } from '../../shared/protocol/sync.ts';
+import { stringifyYaml } from '../../shared/value/yaml-write.ts';
+import { CannotRun } from '../cannot-run.ts';
+import { Mirror } from '../client/mirror.ts';
+import { discover } from '../kube/discovery.ts';
+import { withKubeApi } from '../kube/kube-api.ts';
+import { openWorker, type WorkerOptions } from '../live/sources.ts';
+import { CHURNING_KINDS, Filter, type FilterOptions } from '../sync/filter.ts';
+import { syncOnce } from '../sync/once.ts';
+import { readerRole } from '../sync/role.ts';
+import { watchCluster } from '../sync/watch.ts';
+
+export { describeCounts } from '../sync/progress.ts';
+
+interface ClusterOptions extends FilterOptions {
+  readonly cwd: string;
+  /** Left out, kubectl finds its own. */
+  readonly kubeconfig?: string;
+  /** Hears progress, and what could not be listed. */
+  readonly onNote?: (text: string) => void;
+}
+
+export interface SyncOptions extends ClusterOptions, WorkerOptions {
+  /** A dump to read in place of a cluster. */
+  readonly file?: string;
+  readonly complete?: boolean;
+}
+
+/** Brings a mirror up to date, once. */
+export async function sync(options: SyncOptions): Promise<SyncCounts> {
+  const { file, kubeconfig, onNote } = options;
+  if (file !== undefined && kubeconfig !== undefined)
+    throw new CannotRun('sync reads a file or a kubeconfig, not both');
+  const mirror = new Mirror(await openWorker(options));
+  if (file === undefined) {
+    const filter = new Filter(options, CHURNING_KINDS);
+    await withKubeApi(kubeconfigOf(options), 'read', (api) => syncOnce({ api, mirror }, filter, onNote));
+  } else {
+    const [{ readDump }, { syncDump }] = await Promise.all([import('../live/dump.ts'), import('../sync/dump-sync.ts')]);
+    await syncDump(await readDump(file, options), mirror, new Filter(options), onNote);
+  }
+  return mirror.counts;
+}
+
+/** Keeps a mirror up to date until `signal` ends it. */
+export async function watch(
+  options: ClusterOptions & WorkerOptions,
+  heartbeatSeconds: number,
+  signal: AbortSignal,
+): Promise<void> {
+  const client = await openWorker(options);
+  const settings = { client, filter: new Filter(options, CHURNING_KINDS), heartbeatMs: heartbeatSeconds * 1000 };
+  await withKubeApi(kubeconfigOf(options), 'read', (api) =>
+    watchCluster({ ...settings, api, signal, onNote: options.onNote }),
+  );
+}
+
+/** The ClusterRole, as YAML, that a sync with these options needs. */
+export async function syncRole(options: ClusterOptions): Promise<string> {
+  const { kinds, unreadable } = await withKubeApi(kubeconfigOf(options), 'read', (api) => discover(api));
+  for (const reason of unreadable.values()) options.onNote?.(`${reason}; the role lacks its kinds`);
+  const filter = new Filter(options, CHURNING_KINDS);
+  filter.requireKnown(kinds);
+  return stringifyYaml(readerRole(kinds.filter((kind) => filter.takes(kind))));
+}
+
+function kubeconfigOf({ cwd, kubeconfig }: ClusterOptions): string | undefined {
+  return kubeconfig && resolve(cwd, kubeconfig);
+}

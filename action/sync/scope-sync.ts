@@ -1,0 +1,165 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { refKey, refOf } from '../../shared/api/object-ref.ts';
+import { describeScope } from '../../shared/live/coverage.ts';
+import type { ListingClaim, StoredVersion } from '../../shared/protocol/sync.ts';
+import { type JsonObject, stringIn } from '../../shared/value/json.ts';
+import { CannotRun } from '../cannot-run.ts';
+import type { Mirror } from '../client/mirror.ts';
+import { resourcePath } from '../kube/discovery.ts';
+import { isRefusal, type KubeApi } from '../kube/kube-api.ts';
+import { listPages, resourceVersionOf, type Scope, type WatchEvent, watchEvents } from '../kube/listing.ts';
+import { isLater } from './versions.ts';
+
+/** The two ends of a sync. */
+export interface Link {
+  readonly api: KubeApi;
+  readonly mirror: Mirror;
+  readonly signal?: AbortSignal;
+}
+
+/** This also bounds how long a connection that has died unnoticed can pass for a quiet one. */
+const WATCH_SECONDS = 120;
+const SHORTEST_WATCH_MS = 1000;
+
+/** Keeps the mirror's copy of one kind, in one namespace or in all, equal to the cluster's. */
+export class ScopeSync {
+  readonly scope: Scope;
+  /** Why the last attempt to list was forbidden. */
+  forbidden: string | undefined;
+
+  readonly #link: Link;
+  /** The mirror has all changes up to this. */
+  #resourceVersion: string | undefined;
+  #confirmedAt: number | undefined;
+  #isWaiting = false;
+  #hasFailed = false;
+
+  constructor(scope: Scope, link: Link) {
+    this.scope = scope;
+    this.#link = link;
+  }
+
+  get isListed(): boolean {
+    return this.#resourceVersion !== undefined;
+  }
+
+  /** What can be said of this scope, given that the cluster answered at `aliveAt`. */
+  claim(aliveAt: number): ListingClaim | undefined {
+    const { group, kind, namespace } = this.scope;
+    if (this.forbidden !== undefined) return { group, kind, namespace, state: 'forbidden', reason: this.forbidden };
+    if (this.#confirmedAt === undefined) return undefined;
+    if (this.#isWaiting) this.#confirmedAt = Math.max(this.#confirmedAt, aliveAt);
+    return { group, kind, namespace, state: 'listed', ageSeconds: secondsSince(this.#confirmedAt) };
+  }
+
+  /** Uploads what differs from `held`, and removes what is gone only once the last page has come. */
+  async list(held: () => Promise<readonly StoredVersion[]>, onProgress: (count: number) => void): Promise<void> {
+    const { api, signal } = this.#link;
+    try {
+      // A scope that keeps failing should not cost the Worker a read every time.
+      if (this.#hasFailed)
+        await api.get(resourcePath(this.scope, this.scope.namespace), { query: { limit: '1' }, signal });
+      await this.#reconcile(await held(), onProgress);
+      this.#hasFailed = false;
+      this.forbidden = undefined;
+    } catch (error) {
+      this.#hasFailed = true;
+      if (!isRefusal(error, 403)) throw error;
+      await api.requireReady(signal);
+      this.forbidden = error.status.message;
+    }
+  }
+
+  /** Passes changes on from where it last was, until it fails. If that point is lost, the scope must be listed again. */
+  async follow(signal: AbortSignal, onChange: () => void): Promise<never> {
+    try {
+      for (;;) {
+        const rest = sleep(SHORTEST_WATCH_MS, undefined, { ref: false });
+        const from = { resourceVersion: this.#resourceVersion ?? '', seconds: WATCH_SECONDS, signal };
+        for await (const events of watchEvents(this.#link.api, this.scope, from)) {
+          this.#isWaiting = false;
+          for (const run of distinctRuns(events)) await this.#forward(run);
+          this.#isWaiting = true;
+          if (events.some(({ type }) => type !== 'BOOKMARK')) onChange();
+        }
+        this.#isWaiting = false;
+        await rest;
+      }
+    } catch (error) {
+      this.#isWaiting = false;
+      // 504 is the answer to a version that the server has not reached, as after a restore from backup.
+      if (isRefusal(error, 403, 404, 410, 504)) this.#resourceVersion = undefined;
+      throw error;
+    }
+  }
+
+  async #reconcile(held: readonly StoredVersion[], onProgress: (count: number) => void): Promise<void> {
+    const { api, mirror, signal } = this.#link;
+    const { namespace } = this.scope;
+    const inScope = held.filter((version) => !namespace || version.namespace === namespace);
+    const unseen = new Map(inScope.map((version) => [refKey(version), version]));
+    const startedAt = performance.now();
+    let resourceVersion: string | undefined;
+    for await (const page of listPages(api, this.scope, signal)) {
+      if (resourceVersion === undefined) this.#requireSameHistory(inScope, page.resourceVersion);
+      resourceVersion = page.resourceVersion;
+      const changed = page.objects.filter((object) => !isStored(object, unseen.get(refKey(refOf(object)))));
+      for (const object of page.objects) unseen.delete(refKey(refOf(object)));
+      mirror.counts.unchanged += page.objects.length - changed.length;
+      onProgress(page.objects.length - changed.length);
+      await mirror.upload(changed, onProgress);
+    }
+    await mirror.remove([...unseen.values()].map((gone) => ({ ...gone, resourceVersion })));
+    this.#resourceVersion = resourceVersion;
+    this.#confirmedAt = startedAt;
+  }
+
+  /** The Worker would ignore this cluster's objects as old, and the mirror would pass for current. */
+  #requireSameHistory(held: readonly StoredVersion[], listedAt: string): void {
+    if (!held.some(({ resourceVersion }) => isLater(resourceVersion, listedAt))) return;
+    throw new CannotRun(
+      `the mirror has later versions of ${describeScope(this.scope)} than the cluster has ever had, so it is that of ` +
+        'another cluster, or of this one before a restore: check --cluster, or delete the mirror and sync again',
+    );
+  }
+
+  async #forward(events: readonly WatchEvent[]): Promise<void> {
+    const { mirror } = this.#link;
+    const objectsOf = (...types: WatchEvent['type'][]): JsonObject[] =>
+      events.flatMap(({ type, object }) => (types.includes(type) ? [object] : []));
+    await mirror.upload(objectsOf('ADDED', 'MODIFIED'));
+    await mirror.remove(
+      objectsOf('DELETED').map((object) => ({
+        ...refOf(object),
+        uid: uidOf(object),
+        resourceVersion: resourceVersionOf(object),
+      })),
+    );
+    this.#resourceVersion = resourceVersionOf(events.at(-1)?.object ?? {}) || this.#resourceVersion;
+  }
+}
+
+export function secondsSince(moment: number): number {
+  return Math.floor((performance.now() - moment) / 1000);
+}
+
+function isStored(object: JsonObject, stored: StoredVersion | undefined): boolean {
+  if (stored?.resourceVersion !== resourceVersionOf(object)) return false;
+  return stored.uid === uidOf(object) && stored.apiVersion === object.apiVersion;
+}
+
+function uidOf(object: JsonObject): string | undefined {
+  return stringIn(object, 'metadata', 'uid');
+}
+
+/** Runs in which no object comes twice. The mirror must see a deployment before the edit that follows it. */
+function distinctRuns(events: readonly WatchEvent[]): WatchEvent[][] {
+  const runs: Map<string, WatchEvent>[] = [];
+  for (const event of events) {
+    const key = refKey(refOf(event.object));
+    const run = runs.at(-1);
+    if (run && !run.has(key)) run.set(key, event);
+    else runs.push(new Map([[key, event]]));
+  }
+  return runs.map((run) => [...run.values()]);
+}
