@@ -1,15 +1,13 @@
 import {
   type Alias,
   Composer,
-  type CST,
   type ErrorCode,
   isAlias,
   isMap,
   isScalar,
-  Lexer,
   type ParsedNode,
-  Parser,
   type Scalar,
+  type YAMLError,
   type YAMLMap,
 } from 'yaml';
 import { LIMITS } from '../limits.ts';
@@ -17,6 +15,7 @@ import { decodeBase64 } from './base64.ts';
 import { isObject, type Json, type JsonObject, setOwn } from './json.ts';
 import { type Offsets, recordOffset, YamlSyntaxError } from './yaml-reading.ts';
 import { plainKey, plainValue } from './yaml-scalar.ts';
+import { BAD_ESCAPE, TAB_AS_INDENT, TOO_DEEP, tokensOf } from './yaml-tokens.ts';
 
 export interface DuplicateKey {
   readonly key: string;
@@ -33,13 +32,12 @@ export interface YamlReading {
 }
 
 const TAG = 'tag:yaml.org,2002:';
-const TOO_DEEP = `nesting is deeper than the limit of ${LIMITS.nesting} levels`;
 /** What aliases may add in text, so that a long string cannot be multiplied within the budget of nodes. */
 const CHARACTERS_PER_NODE = 64;
 
 // The library's own messages can quote the source.
 const PROBLEMS: Partial<Record<ErrorCode, string>> = {
-  BAD_DQ_ESCAPE: 'a double-quoted string has an invalid escape',
+  BAD_DQ_ESCAPE: BAD_ESCAPE,
   BAD_INDENT: 'the indentation is wrong, or a bracket is not closed',
   BAD_SCALAR_START: 'a value that starts with this character must be quoted',
   BLOCK_AS_IMPLICIT_KEY: 'the indentation is wrong, or a value that holds ": " is not quoted',
@@ -48,7 +46,7 @@ const PROBLEMS: Partial<Record<ErrorCode, string>> = {
   MISSING_CHAR: 'a closing quote or bracket, a comma, a colon or a "-" is missing',
   MULTILINE_IMPLICIT_KEY: 'the indentation is wrong, or a colon is missing',
   RESOURCE_EXHAUSTION: TOO_DEEP,
-  TAB_AS_INDENT: 'a tab is used for indentation',
+  TAB_AS_INDENT,
 };
 
 /**
@@ -57,8 +55,10 @@ const PROBLEMS: Partial<Record<ErrorCode, string>> = {
  */
 export function readFullYaml(text: string, lineAt: (offset: number) => number, offsets?: Offsets): YamlReading {
   const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false, merge: false });
-  const [document] = composer.compose(tokensOf(text, lineAt), true, text.length);
-  const error = document?.errors[0];
+  // Lines are asked only of text that has been read before, perhaps as JSON.
+  const isJson = offsets !== undefined && /^\s*\{/.test(text);
+  const [document] = composer.compose(tokensOf(text, lineAt, isJson), true, text.length);
+  const error = document?.errors.find(countsInKubernetes);
   if (error) {
     const line = lineAt(Math.min(error.pos[0], text.trimEnd().length));
     throw new YamlSyntaxError(`not valid YAML: ${PROBLEMS[error.code] ?? 'unexpected text'}`, line);
@@ -67,14 +67,9 @@ export function readFullYaml(text: string, lineAt: (offset: number) => number, o
   return { value: builder.build(document?.contents ?? null, 0), duplicateKeys: builder.duplicateKeys };
 }
 
-function* tokensOf(text: string, lineAt: (offset: number) => number): Generator<CST.Token> {
-  const parser = new Parser();
-  for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
-    // Besides the open maps and lists, the stack holds the document and a scalar.
-    if (parser.stack.length > LIMITS.nesting + 2) throw new YamlSyntaxError(TOO_DEEP, lineAt(parser.offset));
-  }
-  yield* parser.end();
+/** Kubernetes takes `"a"#comment`, without a space. */
+function countsInKubernetes({ message }: YAMLError): boolean {
+  return !message.startsWith('Comments must be separated');
 }
 
 class ValueBuilder {
@@ -143,7 +138,7 @@ class ValueBuilder {
     const merged = node.items.some(({ key }) => isMergeKey(key));
     for (const { key, value } of node.items) {
       const entries = isMergeKey(key)
-        ? this.#merged(key, this.build(value, depth + 1))
+        ? this.#merged(key, this.build(value, depth + 1), isAlias(value))
         : [[this.#key(key), this.build(value, depth + 1)] as const];
       for (const [name, member] of entries) {
         if (Object.hasOwn(map, name))
@@ -156,8 +151,8 @@ class ValueBuilder {
   }
 
   /** In Kubernetes a merge acts where it stands, so it replaces keys above it. Of several maps the first wins. */
-  #merged(key: ParsedNode, value: Json): [string, Json][] {
-    return (Array.isArray(value) ? value.toReversed() : [value]).flatMap((source) =>
+  #merged(key: ParsedNode, value: Json, isAliased: boolean): [string, Json][] {
+    return (Array.isArray(value) && !isAliased ? value.toReversed() : [value]).flatMap((source) =>
       isObject(source) ? Object.entries(source) : this.#fail(key, '"<<" needs a map or a list of maps'),
     );
   }

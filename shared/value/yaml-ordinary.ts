@@ -276,7 +276,7 @@ class OrdinaryReader {
 const ESCAPES = new Map(Object.entries({ '"': '"', '\\': '\\', n: '\n', r: '\r', t: '\t', ' ': ' ' }));
 
 function unescape(code: string): string {
-  if (/^u[\da-fA-F]{4}$/.test(code)) return String.fromCharCode(Number.parseInt(code.slice(1), 16));
+  if (/^u(?![dD][89a-fA-F])[\da-fA-F]{4}$/.test(code)) return String.fromCharCode(Number.parseInt(code.slice(1), 16));
   return ESCAPES.get(code) ?? giveUp();
 }
 
