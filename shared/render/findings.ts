@@ -2,6 +2,7 @@ import type { Failure } from '../report/gate.ts';
 import type { Collision, Drift, ObjectReport, Warning } from '../report/report.ts';
 import type { Json } from '../value/json.ts';
 import { showValues } from './values.ts';
+import { moment } from './wording.ts';
 
 /** One thing that a report says of an object, in the words that every output uses. The text is not yet escaped. */
 export interface Finding {
@@ -22,10 +23,11 @@ export interface Fact {
 }
 
 export function findingsOf(object: ObjectReport): Finding[] {
+  const drifted = new Set(object.drift.map(({ path }) => path));
   return [
     ...outcomeFindings(object),
-    ...object.conflicts.map((conflict) => collisionFinding('conflict', conflict)),
-    ...object.overwrites.map((overwrite) => collisionFinding('overwrite', overwrite)),
+    ...object.conflicts.map((conflict) => collisionFinding('conflict', conflict, drifted)),
+    ...object.overwrites.map((overwrite) => collisionFinding('overwrite', overwrite, drifted)),
     ...object.drift.map(driftFinding),
     ...object.warnings.map(warningFinding),
   ].map((finding) => ({ ...finding, line: finding.line ?? object.line }));
@@ -39,19 +41,33 @@ function outcomeFindings({ outcome, reason, conflicts }: ObjectReport): Finding[
   return outcome === 'conflict' && conflicts.length === 0 ? [{ failure: outcome, title: 'Conflict', ...common }] : [];
 }
 
-const REVERT = 'This change does not touch the field: deploying sends the base value again.';
+export function isCollision({ failure }: Finding): boolean {
+  return Object.hasOwn(COLLISIONS, failure);
+}
 
-function collisionFinding(failure: 'conflict' | 'overwrite', collision: Collision): Finding {
+const COLLISIONS = {
+  conflict: { title: 'Conflict', effect: 'Deploying will fail, because another manager owns this field.' },
+  overwrite: { title: 'Overwrite', effect: "Deploying will silently replace another manager's value." },
+} as const;
+const REVERT = 'This change does not touch the field, but the base value is sent again.';
+
+function collisionFinding(
+  failure: keyof typeof COLLISIONS,
+  collision: Collision,
+  drifted: ReadonlySet<string>,
+): Finding {
   const { path, manager, subresource, time, base, live, desired, origin, fix, line } = collision;
-  const remarks = [subresource && `through ${subresource}`, time && `last wrote ${time}`].filter(Boolean);
+  const { title, effect } = COLLISIONS[failure];
+  const remarks = [subresource && `through ${subresource}`, time && `last wrote ${moment(time)}`].filter(Boolean);
+  const values = valueFacts({ ...(base !== undefined && { base }), live, wanted: desired });
   return {
     failure,
-    title: failure === 'conflict' ? 'Conflict' : 'Overwrite',
+    title,
     path,
-    message: origin === 'revert' ? REVERT : undefined,
+    message: origin === 'revert' ? `${effect} ${REVERT}` : effect,
     facts: [
       { label: 'owner', value: manager, remark: remarks.join(', ') || undefined },
-      ...valueFacts({ ...(base !== undefined && { base }), live, wanted: desired }),
+      ...values.map((fact) => (fact.label === 'live' && drifted.has(path) ? { ...fact, remark: 'drifted' } : fact)),
     ],
     fix,
     line,
@@ -80,7 +96,7 @@ function driftFinding(drift: Drift): Finding {
     facts: [
       ...optionalFact('owner', manager),
       ...(path ? valueFacts({ expected, live }) : []),
-      ...optionalFact('first seen', firstSeen),
+      ...optionalFact('first seen', firstSeen && moment(firstSeen)),
     ],
     line,
   };

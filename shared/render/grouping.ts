@@ -2,7 +2,7 @@ import { describeRef } from '../api/object-ref.ts';
 import type { Failure } from '../report/gate.ts';
 import type { ObjectReport, Report } from '../report/report.ts';
 import { stringifyJson } from '../value/json-text.ts';
-import { type Finding, findingsOf } from './findings.ts';
+import { type Finding, findingsOf, isCollision } from './findings.ts';
 import type { Gate } from './verdict.ts';
 
 /** One object, in every cluster where it has the same result. */
@@ -83,18 +83,25 @@ export interface FindingSection {
 
 /** Findings from most to least important. Drift keeps a section of its own, whether or not it blocks. */
 export function findingSections(groups: readonly Group[], { failOn }: Gate): FindingSection[] {
+  const driftBlocks = failOn.includes('drift');
+  const shown = driftBlocks ? groups : groups.map(withoutRepeatedDrift);
   const section = (title: string, blocking: boolean, takes: (failure: Failure) => boolean): FindingSection => ({
     title,
     blocking,
-    groups: groups
+    groups: shown
       .map((group) => ({ ...group, findings: group.findings.filter(({ failure }) => takes(failure)) }))
       .filter(({ findings }) => findings.length > 0),
   });
-  return [
-    section('Blocking', true, (failure) => failure !== 'drift' && failOn.includes(failure)),
-    section('Drift', failOn.includes('drift'), (failure) => failure === 'drift'),
-    section('Not blocking', false, (failure) => failure !== 'drift' && !failOn.includes(failure)),
-  ].filter((one) => one.groups.length > 0);
+  const blocking = section('Blocking', true, (failure) => failure !== 'drift' && failOn.includes(failure));
+  const others = section('Not blocking', false, (failure) => failure !== 'drift' && !failOn.includes(failure));
+  const drift = section('Drift', driftBlocks, (failure) => failure === 'drift');
+  return (driftBlocks ? [blocking, drift, others] : [blocking, others, drift]).filter((one) => one.groups.length > 0);
+}
+
+/** A conflict or an overwrite already shows its field's drift. */
+function withoutRepeatedDrift(group: Group): Group {
+  const shown = new Set(group.findings.filter(isCollision).map(({ path }) => path));
+  return { ...group, findings: group.findings.filter(({ failure, path }) => failure !== 'drift' || !shown.has(path)) };
 }
 
 /** The objects that a deployment would create or change. */

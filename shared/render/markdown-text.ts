@@ -6,6 +6,7 @@ const PROSE_LENGTH = 2000;
 
 /** A word that means nothing to Markdown, and that GitHub turns into no link, mention or emoji. */
 const PLAIN_WORD = /^[("']*[\p{L}\p{N}]+(?:['-][\p{L}\p{N}]+)*[)"',.;:?]*$/u;
+const TIME_OF_DAY = /^\d\d:\d\d$/;
 const REFERENCE = /\bgh-\d|\b[0-9a-f]{7,40}\b/i;
 
 /** Outside text as a code span, inside which GitHub interprets nothing. Not for table cells. */
@@ -23,7 +24,7 @@ export function prose(text: string): string {
   const words = shortened(text, PROSE_LENGTH).match(/`[^`]+`[,.;:]?(?=\s|$)|\S+/g) ?? [];
   return words
     .map((word) => {
-      if (PLAIN_WORD.test(word) && !REFERENCE.test(word)) return word;
+      if ((PLAIN_WORD.test(word) && !REFERENCE.test(word)) || TIME_OF_DAY.test(word)) return word;
       const [, body = word, punctuation = ''] = /^(.+)([,.;:])$/s.exec(word) ?? [];
       return code(body.replace(/^`([^`]+)`$/, '$1')) + punctuation;
     })

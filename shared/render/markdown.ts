@@ -1,5 +1,5 @@
 import type { Report } from '../report/report.ts';
-import type { Fact } from './findings.ts';
+import { type Fact, isCollision } from './findings.ts';
 import { type Block, byteLength, fit } from './fitting.ts';
 import {
   changedGroups,
@@ -96,17 +96,27 @@ function heading({ name, members }: Group): string {
 function findingItem(finding: PlacedFinding, { placeUrl }: MarkdownOptions): string {
   const { title: name, path, places, message, facts, fix } = finding;
   const where = places.map((place) => link(code(describePlace(place)), placeUrl?.(place)));
-  const lines = [
+  const table = isCollision(finding) ? factTable(facts) : undefined;
+  const lead = [
     `- **${name}**${path ? ` ${code(path)}` : ''}${where.length > 0 ? ` · ${listed(where, MOST_PLACES)}` : ''}`,
-    facts.map(factText).join(' · '),
     message && prose(message),
-    fix && `**Fix:** ${prose(fix)}`,
+    !table && facts.map((fact) => `${fact.label} ${factValue(fact)}`).join(' · '),
   ];
-  return `${lines.filter(Boolean).join('\n  <br>')}\n`;
+  const advice = fix && `**Fix:** ${prose(fix)}`;
+  const lines = (all: unknown[]): string => all.filter(Boolean).join('\n  <br>');
+  return `${(table ? [lines(lead), table, advice] : [lines([...lead, advice])]).filter(Boolean).join('\n\n  ')}\n`;
 }
 
-function factText({ label, value, remark }: Fact): string {
-  return `${label} ${value === undefined ? '*not set*' : code(value)}${remark ? ` (${prose(remark)})` : ''}`;
+/** Undefined if a value holds a pipe: Markdown's dialects disagree on how to escape one after a backslash. */
+function factTable(facts: readonly Fact[]): string | undefined {
+  const values = facts.map(factValue);
+  if (values.some((value) => value.includes('|'))) return undefined;
+  const rows = [facts.map(({ label }) => label), facts.map(() => ':--'), values];
+  return rows.map((cells) => `| ${cells.join(' | ')} |`).join('\n  ');
+}
+
+function factValue({ value, remark }: Fact): string {
+  return `${value === undefined ? '*not set*' : code(value)}${remark ? ` (${prose(remark)})` : ''}`;
 }
 
 function folded(summary: string, parts: Block['parts']): Block {

@@ -9,6 +9,11 @@ export function duration(seconds: number): string {
   return counted(Math.round(seconds / 86_400), 'day');
 }
 
+/** A Kubernetes timestamp, to the minute. */
+export function moment(time: string): string {
+  return time.replace(/^([\d-]{10})T(\d\d:\d\d):[\d.]+Z$/, '$1 $2 UTC');
+}
+
 export function shortened(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Cs}$/u, '')}…`;
 }

@@ -38,7 +38,8 @@ test('a conflict names the object, field, place, owner, three values and fix, be
     '[`Deployment shop/web`](https://gate.example/ui#/web)',
     '`.spec.replicas`',
     '[`k8s/web.yaml:9`](https://git.example/#L9)',
-    'owner `hpa` · base `2` · live `7` · wanted `3`',
+    '| owner | base | live | wanted |',
+    '| `hpa` | `2` | `7` | `3` |',
     'Leave it out.',
     '`.spec.paused`',
     '<details>',
@@ -46,6 +47,16 @@ test('a conflict names the object, field, place, owner, three values and fix, be
   ].map((part) => markdown.indexOf(part));
   expect(order).not.toContain(-1);
   expect(order).toEqual(order.toSorted((a, b) => a - b));
+});
+
+test("a conflict shows its own field's drift, which is repeated only where drift blocks", () => {
+  const report = reportOf({ ...conflicted, drift: [{ path: replicas.path, type: 'changed', expected: 2, live: 7 }] });
+  expect(renderMarkdown(report, check)).toContain('`7` (drifted)');
+  expect(renderMarkdown(report, check)).not.toContain('#### Drift');
+  expect(renderMarkdown(report, { ...check, failOn: ['drift'] }).match(/#### .*/g)).toEqual([
+    '#### Drift',
+    '#### Not blocking',
+  ]);
 });
 
 test('gives the age of the data, and counts what was skipped and ignored', () => {
@@ -77,7 +88,7 @@ test('long values are cut down to where they differ', () => {
     changes: [{ path: '.data.config', type: 'change', from: file('debug'), to: file('info') }],
   });
   const markdown = renderMarkdown(reportOf(object), check);
-  expect(markdown).toMatch(/live `….*level: debug.*…` · wanted `….*level: info.*…`/);
+  expect(markdown).toMatch(/\| `….*level: debug.*…` \| `….*level: info.*…` \|/);
   expect(markdown).toContain('! .data.config:\n-   level: debug\n+   level: info\n```');
 });
 

@@ -24,7 +24,7 @@ function render(text: string, format: (typeof FORMATS)[number]) {
     outcome: 'invalid',
     conflicts: [collision],
     overwrites: [collision],
-    drift: [{ ...finding, type: 'changed', expected: text, firstSeen: text }],
+    drift: [{ ...finding, path: `${text}2`, type: 'changed', expected: text, firstSeen: text }],
     warnings: [
       { ...finding, code: text, message: text },
       { code: text, message: text },
@@ -40,11 +40,13 @@ const outsideCode = (markdown: string) => toHtml(markdown).replace(/<code[^>]*>[
 const elements = (markdown: string) => outsideCode(markdown).match(/<(?!br>)[^>]*>/g);
 
 test('in Markdown it adds no element, and nothing that GitHub would link stands outside code', () => {
-  const harmless = [render('word', 'markdown'), renderUnfinished('word', { command: 'check' })].join('\n');
+  const markdownOf = (text: string) =>
+    [render(text, 'markdown'), renderUnfinished(text, { command: 'check' })].join('\n');
+  const [withTables, without] = ['word', 'word|word'].map((harmless) => elements(markdownOf(harmless)));
   fc.assert(
     fc.property(hostile, (text) => {
-      const markdown = [render(text, 'markdown'), renderUnfinished(text, { command: 'check' })].join('\n');
-      expect(elements(markdown)).toEqual(elements(harmless));
+      const markdown = markdownOf(text);
+      expect(elements(markdown)).toEqual(text.includes('|') ? without : withTables);
       expect(outsideCode(markdown)).not.toMatch(/[@#$]|GH-|:smile:|deadbeef|x\.example/);
     }),
     runs,

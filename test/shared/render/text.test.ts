@@ -23,6 +23,7 @@ test('a terminal gets the changes, then the findings, and ends on the verdict', 
 Blocking
   Deployment shop/web in prod
     Conflict: .spec.replicas (k8s/web.yaml:9)
+      Deploying will fail, because another manager owns this field.
       owner: hpa
       live: 7
       wanted: 3
