@@ -1,15 +1,20 @@
 import type { ObjectRef } from '../api/object-ref.ts';
 import { FieldSet } from '../fields/field-set.ts';
 import type { Path } from '../fields/path.ts';
+import { removeFields } from '../merge/select.ts';
+import { asMap } from '../merge/shape.ts';
+import type { Schema } from '../schema/schema.ts';
+import { isObject, type Json, type JsonObject, own } from '../value/json.ts';
+import { matchesWildcard } from '../value/wildcard.ts';
 import type { CedeRule } from './options.ts';
-import { matchesObject, matchesPath, matchesText } from './patterns.ts';
+import { matchesObject, matchesPath } from './patterns.ts';
 
 /** Whether a rule cedes this field: to that manager or, if none is given, to any. */
 export function isCeded(rules: readonly CedeRule[], ref: ObjectRef, path: Path, manager?: string): boolean {
   return rules.some(
     (rule) =>
       matchesObject(rule, ref) &&
-      (manager === undefined || matchesText(rule.manager, manager)) &&
+      (manager === undefined || matchesWildcard(rule.manager, manager)) &&
       matchesPath(rule.paths, path),
   );
 }
@@ -22,4 +27,21 @@ export function fieldsToCede(
 ): FieldSet | undefined {
   const allCeded = conflicts.every(({ path, owner }) => isCeded(rules, ref, path, owner.manager));
   return allCeded ? FieldSet.of(conflicts.map(({ path }) => path)) : undefined;
+}
+
+/** The body of the retry. */
+export function withoutCeded(manifest: JsonObject, ceded: FieldSet, schema: Schema): JsonObject {
+  return asMap(withoutEmptied(removeFields(manifest, ceded, schema), manifest));
+}
+
+/** A container that lost all its content has become null, and to send null would still claim it. */
+function withoutEmptied(rest: Json, whole: Json | undefined): Json {
+  if (rest === whole || typeof rest !== 'object' || rest === null) return rest;
+  if (Array.isArray(rest)) return rest.map((item) => withoutEmptied(item, undefined));
+  const members = Object.entries(rest).flatMap(([key, member]) => {
+    const before = isObject(whole) ? own(whole, key) : undefined;
+    const after = withoutEmptied(member, before);
+    return after === null && before !== null ? [] : [[key, after] as const];
+  });
+  return members.length === 0 && Object.keys(rest).length > 0 ? null : Object.fromEntries(members);
 }

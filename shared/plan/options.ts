@@ -39,6 +39,8 @@ export interface PlanOptions {
   readonly prune?: boolean;
   /** Whether Helm or Flux's helm-controller adopts objects of no release, or of another. Only Flux does by default. */
   readonly takeOwnership?: boolean;
+  /** Whether the deployer creates the target's Namespace, as Helm does with `--create-namespace`. */
+  readonly createNamespace?: boolean;
   readonly argocd?: ArgoCdOptions;
   readonly flux?: FluxOptions;
   readonly cede?: readonly CedeRule[];

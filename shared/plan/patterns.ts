@@ -1,17 +1,13 @@
 import type { ObjectRef } from '../api/object-ref.ts';
+import type { FieldSet } from '../fields/field-set.ts';
 import { formatStep, type Path } from '../fields/path.ts';
+import { matchesWildcard } from '../value/wildcard.ts';
 import type { ObjectPattern, PathPattern } from './options.ts';
 
 const OBJECT_PARTS = ['group', 'kind', 'namespace', 'name'] as const;
 
 export function matchesObject(pattern: ObjectPattern, ref: ObjectRef): boolean {
-  return OBJECT_PARTS.every((part) => matchesText(pattern[part] ?? '*', ref[part]));
-}
-
-/** `*` stands for any text. */
-export function matchesText(pattern: string, text: string): boolean {
-  if (pattern === '*' || pattern === text) return true;
-  return pattern.includes('*') && advance(pattern, [0], text).includes(pattern.length);
+  return OBJECT_PARTS.every((part) => matchesWildcard(pattern[part] ?? '*', ref[part]));
 }
 
 /** Whether a pattern names this path or one above it. Keys may hold dots, so it is matched step by step. */
@@ -40,4 +36,11 @@ function advance(pattern: string, from: readonly number[], text: string): number
     positions = [...new Set(next.flatMap(pastStars))];
   }
   return positions;
+}
+
+/** Whether the path is one of `roots`, or lies below one. */
+export function isWithin(roots: FieldSet, path: Path): boolean {
+  let node = roots;
+  for (const step of path) if (!node.member) node = node.child(step);
+  return node.member;
 }

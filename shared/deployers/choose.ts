@@ -1,0 +1,85 @@
+import { fieldsOf } from '../merge/fields-of.ts';
+import type { Owner } from '../ownership/owner.ts';
+import type { DeployerName, PlanOptions } from '../plan/options.ts';
+import { argocd } from './argocd.ts';
+import type { Deployer, Profile, Scene } from './deployer.ts';
+import { fieldgate } from './fieldgate.ts';
+import { flux } from './flux.ts';
+import { helm } from './helm.ts';
+import { appliedClientSide, CLIENT_SIDE_MANAGER, kubectl, kubectlClient } from './kubectl.ts';
+import { ssa } from './ssa.ts';
+
+type Tool = Exclude<DeployerName, 'auto'>;
+
+const PROFILES: Record<Tool, Profile> = {
+  ssa,
+  kubectl,
+  'kubectl-client': kubectlClient,
+  helm,
+  argocd,
+  flux,
+  fieldgate,
+};
+
+const TOOL_BY_MANAGER: ReadonlyMap<string, Tool> = new Map([
+  ['kustomize-controller', 'flux'],
+  ['helm-controller', 'flux'],
+  ['argocd-controller', 'argocd'],
+  ['argocd-application-controller', 'argocd'],
+  ['helm', 'helm'],
+  ['fieldgate', 'fieldgate'],
+  ['kubectl', 'kubectl'],
+  [CLIENT_SIDE_MANAGER, 'kubectl-client'],
+]);
+
+/** Of several tools that have written an object, the first deploys it: a kubectl run on top of Argo CD is an edit. */
+const PRECEDENCE: readonly Tool[] = ['flux', 'argocd', 'helm', 'fieldgate', 'ssa', 'kubectl', 'kubectl-client'];
+
+/** The tools that have several modes or managers. */
+const READ_FROM_LIVE: readonly DeployerName[] = ['auto', 'flux', 'argocd', 'helm'];
+
+/** `neighbours` gives the trace that the target's other objects agree on, for an object that has none. */
+export function chooseDeployer(scene: Scene, neighbours: () => Owner | undefined): Deployer {
+  const { deployer = 'auto', fieldManager } = scene.options;
+  const trace = READ_FROM_LIVE.includes(deployer) ? (traceOn(scene) ?? neighbours()) : undefined;
+  const tool = deployer !== 'auto' ? deployer : trace ? toolOf(trace) : TOOL_BY_MANAGER.get(fieldManager ?? '');
+  return PROFILES[tool ?? 'ssa'](scene, trace);
+}
+
+/** The managedFields entry that the object's deployer left. */
+export function traceOn({ options, type, manifest, owners }: Scene): Owner | undefined {
+  const writers = owners.filter(({ subresource }) => !subresource);
+  const candidates = writers
+    .filter((owner) => mayDeploy(owner, options) && !writers.some((other) => supersedes(other, owner)))
+    .sort((a, b) => PRECEDENCE.indexOf(toolOf(a)) - PRECEDENCE.indexOf(toolOf(b)));
+  const [first] = candidates;
+  if (!first || writers.length === 1 || options.fieldManager !== undefined) return first;
+  if (candidates.length === 1 && toolOf(first) !== 'ssa') return first;
+
+  // A tool that holds little of the manifest has only patched the object, and so may any applier of unknown name.
+  const written = fieldsOf(manifest, type.schema);
+  const shares = new Map(writers.map((owner) => [owner, owner.fields.intersection(written).leaves().length]));
+  const holdsMost = (owner: Owner, rivals: readonly Owner[]): boolean =>
+    rivals.every((rival) => 2 * (shares.get(owner) ?? 0) >= (shares.get(rival) ?? 0));
+  return candidates.find((owner) => holdsMost(owner, toolOf(owner) === 'ssa' ? writers : candidates));
+}
+
+function toolOf(owner: Owner): Tool {
+  return TOOL_BY_MANAGER.get(owner.manager) ?? (appliedClientSide(owner) ? 'kubectl-client' : 'ssa');
+}
+
+function mayDeploy(owner: Owner, { deployer = 'auto', fieldManager, flux }: PlanOptions): boolean {
+  if (fieldManager !== undefined) return owner.manager === fieldManager;
+  const tool = toolOf(owner);
+  if (tool === 'flux' && flux?.controller && owner.manager !== `${flux.controller}-controller`) return false;
+  if (deployer !== 'auto') return tool === deployer;
+  // kubectl keeps the annotation of an earlier client-side apply under a manager of its own.
+  if (owner.manager === 'kubectl-last-applied') return false;
+  return owner.operation === 'Apply' || !['ssa', 'kubectl', 'fieldgate'].includes(tool);
+}
+
+/** A manager with entries of both operations applies server-side, unless it has gone back to client-side apply. */
+function supersedes(entry: Owner, other: Owner): boolean {
+  if (entry.manager !== other.manager || entry.operation === other.operation) return false;
+  return entry.operation === 'Apply' ? !appliedClientSide(other) : appliedClientSide(entry);
+}

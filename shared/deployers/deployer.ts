@@ -1,0 +1,61 @@
+import type { ObjectRef } from '../api/object-ref.ts';
+import type { ResourceType } from '../api/resource-type.ts';
+import type { Path } from '../fields/path.ts';
+import type { Owner } from '../ownership/owner.ts';
+import type { DeployerName, PlanOptions } from '../plan/options.ts';
+import type { JsonObject } from '../value/json.ts';
+import type { Rehearsal } from './rehearsal.ts';
+
+/** One object as a deployer meets it. */
+export interface Scene {
+  readonly options: PlanOptions;
+  readonly type: ResourceType;
+  readonly ref: ObjectRef;
+  /** The manifest to deploy; for an object that leaves git, its last one. */
+  readonly manifest: JsonObject;
+  readonly leavesGit: boolean;
+  /** The manifest before the change. */
+  readonly base?: JsonObject;
+  readonly live?: JsonObject;
+  readonly owners: readonly Owner[];
+}
+
+/** `trace` is the managedFields entry that the deployer left on the object or, failing that, on its neighbours. */
+export type Profile = (scene: Scene, trace: Owner | undefined) => Deployer;
+
+/** What one tool does with one object. */
+export interface Deployer {
+  readonly name: Exclude<DeployerName, 'auto'>;
+  readonly manager: string;
+  readonly serverSide: boolean;
+  /** Why it leaves the object alone. */
+  readonly skips?: string;
+  /** Whether it deletes objects that leave git, unless the options say otherwise. */
+  readonly prunes?: boolean;
+  /** The switch that keeps this object from being pruned. */
+  readonly sparedBy?: string;
+  readonly createsNamespace?: boolean;
+  /** Earlier managers whose values it treats as its own. */
+  readonly predecessors?: readonly string[];
+  readonly advice: Advice;
+  /** A manifest with the labels, annotations and live values that the tool adds. */
+  render?(manifest: JsonObject): JsonObject;
+  /** The fields of a manifest that the tool is told not to compare. */
+  ignores?(manifest: JsonObject): Path[];
+  /** Sends the tool's requests. Both manifests are rendered. */
+  deploy(run: Rehearsal, manifest: JsonObject, base: JsonObject | undefined): void;
+}
+
+/** Remedies in the tool's own terms. Each completes the sentence "To ..., ". */
+export interface Advice {
+  /** Take a field from another manager. */
+  readonly force?: string;
+  /** Leave a field to another manager, if there is a better way than removing it from the manifest. */
+  readonly leave?: string;
+  /** Delete and create an object whose change is refused. */
+  readonly recreate?: string;
+  /** Keep an object that leaves git. */
+  readonly keep?: string;
+  /** Make an edit that the tool's takeover spares. */
+  readonly evade?: string;
+}

@@ -1,0 +1,21 @@
+import { fieldsToCede, withoutCeded } from '../plan/ceding.ts';
+import type { Profile } from './deployer.ts';
+
+/** The annotation in which `fieldgate apply` keeps the hash of the fields that it applied. */
+export const APPLIED_HASH = 'fieldgate/applied-hash';
+
+/** `fieldgate apply`: a server-side apply that is retried once without the fields that are ceded. */
+export const fieldgate: Profile = ({ options, type, ref }) => ({
+  name: 'fieldgate',
+  manager: options.fieldManager ?? 'fieldgate',
+  serverSide: true,
+  advice: { force: 'apply with --force-conflicts', leave: 'add a cede rule for it to .fieldgate.yaml' },
+  deploy(run, manifest) {
+    if (options.forceConflicts) return run.apply(manifest, true);
+    const conflicts = run.tryApply(manifest);
+    if (conflicts.length === 0) return;
+    const ceded = fieldsToCede(options.cede ?? [], ref, conflicts);
+    if (ceded) run.ceded = conflicts;
+    run.apply(ceded ? withoutCeded(manifest, ceded, type.schema) : manifest, false);
+  },
+});

@@ -1,0 +1,154 @@
+import { LAST_APPLIED } from '../api/object-ref.ts';
+import { fieldName, fieldPath, type Path } from '../fields/path.ts';
+import { pathOfPointer, withValuesOf } from '../merge/place.ts';
+import type { Owner } from '../ownership/owner.ts';
+import { matchesObject } from '../plan/patterns.ts';
+import { getIn, type JsonObject, stringIn } from '../value/json.ts';
+import type { Deployer, Profile, Scene } from './deployer.ts';
+import { normalize } from './flux-normalize.ts';
+import { helmRelease } from './helm.ts';
+import { annotationOf, type Injection, inject, labelOf } from './metadata.ts';
+import type { Rehearsal } from './rehearsal.ts';
+
+const KUSTOMIZE = 'kustomize.toolkit.fluxcd.io';
+const HELM = 'helm.toolkit.fluxcd.io';
+
+/** What kustomize-controller strips from an object: traces of kubectl and of earlier versions of Flux. */
+const STRIPPED = {
+  annotations: [LAST_APPLIED, `${KUSTOMIZE}/checksum`, 'fluxcd.io/sync-checksum'],
+  labels: ['fluxcd.io/sync-gc-mark'],
+};
+
+export const flux: Profile = (scene, trace) => {
+  const controller = scene.options.flux?.controller ?? (trace?.manager === 'helm-controller' ? 'helm' : 'kustomize');
+  return controller === 'helm' ? helmController(scene, trace) : kustomizeController(scene);
+};
+
+function kustomizeController(scene: Scene): Deployer {
+  const { options, type, manifest, live } = scene;
+  const { force = false, overrideManagers = [] } = options.flux ?? {};
+  const manager = options.fieldManager ?? 'kustomize-controller';
+  const switchedOn = (name: string, value: string, ...objects: (JsonObject | undefined)[]): string | undefined =>
+    objects.some((object) => hasSwitch(object, `${KUSTOMIZE}/${name}`, value))
+      ? `${KUSTOMIZE}/${name}: ${value}`
+      : undefined;
+
+  const excluded = switchedOn('ssa', 'Ignore', manifest, live) ?? switchedOn('reconcile', 'disabled', manifest, live);
+  const skipped = excluded ?? (live && !scene.leavesGit ? switchedOn('ssa', 'IfNotPresent', manifest) : undefined);
+  const isTakenOver = (owner: Owner): boolean =>
+    owner.manager === manager
+      ? owner.operation === 'Update'
+      : owner.manager.startsWith('kubectl') || ['before-first-apply', ...overrideManagers].includes(owner.manager);
+
+  return {
+    name: 'flux',
+    manager,
+    serverSide: true,
+    skips: skipped && `left alone by Flux because of ${skipped}`,
+    prunes: true,
+    sparedBy: switchedOn('prune', 'disabled', live),
+    advice: {
+      leave: "list it in the Kustomization's spec.ignore",
+      recreate: `annotate it with ${KUSTOMIZE}/force: enabled`,
+      keep: `first deploy it with the annotation ${KUSTOMIZE}/prune: disabled`,
+      evade: 'make hand edits with --field-manager=flux-client-side-apply',
+    },
+    ignores: (object) => ignoredFields(object, scene),
+    render(object) {
+      const labels = { [`${KUSTOMIZE}/name`]: options.release ?? labelOf(live, `${KUSTOMIZE}/name`) };
+      const labelled = inject(withOrigin(object, scene, KUSTOMIZE, manager), { labels });
+      return withValuesOf(live, labelled, ignoredFields(object, scene), type.schema);
+    },
+    deploy(run, object) {
+      const body = normalize(type, object, (path) => run.dropped(`unknown field "${path}"`));
+      const cleans = !switchedOn('ssa', 'Merge', manifest, live);
+      const apply = (): void => {
+        if (cleans && run.object && (scene.owners.some(isTakenOver) || strippings(live).length > 0)) {
+          run.dryRun(() => run.apply(body, true));
+          run.takeOver(isTakenOver);
+          strip(run);
+        }
+        run.apply(body, true);
+      };
+      if (force || switchedOn('force', 'enabled', manifest, live)) run.recreateIfRefused(apply);
+      else apply();
+    },
+  };
+}
+
+function helmController(scene: Scene, trace: Owner | undefined): Deployer {
+  const { options, manifest } = scene;
+  const manager = options.fieldManager ?? 'helm-controller';
+  // The release need not be named as its HelmRelease is, so its name is taken from the live object.
+  const helm = helmRelease(scene, trace, {
+    manager,
+    force: true,
+    takeOwnership: options.takeOwnership ?? true,
+    release: {},
+  });
+  const unwatched = hasSwitch(manifest, `${HELM}/driftDetection`, 'disabled');
+  return {
+    ...helm,
+    name: 'flux',
+    advice: { keep: helm.advice.keep },
+    // These rules hold for drift detection alone: an upgrade sends every field.
+    ignores: (object) => (unwatched ? [[]] : ignoredFields(object, scene)),
+    render: (object) => withOrigin(helm.render?.(object) ?? object, scene, HELM, manager),
+    deploy(run, object, base) {
+      const overridden = (owner: Owner): boolean => options.flux?.overrideManagers?.includes(owner.manager) === true;
+      if (helm.serverSide && !unwatched && scene.owners.some(overridden)) run.takeOver(overridden);
+      helm.deploy(run, object, base);
+    },
+  };
+}
+
+function hasSwitch(object: JsonObject | undefined, key: string, value: string): boolean {
+  return [labelOf(object, key), annotationOf(object, key)].some(
+    (found) => found?.toLowerCase() === value.toLowerCase(),
+  );
+}
+
+/** Adds `spec.commonMetadata`, and the labels that name the Kustomization or HelmRelease. */
+function withOrigin(object: JsonObject, scene: Scene, group: string, manager: string): JsonObject {
+  const common = scene.options.flux?.commonMetadata ?? inferCommonMetadata(scene, manager);
+  const labels = Object.fromEntries(
+    [`${group}/name`, `${group}/namespace`].map((key) => [key, labelOf(scene.live, key)]),
+  );
+  return inject(inject(object, common), { labels });
+}
+
+/** What the controller applied and neither manifest holds can only have come from its own settings. */
+function inferCommonMetadata({ manifest, base, live, owners }: Scene, manager: string): Injection {
+  const applied = owners.find((owner) => owner.manager === manager && owner.operation === 'Apply');
+  if (!base || !applied) return {};
+  const extra = (map: string): Record<string, string | undefined> => {
+    const keys = [...applied.fields.at(fieldPath('metadata', map)).children.keys()].flatMap(
+      (step) => fieldName(step) ?? [],
+    );
+    const isInGit = (key: string): boolean =>
+      [manifest, base].some((each) => getIn(each, 'metadata', map, key) !== undefined);
+    return Object.fromEntries(
+      keys.filter((key) => !isInGit(key)).map((key) => [key, stringIn(live, 'metadata', map, key)]),
+    );
+  };
+  return { labels: extra('labels'), annotations: extra('annotations') };
+}
+
+function ignoredFields(object: JsonObject, { options, type, ref }: Scene): Path[] {
+  return (options.flux?.ignore ?? [])
+    .filter((rule) => matchesObject(rule, ref))
+    .flatMap(({ jsonPointers }) => jsonPointers.map((pointer) => pathOfPointer(object, pointer, type.schema)));
+}
+
+function strippings(object: JsonObject | undefined): JsonObject[] {
+  return Object.entries(STRIPPED).flatMap(([map, keys]) =>
+    keys
+      .filter((key) => getIn(object, 'metadata', map, key) !== undefined)
+      .map((key) => ({ op: 'remove', path: `/metadata/${map}/${key.replaceAll('/', '~1')}` })),
+  );
+}
+
+function strip(run: Rehearsal): void {
+  const body = strippings(run.object);
+  if (body.length > 0) run.send({ verb: 'patch', patchType: 'json', body });
+}

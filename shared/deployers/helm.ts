@@ -1,0 +1,105 @@
+import { CRD, sameKind } from '../api/object-ref.ts';
+import { FieldSet } from '../fields/field-set.ts';
+import { extract } from '../merge/select.ts';
+import { asMap } from '../merge/shape.ts';
+import type { Owner } from '../ownership/owner.ts';
+import { threeWayPatch } from '../patch/three-way.ts';
+import type { JsonObject } from '../value/json.ts';
+import type { Deployer, Profile, Scene } from './deployer.ts';
+import { annotationOf, inject, labelOf } from './metadata.ts';
+import { DeployerRefusal, type Rehearsal } from './rehearsal.ts';
+
+export const HELM_HOOK = 'helm.sh/hook';
+
+const MANAGED_BY = 'app.kubernetes.io/managed-by';
+const RELEASE_NAME = 'meta.helm.sh/release-name';
+const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
+const RESOURCE_POLICY = 'helm.sh/resource-policy';
+
+/** What differs between the programs that run Helm. */
+export interface HelmSettings {
+  readonly manager: string;
+  readonly force: boolean;
+  readonly takeOwnership: boolean;
+  /** Those parts of the release's identity that are known. */
+  readonly release: { readonly name?: string; readonly namespace?: string };
+}
+
+/** `helm upgrade --install`. */
+export const helm: Profile = (scene, trace) => {
+  const { fieldManager = 'helm', forceConflicts = false, takeOwnership = false, release, namespace } = scene.options;
+  return helmRelease(scene, trace, {
+    manager: fieldManager,
+    force: forceConflicts,
+    takeOwnership,
+    release: release === undefined ? {} : { name: release, namespace },
+  });
+};
+
+export function helmRelease(scene: Scene, trace: Owner | undefined, settings: HelmSettings): Deployer {
+  const { options, live, owners } = scene;
+  const { manager, release } = settings;
+  // A release stays in the mode in which it was installed, whatever the version of Helm.
+  const serverSide = options.serverSide ?? trace?.operation !== 'Update';
+  const own = owners.filter((owner) => owner.manager === manager && !owner.subresource);
+  const isHook = annotationOf(scene.manifest, HELM_HOOK) !== undefined;
+  return {
+    name: 'helm',
+    manager,
+    serverSide,
+    skips: isHook ? 'a Helm hook, which is created anew when it runs and is no part of the release' : undefined,
+    prunes: true,
+    sparedBy: annotationOf(live, RESOURCE_POLICY) === 'keep' ? `${RESOURCE_POLICY}: keep` : undefined,
+    advice: {
+      force: 'run helm upgrade --force-conflicts',
+      keep: `first deploy it with the annotation ${RESOURCE_POLICY}: keep`,
+    },
+    render: (manifest) =>
+      inject(manifest, {
+        labels: { [MANAGED_BY]: 'Helm' },
+        annotations: {
+          [RELEASE_NAME]: release.name ?? annotationOf(live, RELEASE_NAME),
+          [RELEASE_NAMESPACE]: release.namespace ?? annotationOf(live, RELEASE_NAMESPACE),
+        },
+      }),
+    deploy(run, manifest, base) {
+      const adopts = !base || own.length === 0;
+      if (live && adopts && !settings.takeOwnership) requireOwnership(live, release);
+      if (!serverSide) return patch(run, scene, manifest, base ?? lastSent(scene, own));
+      if (own.length > 0 && own.every(({ operation }) => operation === 'Update')) {
+        run.takeOver((owner) => owner.manager === manager);
+      }
+      run.apply(manifest, settings.force);
+    },
+  };
+}
+
+function requireOwnership(live: JsonObject, release: HelmSettings['release']): void {
+  const marks = [
+    [`label ${MANAGED_BY}`, labelOf(live, MANAGED_BY), 'Helm'],
+    [`annotation ${RELEASE_NAME}`, annotationOf(live, RELEASE_NAME), release.name],
+    [`annotation ${RELEASE_NAMESPACE}`, annotationOf(live, RELEASE_NAMESPACE), release.namespace],
+  ];
+  const faults = marks.flatMap(([mark, found, wanted = found]) => {
+    if (found === undefined) return `the ${mark} is missing`;
+    return found === wanted ? [] : `the ${mark} is "${found}", not "${wanted}"`;
+  });
+  if (faults.length === 0) return;
+  throw new DeployerRefusal(
+    `the object exists, and Helm will not import it into the release: invalid ownership metadata: ${faults.join('; ')}. ` +
+      'To adopt it, upgrade with --take-ownership',
+  );
+}
+
+function patch(run: Rehearsal, { type, live }: Scene, next: JsonObject, previous: JsonObject): void {
+  if (!live) return run.send({ verb: 'create', body: next });
+  // For these, Helm compares only the two releases, so a live edit survives unless the chart changes that field.
+  const twoWay = type.definition !== undefined || sameKind(type, CRD);
+  run.send(threeWayPatch(type, { previous, next, live: twoWay ? previous : live }));
+}
+
+/** Stands in for the previous release, which is in a Secret, when there is no base manifest. */
+function lastSent({ type, live = {} }: Scene, own: readonly Owner[]): JsonObject {
+  const fields = own.reduce((all, owner) => all.union(owner.fields), FieldSet.EMPTY);
+  return asMap(extract(live, fields, type.schema));
+}

@@ -1,0 +1,160 @@
+import { NAMESPACE, type ObjectRef, sameKind } from '../api/object-ref.ts';
+import type { ResourceType } from '../api/resource-type.ts';
+import { Cursor } from '../kinds/cursor.ts';
+import { selects } from '../kinds/labels.ts';
+import type { LiveSource } from '../live/live-source.ts';
+import type { Warning } from '../report/report.ts';
+import { type Json, type JsonObject, listIn, objectIn, objectsIn, stringIn } from '../value/json.ts';
+import type { Located } from './findings.ts';
+import type { Surveyed } from './survey.ts';
+
+const GROUP = 'admissionregistration.k8s.io';
+const NAMESPACE_NAME = 'kubernetes.io/metadata.name';
+
+/** A webhook, or a policy with one of its bindings. */
+interface Check {
+  readonly code: 'admission-webhook' | 'admission-policy';
+  readonly name: string;
+  readonly mutates: boolean;
+  /** All of them must match. */
+  readonly filters: readonly Filter[];
+}
+
+interface Filter {
+  /** Left out, every resource matches. */
+  readonly rules?: readonly JsonObject[];
+  readonly excluded: readonly JsonObject[];
+  readonly namespaceSelector?: JsonObject;
+  readonly objectSelector?: JsonObject;
+}
+
+interface Request {
+  readonly operation: 'CREATE' | 'UPDATE' | 'DELETE';
+  readonly type: ResourceType;
+  readonly ref: ObjectRef;
+  /** The labels of the old and the new object. */
+  readonly labels: readonly JsonObject[];
+  /** Left out where a namespace selector cannot rule the request out. */
+  readonly namespaceLabels?: JsonObject;
+}
+
+/** A cluster's admission webhooks and policies. What they decide cannot be forecast, but whom they see can. */
+export class Admission {
+  readonly #checks: readonly Check[];
+
+  private constructor(checks: readonly Check[]) {
+    this.#checks = checks;
+  }
+
+  static async load(source: LiveSource): Promise<Admission> {
+    const list = (kind: string): Promise<JsonObject[]> => source.list({ group: GROUP, kind });
+    const [mutating, validating, policies] = await Promise.all([
+      list('MutatingWebhookConfiguration'),
+      list('ValidatingWebhookConfiguration'),
+      list('ValidatingAdmissionPolicy'),
+    ]);
+    const bindings = policies.length > 0 ? await list('ValidatingAdmissionPolicyBinding') : [];
+    return new Admission([
+      ...webhooks(mutating, true),
+      ...webhooks(validating, false),
+      ...boundPolicies(policies, bindings),
+    ]);
+  }
+
+  /** `result` is left out for a delete. */
+  warnings(entry: Surveyed, result: JsonObject | undefined): Located<Warning>[] {
+    const request = this.#checks.length > 0 && requestOf(entry, result);
+    if (!request) return [];
+    const matching = this.#checks.filter(({ filters }) => filters.every((filter) => passes(filter, request)));
+    return (['admission-webhook', 'admission-policy'] as const).flatMap((code) => {
+      const checks = matching.filter((check) => check.code === code);
+      if (checks.length === 0) return [];
+      const names = [...new Set(checks.map(({ name }) => name))].join(', ');
+      const power = checks.some(({ mutates }) => mutates) ? 'change or refuse' : 'refuse';
+      return {
+        code,
+        path: [],
+        message: `An ${code.replace('-', ' ')} may ${power} this, which cannot be forecast: ${names}.`,
+      };
+    });
+  }
+}
+
+function webhooks(configurations: readonly JsonObject[], mutates: boolean): Check[] {
+  return configurations
+    .flatMap((configuration) => objectsIn(configuration, 'webhooks'))
+    .map((webhook) => ({
+      code: 'admission-webhook',
+      name: stringIn(webhook, 'name') ?? '',
+      mutates,
+      filters: [{ ...filterOf(webhook), rules: objectsIn(webhook, 'rules') }],
+    }));
+}
+
+/** Only a binding that denies can stop a deployment. */
+function boundPolicies(policies: readonly JsonObject[], bindings: readonly JsonObject[]): Check[] {
+  const byName = new Map(policies.map((policy) => [stringIn(policy, 'metadata', 'name'), policy]));
+  return bindings.flatMap((binding) => {
+    const name = stringIn(binding, 'spec', 'policyName') ?? '';
+    const policy = byName.get(name);
+    if (!policy || !listIn(binding, 'spec', 'validationActions').includes('Deny')) return [];
+    const filters = [objectIn(policy, 'spec', 'matchConstraints'), objectIn(binding, 'spec', 'matchResources')].map(
+      filterOf,
+    );
+    return { code: 'admission-policy', name, mutates: false, filters };
+  });
+}
+
+function filterOf(match: JsonObject | undefined): Filter {
+  const rules = objectsIn(match, 'resourceRules');
+  return {
+    rules: rules.length > 0 ? rules : undefined,
+    excluded: objectsIn(match, 'excludeResourceRules'),
+    namespaceSelector: objectIn(match, 'namespaceSelector'),
+    objectSelector: objectIn(match, 'objectSelector'),
+  };
+}
+
+function requestOf({ type, ref, lookup, namespace }: Surveyed, result: JsonObject | undefined): Request | undefined {
+  // The server lets nothing stand between an operator and its admission settings.
+  if ('outcome' in type || type.group === GROUP) return undefined;
+  const live = lookup.state === 'present' ? lookup.object : undefined;
+  const labelsOf = (object: JsonObject | undefined): JsonObject => objectIn(object, 'metadata', 'labels') ?? {};
+  const liveHome = namespace?.lookup.state === 'present' ? namespace.lookup.object : undefined;
+  const home = sameKind(ref, NAMESPACE) ? (result ?? live) : (liveHome ?? namespace?.manifest);
+  return {
+    operation: !result ? 'DELETE' : live ? 'UPDATE' : 'CREATE',
+    type,
+    ref,
+    labels: [live, result].filter(Boolean).map(labelsOf),
+    namespaceLabels: home && {
+      ...labelsOf(home),
+      ...labelsOf(namespace?.manifest),
+      [NAMESPACE_NAME]: ref.namespace || ref.name,
+    },
+  };
+}
+
+function passes({ rules, excluded, namespaceSelector, objectSelector }: Filter, request: Request): boolean {
+  const isSelected = (selector: JsonObject | undefined, labels: JsonObject | undefined): boolean =>
+    !selector || !labels || selects(Cursor.on(selector), Cursor.on(labels));
+  return (
+    (rules?.some((rule) => covers(rule, request)) ?? true) &&
+    !excluded.some((rule) => covers(rule, request)) &&
+    isSelected(namespaceSelector, request.namespaceLabels) &&
+    request.labels.some((labels) => isSelected(objectSelector, labels))
+  );
+}
+
+/** Versions are not compared: by default a rule also covers the other versions of its resources. */
+function covers(rule: JsonObject, { operation, type, ref }: Request): boolean {
+  const lists = (field: string, ...wanted: Json[]): boolean =>
+    listIn(rule, field).some((item) => item === '*' || wanted.includes(item));
+  return (
+    lists('operations', operation) &&
+    lists('apiGroups', type.group) &&
+    lists('resources', type.plural, `${type.plural}/*`, '*/*') &&
+    (listIn(rule, 'resourceNames').length === 0 || lists('resourceNames', ref.name)) &&
+    stringIn(rule, 'scope') !== (type.namespaced ? 'Cluster' : 'Namespaced')
+  );
+}

@@ -1,0 +1,27 @@
+import type { Path } from '../fields/path.ts';
+import type { Change, Collision, Drift, Ignored, Outcome, Warning } from '../report/report.ts';
+
+/** A finding whose path is not yet spelled out. */
+export type Located<T extends { path?: string }> = Omit<T, 'path'> & { path: Path };
+
+/** What was found about one object, with its values still in the clear. */
+export interface Findings {
+  readonly outcome: Outcome;
+  readonly reason?: string;
+  /** The outcome if it were not for the conflicts. */
+  readonly otherwise?: Outcome;
+  /** The outcome if it were not for the unknown values either. */
+  readonly settled?: Outcome;
+  readonly deployer?: string;
+  readonly fieldManager?: string;
+  readonly conflicts?: readonly Located<Collision>[];
+  readonly overwrites?: readonly Located<Collision>[];
+  readonly changes?: readonly Located<Change>[];
+  readonly drift?: readonly Located<Drift>[];
+  /** One about the whole object has an empty path. */
+  readonly warnings?: readonly Located<Warning>[];
+  readonly ignored?: readonly Located<Ignored>[];
+}
+
+/** The code of the warning that marks a value which cannot be known before deployment. */
+export const UNKNOWN_VALUE = 'unknown-value';

@@ -1,0 +1,75 @@
+import type { LiveSource } from '../live/live-source.ts';
+import { buildReport, type Report, type Warning } from '../report/report.ts';
+import { Admission } from './admission.ts';
+import { caseOf } from './case.ts';
+import type { Located } from './findings.ts';
+import { type Forecast, forecast } from './forecast.ts';
+import { objectReport } from './object-report.ts';
+import type { PlanRequest } from './options.ts';
+import { forecastRemoval } from './removal.ts';
+import { type Surveyed, survey } from './survey.ts';
+import { unforeseeable } from './unforeseeable.ts';
+
+/**
+ * What deploying a change would do to a cluster. Each object is judged on its own, so one that is refused hides no
+ * other. It rejects only if the source cannot be read.
+ */
+export async function plan({ cluster, now, targets }: PlanRequest, source: LiveSource): Promise<Report> {
+  const entries = await survey(targets, source);
+  const objects = [];
+  let admission: Admission | undefined;
+  for (const entry of entries) {
+    const found = judge(entry, now);
+    const warnings = [...duplicates(entry), ...(found.warnings ?? [])];
+    if (isWritten(found)) {
+      admission ??= await Admission.load(source);
+      warnings.push(...admission.warnings(entry, found.result), ...unforeseeable(entry, found.result));
+    }
+    // The lines of a manifest that is gone would point into another file's text.
+    const manifest = entry.leavesGit ? { object: entry.manifest.object, file: entry.manifest.file } : entry.manifest;
+    objects.push(
+      objectReport(
+        { ...entry, manifest },
+        { ...found, warnings },
+        { cluster, now, ignore: entry.target.options.ignore },
+      ),
+    );
+  }
+  return buildReport(objects, [{ ...(await source.age()), ...(cluster && { cluster }) }]);
+}
+
+function judge(entry: Surveyed, now: string): Forecast {
+  try {
+    const subject = caseOf(entry, now);
+    if ('outcome' in subject) return subject;
+    const { name, manager } = subject.deployer;
+    return {
+      ...(entry.leavesGit ? forecastRemoval(subject) : forecast(subject, entry)),
+      deployer: name,
+      fieldManager: manager,
+    };
+  } catch (error) {
+    // Only the error's name: its message could quote a Secret.
+    const name = error instanceof Error ? error.name : 'error';
+    return { outcome: 'unknown', reason: `Fieldgate failed on this object (${name}); please report that` };
+  }
+}
+
+function isWritten({ outcome, result, changes = [] }: Forecast): boolean {
+  return outcome === 'delete' || (result !== undefined && (outcome === 'create' || changes.length > 0));
+}
+
+function duplicates({ manifest, definitions }: Surveyed): Located<Warning>[] {
+  const twin = definitions.find((other) => other !== manifest);
+  if (!twin) return [];
+  const place =
+    twin.file === undefined ? '' : `, also in ${twin.file}${twin.line === undefined ? '' : `:${twin.line}`}`;
+  return [
+    {
+      code: 'duplicate',
+      path: [],
+      message: `This object is defined ${definitions.length} times${place}. Kustomize refuses that; elsewhere the last to be applied wins.`,
+      fix: 'Keep one definition.',
+    },
+  ];
+}

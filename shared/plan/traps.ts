@@ -1,0 +1,144 @@
+import { SECRET, sameKind } from '../api/object-ref.ts';
+import { watchedFields } from '../drift/watched-fields.ts';
+import { FieldSet } from '../fields/field-set.ts';
+import { fieldName, type Path, parseStep } from '../fields/path.ts';
+import { fieldsOf } from '../merge/fields-of.ts';
+import { valueAt } from '../merge/select.ts';
+import { type Owner, ownersOf } from '../ownership/owner.ts';
+import type { Warning } from '../report/report.ts';
+import { equal, isObject, type JsonObject } from '../value/json.ts';
+import { type Attempt, strangers, valuesAt } from './attempt.ts';
+import { isCeded } from './ceding.ts';
+import { BOOKKEEPING, type Difference, differences } from './changes.ts';
+import type { Located } from './findings.ts';
+import { isAutoscaled, isReplicas } from './fixes.ts';
+import { isWithin } from './patterns.ts';
+
+const HAND_EDITS = /^kubectl-(edit|set|patch|label|annotate)$/;
+
+/** Surprises that raise no conflict, in the update that turns `live` into `result`. */
+export function trapsOf(
+  attempt: Attempt,
+  live: JsonObject,
+  result: JsonObject,
+  changed: readonly Difference[],
+): Located<Warning>[] {
+  return [
+    ...replicasReset(attempt, changed),
+    ...idleRemovals(attempt, live, result),
+    ...newCoOwners(attempt, live, result),
+  ];
+}
+
+function replicasReset(attempt: Attempt, changed: readonly Difference[]): Located<Warning>[] {
+  const reset = changed.find(
+    ({ path, from }) => from !== undefined && isReplicas(attempt, path) && !attempt.desired.sets(path),
+  );
+  if (!reset) return [];
+  const { path, to } = reset;
+  return [
+    {
+      code: 'replicas-reset',
+      path,
+      message: 'The manifest does not set the replicas, so the count falls back to its default.',
+      ...valuesAt(attempt, path),
+      desired: to,
+      fix: attempt.deployer.serverSide
+        ? 'Keep the field until an autoscaler has written it. Once another manager owns it, dropping it changes nothing.'
+        : 'A patch deletes a dropped field whoever owns it. Keep it, or first take it out of the record of the last deployment.',
+    },
+  ];
+}
+
+/** Fields that leave the manifest and stay in the cluster. */
+function idleRemovals(attempt: Attempt, live: JsonObject, result: JsonObject): Located<Warning>[] {
+  const { type, ref, options, desired } = attempt;
+  const staying = droppedFields(attempt, live).filter((path) => {
+    const value = valueAt(result, path, type.schema) ?? undefined;
+    const isLeftover = value !== undefined && !equal(value, desired.yields(path));
+    return isLeftover && !isCeded(options.cede ?? [], ref, path);
+  });
+  if (staying.length === 0) return [];
+
+  const owners = ownersOf(result).map((owner) => ({ ...owner, fields: watchedFields(owner.fields, result) }));
+  return staying.flatMap((path) => {
+    const holder = owners.find(({ fields }) => !fields.at(path).isEmpty);
+    if (holder && isAutoscaled(attempt, path, holder) && holder.manager !== attempt.deployer.manager) return [];
+    if (!holder && isObject(valueAt(result, path, type.schema))) return [];
+    const kept = sameKind(type, SECRET)
+      ? 'a key written through stringData stays in data'
+      : 'the server keeps or derives its value';
+    return {
+      code: 'removal-has-no-effect',
+      path,
+      manager: holder?.manager,
+      message: `Removing this from the manifest does not remove it from the cluster: ${holder ? `${holder.manager} owns it` : kept}.`,
+      ...valuesAt(attempt, path),
+      fix: 'If it must go, remove it from the live object too, with kubectl edit or kubectl patch.',
+    };
+  });
+}
+
+/** What the base manifest sets and the new one does not. With no base, the deployer's last apply stands in for it. */
+function droppedFields(attempt: Attempt, live: JsonObject): Path[] {
+  const { type, desired, previous } = attempt;
+  if (previous) {
+    const changed = differences(previous.written, desired.written, type.schema);
+    return changed.filter(({ to }) => to === undefined).map(({ path }) => path);
+  }
+  const applied = ownApply(attempt);
+  if (!applied) return [];
+  const topmost = (fields: FieldSet, path: Path): Path[] =>
+    [...fields.children].flatMap(([step, below]) => {
+      const at = [...path, step];
+      const isWhole = below.children.size === 0 || fieldName(step) === undefined;
+      return isWhole && !desired.sets(at) ? [at] : topmost(below, at);
+    });
+  const dropped = watchedFields(applied.fields, live).difference(fieldsOf(desired.written, type.schema));
+  return topmost(dropped.withoutSubtrees(BOOKKEEPING), []);
+}
+
+/** A value that was copied from the cluster into git is shared from then on. */
+function newCoOwners(attempt: Attempt, live: JsonObject, result: JsonObject): Located<Warning>[] {
+  const { type, owners, deployer, desired, previous, options } = attempt;
+  if (!deployer.serverSide || strangers(attempt, owners, live).length === 0) return [];
+  const applied = ownApply(attempt);
+  const claimed = fieldsOf(desired.object, type.schema).difference(applied?.fields ?? FieldSet.EMPTY);
+  const pinned = FieldSet.of(deployer.ignores?.(desired.object) ?? []);
+  const isCopied = (path: Path, { manager }: Owner): boolean =>
+    // Without a base, a first apply over somebody else's object shares everything, and copies nothing.
+    previous ? !previous.agreesWith(desired, path) : applied !== undefined || HAND_EDITS.test(manager);
+  const next = deployer.advice.force && !options.forceConflicts ? 'conflict with' : 'overwrite';
+
+  return strangers(attempt, ownersOf(result), result).flatMap((owner) =>
+    owner.fields
+      .intersection(claimed)
+      .leaves()
+      .filter((path) => !isItemIdentity(path) && !isWithin(pinned, path) && isCopied(path, owner))
+      .filter((path) => !isObject(desired.at(path)) || Object.keys(desired.at(path) ?? {}).length > 0)
+      .map((path) => ({
+        code: 'shared-ownership',
+        path,
+        manager: owner.manager,
+        message: `This matches the live value, so ${owner.manager} stays a co-owner: the next change will ${next} it, and a removal will do nothing.`,
+        ...valuesAt(attempt, path),
+        fix: `Remove the entry of ${owner.manager} from metadata.managedFields after deploying${
+          next === 'overwrite' ? '' : `, or with the next change ${deployer.advice.force}`
+        }.`,
+      })),
+  );
+}
+
+function ownApply({ owners, deployer }: Attempt): Owner | undefined {
+  return owners.find(
+    ({ manager, operation, subresource }) => manager === deployer.manager && operation === 'Apply' && !subresource,
+  );
+}
+
+/** A list item and its keys have no value to differ on. */
+function isItemIdentity(path: Path): boolean {
+  const [parent, name] = [path.at(-2), fieldName(path.at(-1) ?? '')];
+  if (name === undefined) return true;
+  const step = parent === undefined ? undefined : parseStep(parent);
+  return step?.type === 'key' && Object.hasOwn(step.key, name);
+}

@@ -1,0 +1,86 @@
+import type { ResourceType } from '../api/resource-type.ts';
+import { convertsByWebhook } from '../custom/definition.ts';
+import { itemsOf, memberOf, rootSchemaOf, type Structural } from '../custom/structural.ts';
+import { pathOfKeys } from '../merge/place.ts';
+import { asList } from '../merge/shape.ts';
+import type { Warning } from '../report/report.ts';
+import { equal, getIn, isObject, type Json, type JsonObject, listIn, objectsIn, stringIn } from '../value/json.ts';
+import type { Located } from './findings.ts';
+import type { Surveyed } from './survey.ts';
+
+type Keys = readonly (string | number)[];
+
+const RULES_SHOWN = 3;
+
+/** Checks of the server that a write can be seen to meet, but whose answer only the server knows. */
+export function unforeseeable({ type, lookup }: Surveyed, result: JsonObject | undefined): Located<Warning>[] {
+  if ('outcome' in type || !result) return [];
+  const live = lookup.state === 'present' ? lookup.object : undefined;
+  if (type.group === '' && type.kind === 'Service') return requestedAddresses(type, live, result);
+  const { definition } = type;
+  const version = objectsIn(definition, 'spec', 'versions').find(({ name }) => name === type.version);
+  if (!definition || !version) return [];
+
+  const warnings = celRules(type, rootSchemaOf(definition, version), live, result);
+  if (convertsByWebhook(definition) && version.storage !== true) {
+    const message = `A webhook converts ${type.apiVersion} for storage. What it changes cannot be forecast.`;
+    warnings.push({ code: 'conversion-webhook', path: [], message });
+  }
+  return warnings;
+}
+
+function requestedAddresses(
+  { schema }: ResourceType,
+  live: JsonObject | undefined,
+  result: JsonObject,
+): Located<Warning>[] {
+  const addressesOf = (service: JsonObject | undefined): [Keys, Json | undefined][] => [
+    ...['clusterIP', 'healthCheckNodePort'].map((key): [Keys, Json | undefined] => [
+      ['spec', key],
+      getIn(service, 'spec', key),
+    ]),
+    ...listIn(service, 'spec', 'ports').map((port, index): [Keys, Json | undefined] => [
+      ['spec', 'ports', index, 'nodePort'],
+      getIn(port, 'nodePort'),
+    ]),
+  ];
+  const held = new Set(addressesOf(live).map(([, value]) => value));
+  return addressesOf(result)
+    .filter(([, value]) => value && value !== 'None' && !held.has(value))
+    .map(([keys, desired]) => ({
+      code: 'allocated-address',
+      path: pathOfKeys(result, keys, schema),
+      message: "This is refused if another Service holds it, or if it lies outside the cluster's range.",
+      desired,
+      fix: 'Leave it out to have one allocated.',
+    }));
+}
+
+/** One warning, at the innermost changed value that has rules. */
+function celRules(
+  { schema }: ResourceType,
+  root: Structural,
+  live: JsonObject | undefined,
+  result: JsonObject,
+): Located<Warning>[] {
+  const rules = new Set<string>();
+  let first: Keys | undefined;
+  const visit = (node: Structural | undefined, before: Json | undefined, after: Json, keys: Keys): void => {
+    if (!node || equal(before, after)) return;
+    if (Array.isArray(after)) {
+      for (const [index, item] of after.entries()) visit(itemsOf(node), asList(before)[index], item, [...keys, index]);
+    } else if (isObject(after)) {
+      for (const [key, member] of Object.entries(after))
+        visit(memberOf(node, key), getIn(before, key), member, [...keys, key]);
+    }
+    for (const rule of objectsIn(node, 'x-kubernetes-validations')) {
+      first ??= keys;
+      rules.add(stringIn(rule, 'message') ?? stringIn(rule, 'rule') ?? '');
+    }
+  };
+  visit(root, live, result, []);
+  if (!first) return [];
+  const more = rules.size > RULES_SHOWN ? `; and ${rules.size - RULES_SHOWN} more` : '';
+  const message = `The CRD checks this with CEL rules, which are not evaluated: ${[...rules].slice(0, RULES_SHOWN).join('; ')}${more}.`;
+  return [{ code: 'cel-rule', path: pathOfKeys(result, first, schema), message }];
+}

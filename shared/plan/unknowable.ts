@@ -1,0 +1,33 @@
+import type { Path } from '../fields/path.ts';
+import type { Manifest, Unknowable } from '../manifest/manifest.ts';
+import { childSchema } from '../merge/fields-of.ts';
+import { pathOfKeys } from '../merge/place.ts';
+import { SCHEMALESS, type Schema } from '../schema/schema.ts';
+
+export interface UnknownField {
+  readonly path: Path;
+  readonly reason: string;
+}
+
+const IDENTITY = ['', 'apiVersion', 'kind', 'metadata', 'metadata/name', 'metadata/namespace'];
+
+/** Why it cannot even be told which object a manifest names. */
+export function unknownIdentity({ unknowable = [] }: Manifest): string | undefined {
+  return unknowable.find(({ at }) => IDENTITY.includes(at.join('/')))?.reason;
+}
+
+/** The fields whose values cannot be known. An unknown key leaves its whole map or list in doubt. */
+export function unknownFields({ object, unknowable = [] }: Manifest, schema: Schema): UnknownField[] {
+  return unknowable.map(({ at, reason }) => {
+    const path = pathOfKeys(object, at, schema);
+    return { path: path.slice(0, path.length - stepsOfKey(at, path, schema)), reason };
+  });
+}
+
+/** How many of the last steps depend on the unknown text. */
+function stepsOfKey(at: Unknowable['at'], path: Path, rootSchema: Schema): number {
+  const last = String(at.at(-1));
+  if (last.includes('${') || path.at(-1)?.startsWith('v:')) return 1;
+  const list = path.slice(0, -2).reduce((schema, step) => childSchema(schema, step) ?? SCHEMALESS, rootSchema).list;
+  return path.at(-2)?.startsWith('k:') && list?.keys.includes(last) ? 2 : 0;
+}
