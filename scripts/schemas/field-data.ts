@@ -32,12 +32,14 @@ export function fieldData(declared: DeclaredField, seen: Observations, isListKey
   const pointer = isPointer(declared, seen, always);
   const [first] = seen.unset;
   const isZero = first === null || (always && (isStruct(declared.type) || first === ZEROS[declared.type]));
+  // A time that the server fills in is the time of the request.
+  const isFixed = declared.type !== 'time' && seen.unset.every((value) => equal(value, first));
   const type = roundsQuantities(declared.type, seen) ? '{}milliQuantity' : declared.type;
   return {
     ...declared,
     type: pointer ? `*${type}` : type,
     default: isListKey ? declared.default : undefined,
     always: always || undefined,
-    fill: !isZero && seen.unset.every((value) => equal(value, first)) ? first : undefined,
+    fill: isFixed && !isZero ? first : undefined,
   };
 }

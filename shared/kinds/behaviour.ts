@@ -17,6 +17,9 @@ export interface Behaviour
   readonly generation?: readonly Keys[];
   /** What a write to `status` neither changes nor owns. The default is `spec`. */
   readonly beyondStatus?: readonly Keys[];
+  readonly createdWithStatus?: true;
+  /** Fields behind a feature gate that is off by default, as `withoutGatedFields` takes them. */
+  readonly gated?: readonly string[];
   /** Admission and the kind's own preparation, on the main endpoint. The status is already reset. */
   prepare?(object: JsonObject, old: JsonObject | undefined): JsonObject;
   check?(object: Cursor, old: Cursor | undefined): void;
@@ -31,3 +34,4 @@ export interface ApiGroup extends TypeSource {
 }
 
 export const SPEC: readonly Keys[] = [['spec']];
+export const SPEC_AND_METADATA: readonly Keys[] = [['spec'], ['metadata']];

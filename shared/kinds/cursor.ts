@@ -1,7 +1,8 @@
 import { type FieldError, fieldErrors } from '../api/status.ts';
-import { equal, isEmpty, isObject, type Json, own } from '../value/json.ts';
+import { isEmpty, isObject, type Json, own } from '../value/json.ts';
 import { compareQuantities, parseQuantity } from '../value/quantity.ts';
 import type { Format } from './formats.ts';
+import { sameMeaning } from './same-meaning.ts';
 
 const NONE: readonly Cursor[] = [];
 
@@ -180,6 +181,13 @@ export class Cursor {
     seen.add(identity);
   }
 
+  /** Runs checks, and tells whether they filed nothing. */
+  passes(check: (cursor: Cursor) => void): boolean {
+    const before = this.#errors.length;
+    check(this);
+    return this.#errors.length === before;
+  }
+
   /** Compares quantities by amount. */
   compareTo(other: Cursor): number {
     const [mine, theirs] = [parseQuantity(this.text || '0'), parseQuantity(other.text || '0')];
@@ -187,7 +195,7 @@ export class Cursor {
   }
 
   equals(other: Cursor): boolean {
-    return equal(this.value, other.value);
+    return sameMeaning(this.value, other.value);
   }
 
   #member(key: string): Json | undefined {

@@ -79,3 +79,9 @@ export function byteLength(text: string): number {
   // oxlint-disable-next-line no-control-regex
   return /^[\x00-\x7f]*$/.test(text) ? text.length : new TextEncoder().encode(text).length;
 }
+
+/** The name of a controller, such as `example.com/ingress`. */
+export const domainPrefixedPath: Format = (text) => {
+  const [, domain] = /^([^/]+)\/[\w/\-.~%!$&'()*+,;=:]+$/.exec(text) ?? [];
+  return domain === undefined ? 'must be a domain-prefixed path (such as "acme.io/foo")' : dnsSubdomain(domain);
+};

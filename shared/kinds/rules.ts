@@ -2,14 +2,16 @@ import type { Endpoint, KindRules } from '../api/resource-type.ts';
 import type { FieldError } from '../api/status.ts';
 import { roundTrip, zeroStruct } from '../schema/round-trip.ts';
 import type { Struct } from '../schema/type-catalog.ts';
-import { equal, getIn, type JsonObject, withIn } from '../value/json.ts';
+import { getIn, type JsonObject, withIn } from '../value/json.ts';
 import { type Behaviour, SPEC } from './behaviour.ts';
 import { Cursor } from './cursor.ts';
+import { withoutGatedFields } from './feature-gates.ts';
+import { checkFinalizerDomain } from './finalizers.ts';
 import { dnsSubdomain } from './formats.ts';
 import { checkMetadata } from './metadata.ts';
+import { sameMeaning } from './same-meaning.ts';
 
 const GENERATION = ['metadata', 'generation'];
-const STANDARD_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion'];
 
 /** The steps that all built-in kinds share, around those of one kind. */
 export function builtInRules(struct: Struct, behaviour: Behaviour, hasStatus: boolean): KindRules {
@@ -25,28 +27,39 @@ export function builtInRules(struct: Struct, behaviour: Behaviour, hasStatus: bo
   function prepare(object: JsonObject, old: JsonObject | undefined, endpoint: Endpoint): JsonObject {
     if (endpoint === 'status')
       return beyondStatus.reduce((next, keys) => withIn(next, keys, getIn(old, ...keys)), object);
-    const reset = hasStatus ? withIn(object, ['status'], (old ?? zeroStruct(struct)).status) : object;
-    const prepared = behaviour.prepare?.(reset, old) ?? reset;
+    const resets = hasStatus && (old || !behaviour.createdWithStatus);
+    const reset = resets ? withIn(object, ['status'], (old ?? zeroStruct(struct)).status) : object;
+    const enabled = withoutGatedFields(reset, old, behaviour.gated ?? []);
+    const prepared = behaviour.prepare?.(enabled, old) ?? enabled;
     if (!behaviour.generation) return prepared;
     if (!old) return withIn(prepared, GENERATION, 1);
-    const next = persist(prepared);
-    const changed = behaviour.generation.some((keys) => !equal(getIn(next, ...keys), getIn(old, ...keys)));
+    const changed = behaviour.generation.some((keys) => !sameMeaning(getIn(prepared, ...keys), getIn(old, ...keys)));
     return changed ? withIn(prepared, GENERATION, Number(getIn(old, ...GENERATION) ?? 0) + 1) : prepared;
   }
 
-  function validate(object: JsonObject, stored: JsonObject | undefined, endpoint: Endpoint): FieldError[] {
+  function faultsOf(object: JsonObject, old: Cursor | undefined, endpoint: Endpoint): FieldError[] {
     const errors: FieldError[] = [];
     const next = Cursor.on(object, errors);
-    const old = stored && Cursor.on(stored);
     checkMetadata(next.get('metadata'), old?.get('metadata'), behaviour.name ?? dnsSubdomain);
     if (endpoint === 'status') {
       if (old) behaviour.checkStatus?.(next.get('status'), old.get('status'));
       return errors;
     }
-    if (!behaviour.plainFinalizers) checkFinalizerDomains(next.get('metadata', 'finalizers'));
+    if (!behaviour.plainFinalizers) next.get('metadata', 'finalizers').items.forEach(checkFinalizerDomain);
     behaviour.check?.(next, old);
     if (old) behaviour.checkUpdate?.(next, old);
     return errors;
+  }
+
+  function validate(object: JsonObject, stored: JsonObject | undefined, endpoint: Endpoint): FieldError[] {
+    const errors = faultsOf(object, stored && Cursor.on(stored), endpoint);
+    if (!stored || errors.length === 0) return errors;
+    // The stored object may come from another release of Kubernetes, with other defaults and other rules.
+    // What its server has accepted once is not held against an update.
+    const old = persist(stored);
+    const spell = ({ field, message }: FieldError): string => `${field}: ${message}`;
+    const accepted = new Set(faultsOf(old, Cursor.on(old), endpoint).map(spell));
+    return faultsOf(object, Cursor.on(old), endpoint).filter((error) => !accepted.has(spell(error)));
   }
 
   return {
@@ -61,12 +74,4 @@ export function builtInRules(struct: Struct, behaviour: Behaviour, hasStatus: bo
     finalizersOnDelete,
     deleteReturnsObject,
   };
-}
-
-export function checkFinalizerDomains(finalizers: Cursor): void {
-  for (const finalizer of finalizers.items) {
-    if (!finalizer.text.includes('/') && !STANDARD_FINALIZERS.includes(finalizer.text)) {
-      finalizer.invalid('name is neither a standard finalizer name nor is it fully qualified');
-    }
-  }
 }

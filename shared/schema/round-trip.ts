@@ -71,7 +71,7 @@ class RoundTrip {
       if (result[name] !== undefined) continue;
       result[name] = fill !== undefined ? clone(fill) : pointer ? null : this.#value(null, type);
     }
-    complete?.(result);
+    complete?.(result, input);
     return result;
   }
 

@@ -28,7 +28,7 @@ export interface StructField {
 }
 
 /** Fills in the defaults that depend on other fields. The draft is the decoder's own fresh copy, with its members done. */
-export type Completion = (draft: JsonObject) => void;
+export type Completion = (draft: JsonObject, sent: Json) => void;
 
 /** The generated data of one API group, and the completions of its structs by name. */
 export interface TypeSource {

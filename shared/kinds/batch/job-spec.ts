@@ -1,0 +1,92 @@
+import { checkNotNegative } from '../checks.ts';
+import type { Cursor } from '../cursor.ts';
+import { domainPrefixedPath, qualifiedName } from '../formats.ts';
+import { checkPodTemplate } from '../pod/spec.ts';
+
+const COUNTS = [
+  'parallelism',
+  'completions',
+  'activeDeadlineSeconds',
+  'backoffLimit',
+  'ttlSecondsAfterFinished',
+  'backoffLimitPerIndex',
+  'maxFailedIndexes',
+];
+
+/** What a Job and a CronJob's template have in common. */
+export function checkJobSpec(spec: Cursor): void {
+  checkNotNegative(spec, ...COUNTS);
+  checkIndexing(spec);
+  spec.get('managedBy').ifSet()?.is(domainPrefixedPath);
+  checkPodTemplate(spec.get('template'));
+  const restart = spec.get('template', 'spec', 'restartPolicy');
+  const hasPolicy = spec.has('podFailurePolicy');
+  if (restart.text === 'Always') restart.missing('valid values: "OnFailure", "Never"');
+  else restart.oneOf(hasPolicy ? ['Never'] : ['OnFailure', 'Never']);
+  spec
+    .get('podReplacementPolicy')
+    .ifSet()
+    ?.oneOf(hasPolicy ? ['Failed'] : ['Failed', 'TerminatingOrFailed']);
+  for (const rule of spec.get('podFailurePolicy', 'rules').items) checkFailureRule(rule, spec);
+}
+
+function checkIndexing(spec: Cursor): void {
+  const [mode, completions, mostFailed] = [
+    spec.get('completionMode'),
+    spec.get('completions'),
+    spec.get('maxFailedIndexes'),
+  ];
+  mode.ifSet()?.oneOf(['NonIndexed', 'Indexed']);
+  if (mostFailed.isSet) spec.get('backoffLimitPerIndex').present('when maxFailedIndexes is specified');
+  if (mode.text !== 'Indexed') {
+    for (const field of ['backoffLimitPerIndex', 'maxFailedIndexes', 'successPolicy'])
+      spec.get(field).ifSet()?.invalid('requires indexed completion mode');
+    return;
+  }
+  completions.present('when completion mode is Indexed');
+  spec.get('parallelism').between(0, 100_000);
+  if (completions.isSet && mostFailed.isSet && mostFailed.number > completions.number)
+    mostFailed.invalid('must be less than or equal to completions');
+  for (const rule of spec.get('successPolicy').ifSet()?.get('rules').required()?.items ?? []) {
+    rule.required('at least one of succeededCount or succeededIndexes must be specified');
+    if (!completions.isSet) continue;
+    rule.get('succeededCount').ifSet()?.between(0, completions.number);
+    const indexes = rule.get('succeededIndexes');
+    if (!indexes.isEmpty && !isIndexList(indexes.text, completions.number))
+      indexes.invalid('must be rising indexes and ranges, each below completions');
+  }
+}
+
+function isIndexList(text: string, completions: number): boolean {
+  if (!text.split(',').every((range) => /^\d+(?:-\d+)?$/.test(range))) return false;
+  const indexes = text.split(/[,-]/).map(Number);
+  return indexes.every((index, at) => index < (indexes[at + 1] ?? completions));
+}
+
+function checkFailureRule(rule: Cursor, spec: Cursor): void {
+  const [action, exit] = [rule.get('action'), rule.get('onExitCodes')];
+  action.required()?.oneOf(['Count', 'FailIndex', 'FailJob', 'Ignore']);
+  if (action.text === 'FailIndex' && !spec.has('backoffLimitPerIndex'))
+    action.invalid('requires the backoffLimitPerIndex to be set');
+  if (exit.isSet === rule.has('onPodConditions'))
+    rule.invalid('exactly one of onExitCodes and onPodConditions is required');
+  for (const condition of rule.get('onPodConditions').items) {
+    condition.get('type').is(qualifiedName);
+    condition.get('status').oneOf(['False', 'True', 'Unknown']);
+  }
+  if (!exit.isSet) return;
+  const [operator, name, codes] = [exit.get('operator'), exit.get('containerName'), exit.get('values')];
+  operator.required()?.oneOf(['In', 'NotIn']);
+  const containers = ['containers', 'initContainers'].flatMap((list) => spec.get('template', 'spec', list).items);
+  if (name.isSet && !containers.some((container) => container.get('name').equals(name))) {
+    name.invalid('must be one of the container or initContainer names in the pod template');
+  }
+  if (codes.isEmpty) codes.invalid('at least one value is required');
+  let previous = -Infinity;
+  for (const code of codes.items) {
+    if (operator.text === 'In' && code.number === 0) code.invalid('must not be 0 for the In operator');
+    if (code.number === previous) code.duplicate();
+    if (code.number < previous) codes.invalid('must be ordered');
+    previous = code.number;
+  }
+}
