@@ -27,7 +27,11 @@ export async function exportChart(chart: Chart, to: string, context: ChartExport
   for (const file of await tree.walk(chart.path)) {
     const inner = relative(chart.path, file);
     const [folder, entry] = inner.split(sep);
-    if (folder === 'charts' && entry) vendored.add(entry.replace(/-v?\d+\.\d+\.\d+.*\.tgz$/, ''));
+    const name = folder === 'charts' ? entry?.replace(/-v?\d+\.\d+\.\d+.*\.tgz$/, '') : undefined;
+    // An archive of a local dependency may be older than its source, and would hide a change there.
+    if (name !== entry && chart.dependencies.some((dependency) => dependency.local && dependency.name === name))
+      continue;
+    if (name) vendored.add(name);
     copies.set(join(to, inner), file);
     await sandbox.copy(file, join(to, inner));
   }
@@ -61,7 +65,9 @@ async function pull(
   ];
   // An allowed repository may keep its archives on another host.
   const result = await runHelm(args, chart, context, 'any');
-  if (result.status !== 0) throw tree.error(chart.file, `helm could not fetch ${name}: ${sandbox.explain(result)}`);
+  if (result.status !== 0) {
+    throw new CannotRun(`${tree.nameOf(chart.file)}: helm could not fetch ${name}: ${sandbox.explain(result)}`);
+  }
 }
 
 export async function runHelm(

@@ -27,8 +27,10 @@ export interface Overlay {
   readonly secretFiles: string[];
   /** A file is named from outside its kustomization's folder, which Flux allows and Kustomize by default does not. */
   reachesUp: boolean;
-  /** The settings of a transformer are themselves built, so what they name is not known here. */
-  buildsTransformers: boolean;
+  /** Folders that are built to give a plug-in's settings, the innermost first. What those name is not known here. */
+  readonly builtPlugins: string[];
+  /** A text that was taken for YAML could also be read as a path that leads upwards. */
+  mayHidePaths: boolean;
   /** Raised only when the overlay is rendered: one that nobody changed must not stop a check. */
   error?: ManifestError;
 }
@@ -69,7 +71,8 @@ export async function readOverlay(tree: Tree, file: string): Promise<Overlay> {
     secretLiterals: [],
     secretFiles: [],
     reachesUp: false,
-    buildsTransformers: false,
+    builtPlugins: [],
+    mayHidePaths: false,
   };
   await new OverlayScanner(tree, overlay).scan(file);
   return overlay;
@@ -108,7 +111,10 @@ class OverlayScanner {
   /** `file` is the kustomization that makes the reference. Gives the path, if it is a local one. */
   async #add(reference: string, file: string): Promise<string | undefined> {
     const overlay = this.#overlay;
-    if (isInline(reference)) return undefined;
+    if (isInline(reference)) {
+      overlay.mayHidePaths ||= /[/\\]\.\.[/\\]/.test(reference);
+      return undefined;
+    }
     if (REMOTE.test(reference)) {
       overlay.remotes.push({ url: reference, file });
       return undefined;
@@ -139,13 +145,11 @@ class OverlayScanner {
   async #addPlugin(entry: string, file: string): Promise<void> {
     const path = await this.#add(entry, file);
     const type = path && (await this.#tree.follow(path))?.type;
-    this.#overlay.buildsTransformers ||= type === 'folder';
+    if (path && type === 'folder') this.#overlay.builtPlugins.push(path);
     const text = path && type === 'file' ? await this.#tree.readText(path) : isInline(entry) ? entry : '';
     try {
-      const settings = splitDocuments(text).map((document) => parseYamlValue(document.text, document.line));
-      const all = [settings, ...valuesAt(settings, 'items')];
-      for (const reference of PLUGIN_FILE_FIELDS.flatMap((keys) => stringsAt(all, ...keys)))
-        await this.#add(reference, file);
+      const all = pluginSettings(text);
+      for (const reference of pluginFiles(all)) await this.#add(reference, file);
       await this.#addSecrets(all, [], file);
     } catch (error) {
       throw error instanceof YamlSyntaxError
@@ -153,6 +157,21 @@ class OverlayScanner {
         : error;
     }
   }
+}
+
+/** The URLs that the settings of built-in plug-ins name. */
+export function remotesInPlugins(text: string): string[] {
+  const settings = pluginSettings(text);
+  return [...pluginFiles(settings), ...generatorFiles(settings)].filter((reference) => REMOTE.test(reference));
+}
+
+function pluginSettings(text: string): Json {
+  const settings = splitDocuments(text).map((document) => parseYamlValue(document.text, document.line));
+  return [settings, ...valuesAt(settings, 'items')];
+}
+
+function pluginFiles(settings: Json): string[] {
+  return PLUGIN_FILE_FIELDS.flatMap((keys) => stringsAt(settings, ...keys));
 }
 
 function generatorFiles(settings: Json, ...keys: readonly string[]): string[] {

@@ -6,7 +6,13 @@ import { textToBase64 } from '../../shared/value/base64.ts';
 const ACTION = /\{\{(?:[^}]|\}(?!\}))*/g;
 /** Strings and comments come first, so that nothing is replaced within them. */
 const TOKEN =
-  /"(?:[^"\\\n]|\\.)*"|`[^`]*`|\/\*[^]*?\*\/|(?<![\w.$])(?:lookup|now)\b|\$?(?<![\w.)])\.Release\.Revision\b/g;
+  /"(?:[^"\\\n]|\\.)*"|`[^`]*`|\/\*[^]*?\*\/|(?<![\w.$])(?:lookup|now)\b|\$?(?<![\w.)])\.Release\.(?:Revision|IsInstall|IsUpgrade)\b/g;
+/** `helm template` renders a first installation. The second render is a later upgrade. */
+const OF_AN_UPGRADE = new Map([
+  ['.Release.Revision', '987654'],
+  ['.Release.IsInstall', 'false'],
+  ['.Release.IsUpgrade', 'true'],
+]);
 const MARK = textToBase64('probe');
 
 /** The template for the second render. */
@@ -16,13 +22,13 @@ export function probeTemplate(template: string): string {
       // `or` takes any arguments and gives the first that is set, so it stands in for a call of any shape.
       if (token === 'lookup') return `or (fromJson ${JSON.stringify(JSON.stringify(foundObject(template)))})`;
       if (token === 'now') return '(toDate "2006-01-02 15:04:05" "2001-02-03 04:05:06")';
-      return token.endsWith('.Release.Revision') ? '987654' : token;
+      return OF_AN_UPGRADE.get(token.replace(/^\$/, '')) ?? token;
     }),
   );
 }
 
-export function callsLookup(template: string): boolean {
-  return (template.match(ACTION) ?? []).some((action) => action.match(TOKEN)?.includes('lookup'));
+export function readsCluster(template: string): boolean {
+  return probeTemplate(template) !== template;
 }
 
 /** An object that has a value under whichever key the template may ask for. */

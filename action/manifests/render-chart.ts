@@ -1,28 +1,31 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { basename, join, sep } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Manifest } from '../../shared/manifest/manifest.ts';
 import { ManifestError } from '../../shared/manifest/read-manifests.ts';
 import { markUnsettled } from '../../shared/manifest/unsettled.ts';
 import type { ProgramResult } from '../run-program.ts';
 import type { Chart } from './chart.ts';
+import { ChartCopy } from './chart-copy.ts';
 import { type ChartExport, exportChart, runHelm } from './export-chart.ts';
-import { callsLookup, probeTemplate } from './probe-template.ts';
+import { probeTemplate, readsCluster } from './probe-template.ts';
 import type { RenderSettings, UnitContent } from './read-unit.ts';
 import { mentionsSecret, redact, valueText } from './redact.ts';
-import { type RenderedText, readRendered } from './rendered.ts';
+import { type RenderedText, readRendered, refuseEmpty } from './rendered.ts';
 import { inSandbox } from './sandbox.ts';
 import { readToolFile } from './tool-file.ts';
 import type { Tree } from './tree.ts';
 
-const UNSETTLED = 'the template gives a random value, the time, or what "lookup" finds in the cluster';
+const UNSETTLED = 'the template gives a random value, the time, or what Helm finds in the cluster';
 /** Helm installs a chart's `crds` folder once and never upgrades it. The others apply all that is rendered. */
 const LEAVES_CRDS: ReadonlySet<string> = new Set(['auto', 'helm', 'flux']);
+const CRDS_FOLDER = /^[^/]+\/(?:charts\/[^/]+\/)*crds\//;
 
 /** Renders a chart with the real Helm, which gets no cluster, plug-in or post-renderer. */
 export function renderChart(tree: Tree, chart: Chart, settings: RenderSettings): Promise<UnitContent> {
-  return inSandbox(tree, (sandbox) =>
-    new ChartRender(chart, settings, { tree, sandbox, remoteSources: settings.remoteSources }).run(),
-  );
+  return inSandbox(tree, chart.file, async (sandbox) => {
+    const context = { tree, sandbox, remoteSources: settings.remoteSources };
+    const sources = await exportChart(chart, sandbox.pathOf(chart.path), context);
+    return new ChartRender(chart, settings, context, sources).run();
+  });
 }
 
 class ChartRender {
@@ -30,32 +33,26 @@ class ChartRender {
   readonly #settings: RenderSettings;
   readonly #context: ChartExport;
   readonly #folder: string;
-  /** The tree's file for each file of the exported chart. */
-  #sources = new Map<string, string>();
+  readonly #copy: ChartCopy;
+  /** The tree's file for each file of the copy that has one. */
+  readonly #sources: ReadonlyMap<string, string>;
 
-  constructor(chart: Chart, settings: RenderSettings, context: ChartExport) {
+  constructor(chart: Chart, settings: RenderSettings, context: ChartExport, sources: ReadonlyMap<string, string>) {
     this.#chart = chart;
     this.#settings = settings;
     this.#context = context;
     this.#folder = context.sandbox.pathOf(chart.path);
+    this.#copy = new ChartCopy(this.#folder);
+    this.#sources = sources;
   }
 
   async run(): Promise<UnitContent> {
-    const { tree } = this.#context;
-    this.#sources = await exportChart(this.#chart, this.#folder, this.#context);
     const args = await this.#arguments();
     const result = await runHelm(args, this.#chart, this.#context);
     if (result.status !== 0) throw await this.#failure(result);
-
-    const pieces = this.#pieces(result.stdout);
-    const { manifests, skipped } = this.#read(pieces);
-    const settled = await this.#markUnsettled(manifests, args);
-    const crds = pieces.filter(({ isCrd }) => isCrd);
-    if (crds.length === 0 || !LEAVES_CRDS.has(this.#settings.options.deployer ?? 'auto'))
-      return { manifests: settled, skipped };
-    const definitions = readRendered(crds, tree.nameOf(this.#chart.file), this.#settings.parsed).manifests;
-    const installedOnce = new Set(definitions.map(({ object }) => object));
-    return { manifests: settled.filter(({ object }) => !installedOnce.has(object)), definitions, skipped };
+    const content = this.#read(result.stdout);
+    if (!content.definitions?.length) refuseEmpty(content, this.#context.tree.nameOf(this.#chart.file));
+    return { ...content, manifests: await this.#markUnsettled(content.manifests, args) };
   }
 
   async #arguments(): Promise<string[]> {
@@ -71,24 +68,21 @@ class ChartRender {
       await sandbox.copy(file, copy);
       args.push(`--values=${copy}`);
     }
-    // Helm would fetch whatever a schema refers to, a local file included.
-    const schemas = [...this.#sources.keys()].filter((copy) => basename(copy) === 'values.schema.json');
-    if (schemas.some((copy) => /"\$ref"\s*:\s*"[^#]/.test(readFileSync(copy, 'utf8'))))
-      args.push('--skip-schema-validation');
+    if (this.#copy.hasOutwardSchema()) args.push('--skip-schema-validation');
     return [...args, '--', options.release ?? this.#chart.name ?? basename(this.#chart.path), this.#folder];
   }
 
-  #read(pieces: readonly RenderedText[]): UnitContent {
-    return readRendered(pieces, this.#context.tree.nameOf(this.#chart.file), this.#settings.parsed);
-  }
-
   /** Helm heads each template's output with a comment that names it. */
-  #pieces(output: string): (RenderedText & { isCrd: boolean })[] {
-    return output.split(/^(?=---\n# Source: )/m).map((text) => {
+  #read(output: string): UnitContent {
+    const leavesCrds = LEAVES_CRDS.has(this.#settings.options.deployer ?? 'auto');
+    const [applied, crds]: [RenderedText[], RenderedText[]] = [[], []];
+    for (const text of output.split(/^(?=---\n# Source: )/m)) {
       const source = /^---\n# Source: (.*)/.exec(text)?.[1] ?? '';
       const file = this.#context.tree.nameOf(this.#fileOf(source) ?? this.#chart.file);
-      return { text, file, isCrd: /^[^/]+\/(?:charts\/[^/]+\/)*crds\//.test(source) };
-    });
+      (leavesCrds && CRDS_FOLDER.test(source) ? crds : applied).push({ text, file });
+    }
+    const { parsed } = this.#settings;
+    return { ...readRendered(applied, parsed), definitions: readRendered(crds, parsed).manifests };
   }
 
   /** Helm starts a template's name with the chart's. */
@@ -96,35 +90,27 @@ class ChartRender {
     return this.#sources.get(join(this.#folder, ...template.split('/').slice(1)));
   }
 
-  #templates(): { copy: string; file: string; text: string }[] {
-    return [...this.#sources]
-      .filter(([copy]) => copy.slice(this.#folder.length).split(sep).includes('templates'))
-      .map(([copy, file]) => ({ copy, file, text: readFileSync(copy, 'utf8') }));
-  }
-
   async #markUnsettled(manifests: readonly Manifest[], args: readonly string[]): Promise<Manifest[]> {
-    const templates = this.#templates();
-    for (const { copy, text } of templates) writeFileSync(copy, probeTemplate(text));
+    this.#copy.rewrite(probeTemplate);
     const probed = await this.#renderAgain(args);
     if (probed) return markUnsettled(manifests, probed, UNSETTLED);
 
-    // The stand-in for a lookup did not suit the chart, so nothing that may use one can be trusted.
-    for (const { copy, text } of templates) writeFileSync(copy, text);
-    const suspects = templates.filter(({ text }) => callsLookup(text)).map(({ file }) => file);
-    const isAnywhere = suspects.some((file) => basename(file).startsWith('_'));
-    const names = new Set(suspects.map(this.#context.tree.nameOf));
-    const again = isAnywhere ? [] : ((await this.#renderAgain(args)) ?? []);
-    return markUnsettled(
-      manifests,
-      again.filter(({ file = '' }) => !names.has(file)),
-      UNSETTLED,
+    // The stand-in for the cluster did not suit the chart, so nothing that may ask the cluster can be trusted.
+    this.#copy.rewrite((template) => template);
+    const suspects = this.#copy.templates().filter(({ text }) => readsCluster(text));
+    const files = new Set(
+      suspects.map(({ path }) => this.#context.tree.nameOf(this.#sources.get(path) ?? this.#chart.file)),
     );
+    const isAnywhere = suspects.some(({ text }) => /\{\{-?\s*define\b/.test(text));
+    const again = isAnywhere ? [] : ((await this.#renderAgain(args)) ?? []);
+    const trusted = again.filter(({ file = '' }) => !files.has(file));
+    return markUnsettled(manifests, trusted, UNSETTLED);
   }
 
   async #renderAgain(args: readonly string[]): Promise<readonly Manifest[] | undefined> {
     const { status, stdout } = await runHelm(args, this.#chart, this.#context);
     try {
-      return status === 0 ? this.#read(this.#pieces(stdout)).manifests : undefined;
+      return status === 0 ? this.#read(stdout).manifests : undefined;
     } catch (error) {
       if (error instanceof ManifestError) return undefined;
       throw error;
@@ -135,11 +121,8 @@ class ChartRender {
     const { tree, sandbox } = this.#context;
     const why = sandbox.explain(result).replace(/\s*Use --debug flag.*/, '');
     const defaults = [...this.#sources.values()].filter((file) => basename(file) === 'values.yaml');
-    const values = [...defaults, ...this.#settings.helm.values];
-    const sensitive = this.#templates()
-      .map(({ text }) => text)
-      .filter(mentionsSecret);
-    for (const file of values) {
+    const sensitive = this.#copy.templates().flatMap(({ text }) => (mentionsSecret(text) ? text : []));
+    for (const file of [...defaults, ...this.#settings.helm.values]) {
       await readToolFile(tree, file);
       sensitive.push(await tree.readText(file));
     }

@@ -14,12 +14,8 @@ export interface RenderedText {
   readonly file: string;
 }
 
-/** Output has no lines that a user could look up, so its manifests get none. `origin` is blamed for empty output. */
-export function readRendered(
-  pieces: readonly RenderedText[],
-  origin: string,
-  parsed?: Map<string, Json>,
-): ManifestFile {
+/** Output has no lines that a user could look up, so its manifests get none. */
+export function readRendered(pieces: readonly RenderedText[], parsed?: Map<string, Json>): ManifestFile {
   const manifests: Manifest[] = [];
   let skipped: string | undefined;
   for (const { text, file } of pieces) {
@@ -27,8 +23,12 @@ export function readRendered(
     for (const { object } of read.manifests) manifests.push({ object, file });
     if (read.skipped !== EMPTY) skipped ??= read.skipped;
   }
-  if (manifests.length === 0 && !skipped) throw new ManifestError('the render is empty', origin);
   return { manifests, skipped };
+}
+
+export function refuseEmpty(rendered: ManifestFile, file: string): ManifestFile {
+  if (rendered.manifests.length === 0 && !rendered.skipped) throw new ManifestError('the render is empty', file);
+  return rendered;
 }
 
 function readPiece(text: string, file: string, parsed?: Map<string, Json>): ManifestFile {

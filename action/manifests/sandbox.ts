@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, parse, sep } from 'node:path';
+import { CannotRun } from '../cannot-run.ts';
 import { type ProgramResult, runProgram } from '../run-program.ts';
 import type { Tree } from './tree.ts';
 
@@ -17,9 +18,12 @@ export type Network = readonly string[] | 'any';
 /** A temporary folder in which Helm or Kustomize sees copies of the files that it needs, and nothing of the caller's. */
 export class Sandbox {
   readonly #tree: Tree;
+  readonly #subject: string;
   readonly #folder = realpathSync(mkdtempSync(join(tmpdir(), 'fieldgate-render-')));
 
-  constructor(tree: Tree) {
+  /** `subject`: the file that is blamed when a limit is passed. */
+  constructor(tree: Tree, subject: string) {
+    this.#subject = tree.nameOf(subject);
     this.#tree = tree;
   }
 
@@ -56,14 +60,19 @@ export class Sandbox {
       // A second line of defence, for a URL in a place where the scan of the files does not look.
       ...(network !== 'any' && { http_proxy: DEAD_PROXY, https_proxy: DEAD_PROXY, no_proxy: network.join(',') }),
     };
-    const timeoutMs = timeoutSeconds() * 1000;
-    return runProgram(program, args, { cwd: home, env, timeoutMs, maxOutputBytes: MAX_OUTPUT_MIB * 2 ** 20 });
+    const seconds = timeoutSeconds();
+    const limits = { timeoutMs: seconds * 1000, maxOutputBytes: MAX_OUTPUT_MIB * 2 ** 20 };
+    const result = await runProgram(program, args, { cwd: home, env, ...limits });
+    if (!result?.exceeded) return result;
+    const passed = {
+      time: `no result within ${seconds} s (FIELDGATE_RENDER_TIMEOUT)`,
+      output: `more than ${MAX_OUTPUT_MIB} MiB of output`,
+    };
+    throw new CannotRun(`${this.#subject}: ${program} gave ${passed[result.exceeded]}`);
   }
 
   /** Why a run failed, in the tree's own paths. */
-  explain({ exceeded, stderr }: ProgramResult): string {
-    if (exceeded === 'time') return `no result within ${timeoutSeconds()} s (FIELDGATE_RENDER_TIMEOUT)`;
-    if (exceeded === 'output') return `more than ${MAX_OUTPUT_MIB} MiB of output`;
+  explain({ stderr }: ProgramResult): string {
     const [before = '', ...paths] = stderr.slice(Math.max(stderr.search(/^error: /im), 0)).split(this.scratch('tree'));
     const named = paths.map((text) => text.replace(/^[^\s'":]*/, (path) => this.#tree.nameOf(path || sep)));
     return [before, ...named]
@@ -82,8 +91,8 @@ function timeoutSeconds(): number {
   return seconds > 0 ? seconds : TIMEOUT_SECONDS;
 }
 
-export async function inSandbox<T>(tree: Tree, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
-  const sandbox = new Sandbox(tree);
+export async function inSandbox<T>(tree: Tree, subject: string, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+  const sandbox = new Sandbox(tree, subject);
   try {
     return await work(sandbox);
   } finally {

@@ -2,7 +2,7 @@ import { kindKey, refKey, refOf } from '../api/object-ref.ts';
 import { equal, isObject, type Json, own } from '../value/json.ts';
 import type { Manifest, Unknowable } from './manifest.ts';
 
-/** Marks what a second render of the same input gave differently. */
+/** Marks what a second render of the same input gave differently, and adds what only the second gave. */
 export function markUnsettled(manifests: readonly Manifest[], again: readonly Manifest[], reason: string): Manifest[] {
   const keyOf = ({ object }: Manifest): string => refKey(refOf(object));
   const kindOf = ({ object, file }: Manifest): string => `${file} ${kindKey(refOf(object))}`;
@@ -10,11 +10,14 @@ export function markUnsettled(manifests: readonly Manifest[], again: readonly Ma
   const keys = new Set(manifests.map(keyOf));
   // An object whose very name is random is paired with another of its kind from the same template.
   const renamed = new Map(again.filter((twin) => !keys.has(keyOf(twin))).map((twin) => [kindOf(twin), twin]));
-  return manifests.map((manifest) => {
+  const unpaired = new Set(again.filter((twin) => !keys.has(keyOf(twin))));
+  const marked = manifests.map((manifest) => {
     const twin = twins.get(keyOf(manifest)) ?? renamed.get(kindOf(manifest));
+    if (twin) unpaired.delete(twin);
     const unknowable = differences(manifest.object, twin?.object, []).map((at) => ({ at, reason }));
     return unknowable.length > 0 ? { ...manifest, unknowable } : manifest;
   });
+  return [...marked, ...Array.from(unpaired, (twin) => ({ ...twin, unknowable: [{ at: [], reason }] }))];
 }
 
 function differences(a: Json | undefined, b: Json | undefined, at: Unknowable['at']): Unknowable['at'][] {

@@ -12,8 +12,17 @@ export const BAD_ESCAPE = 'a double-quoted string has an invalid escape';
 export function* tokensOf(text: string, lineAt: (offset: number) => number, isJson: boolean): Generator<CST.Token> {
   const parser = new Parser();
   const dialect = new Dialect(text, lineAt, isJson);
-  for (const lexeme of lenientLexer().lex(text)) {
-    for (const piece of dialect.translate(lexeme)) yield* parser.next(piece);
+  const lexer = lenientLexer();
+  for (const lexeme of lexer.lex(text)) {
+    const pieces = dialect.translate(lexeme);
+    // The `|` of a block may stand right below its key, where the library wants it further in.
+    const parent = parser.stack.at(-1);
+    const isBlockParent = parent?.type === 'block-map' || parent?.type === 'block-seq';
+    if (isBlockParent && dialect.blockHeaderColumn === parent.indent) {
+      pieces.unshift(' ');
+      lexer.indentNext = parent.indent + 1;
+    }
+    for (const piece of pieces) yield* parser.next(piece);
     parser.offset = dialect.offset;
     // Besides the open maps and lists, the stack holds the document and a scalar.
     if (parser.stack.length > LIMITS.nesting + 2) throw new YamlSyntaxError(TOO_DEEP, lineAt(parser.offset));
@@ -23,19 +32,21 @@ export function* tokensOf(text: string, lineAt: (offset: number) => number, isJs
 }
 
 type LexerState = 'parseFlowCollection' | 'parseQuotedScalar';
-type LexerInternals = { indentNext: number } & Record<LexerState, () => Generator<string, unknown>>;
+type LexerInternals = Pick<Lexer, 'lex'> & { indentNext: number } & Record<
+    LexerState,
+    () => Generator<string, unknown>
+  >;
 
 /** Within brackets and quotes, Kubernetes ignores indentation. The library has no option for that, so its version is pinned. */
-function lenientLexer(): Lexer {
-  const lexer = new Lexer();
-  const internals = lexer as unknown as LexerInternals;
+function lenientLexer(): LexerInternals {
+  const lexer = new Lexer() as unknown as LexerInternals;
   for (const state of ['parseFlowCollection', 'parseQuotedScalar'] as const) {
-    const strict = internals[state].bind(lexer);
-    internals[state] = function* () {
-      const { indentNext } = internals;
-      internals.indentNext = 0;
+    const strict = lexer[state].bind(lexer);
+    lexer[state] = function* () {
+      const { indentNext } = lexer;
+      lexer.indentNext = 0;
       const next = yield* strict();
-      internals.indentNext = indentNext;
+      lexer.indentNext = indentNext;
       return next;
     };
   }
@@ -64,6 +75,12 @@ class Dialect {
     this.#text = text;
     this.#lineAt = lineAt;
     this.#isJson = isJson;
+  }
+
+  /** Defined if the last lexeme was the header of a block. */
+  get blockHeaderColumn(): number | undefined {
+    const isHeader = this.#last === 'block-scalar-header' && !/\s/.test(this.#text.charAt(this.offset - 1));
+    return isHeader ? this.#lastStart - this.#text.lastIndexOf('\n', this.#lastStart) - 1 : undefined;
   }
 
   /** The lexemes that make the library's parser read this one as Kubernetes does. */

@@ -49,6 +49,7 @@ export const YAML_CASES: [text: string, value: unknown][] = [
   // Less indentation than YAML 1.2 asks for.
   ['v:\n  a: [\n  1,\n2\n]\n  b: 3', { a: [1, 2], b: 3 }],
   ['v:\n  a: "b\nc"\n  d: \'e\n\n\'', { a: 'b c', d: 'e\n' }],
+  ['v:\n  a:\n  |-\n   b\n  c:\n  |+\n  d: 1', { a: 'b', c: '', d: 1 }],
   ['v: {\n\t"a": 1\n}', { a: 1 }],
   ['v: ["a",#b\n  c]#d', ['a', 'c']],
   ['v: [-, -f, -]', ['-', '-f', '-']],
