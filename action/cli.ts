@@ -6,6 +6,10 @@ import { printNote } from './cli/output.ts';
 /** In the order of the help. Only the one in use is loaded. */
 const COMMANDS: Readonly<Record<string, () => Promise<{ register(program: Command): void }>>> = {
   check: () => import('./cli/check.ts'),
+  drift: () => import('./cli/drift.ts'),
+  diff: () => import('./cli/diff.ts'),
+  owners: () => import('./cli/owners.ts'),
+  apply: () => import('./cli/apply.ts'),
   sync: () => import('./cli/sync.ts'),
   token: () => import('./cli/token.ts'),
   trust: () => import('./cli/trust.ts'),

@@ -1,4 +1,4 @@
-import { type GroupKind, kindKey } from '../../shared/api/object-ref.ts';
+import { CRD, type GroupKind, kindKey } from '../../shared/api/object-ref.ts';
 import { mapConcurrently } from '../../shared/protocol/batches.ts';
 import { listIn, objectsIn, stringIn } from '../../shared/value/json.ts';
 import { CannotRun } from '../cannot-run.ts';
@@ -50,7 +50,8 @@ export async function discover(api: KubeServer, groups?: ReadonlySet<string>): P
   return { kinds: [...kinds.values()], unreadable };
 }
 
-async function kindsOf(api: KubeServer, group: string, apiVersion: string): Promise<ServedKind[]> {
+/** The kinds of one API version. */
+export async function kindsOf(api: KubeServer, group: string, apiVersion: string): Promise<ServedKind[]> {
   return objectsIn(await api.get(versionPath(apiVersion)), 'resources')
     .filter((resource) => STORAGE_VERBS.every((verb) => listIn(resource, 'verbs').includes(verb)))
     .map((resource) => ({
@@ -72,6 +73,10 @@ export function resourcePath(
 ): string {
   const scope = namespace && `/namespaces/${encodeURIComponent(namespace)}`;
   return `${versionPath(kind.apiVersion)}${scope}/${kind.plural}${name === undefined ? '' : `/${encodeURIComponent(name)}`}`;
+}
+
+export function definitionPath({ group, plural }: KindNames): string {
+  return resourcePath({ apiVersion: `${CRD.group}/v1`, plural: 'customresourcedefinitions' }, '', `${plural}.${group}`);
 }
 
 /** Whether a person means this kind by `name`: `Deployment`, `deployments`, `deploy` or `deployments.apps`. */

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -33,6 +34,7 @@ export async function startKubectlProxy(kubeconfig: string | undefined, access: 
   if (process.platform === 'win32') {
     throw new CannotRun('--kubeconfig needs Unix sockets: run under WSL, or use a dump made with kubectl get');
   }
+  if (kubeconfig !== undefined && !existsSync(kubeconfig)) throw new CannotRun(`${kubeconfig}: no such kubeconfig`);
   const folder = await mkdtemp(join(tmpdir(), 'fieldgate-'));
   const socketPath = join(folder, 'kube');
   const args = [

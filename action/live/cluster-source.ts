@@ -1,10 +1,10 @@
-import { CRD, type GroupKind, kindKey, type ObjectRef, refKey, refOf } from '../../shared/api/object-ref.ts';
+import { type GroupKind, kindKey, type ObjectRef, refKey, refOf } from '../../shared/api/object-ref.ts';
 import { timestamp } from '../../shared/api/write-request.ts';
 import { secondsBetween } from '../../shared/live/coverage.ts';
 import type { DataAge, LiveSource, Lookup } from '../../shared/live/live-source.ts';
 import { mapConcurrently } from '../../shared/protocol/batches.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
-import { type Discovery, discover, resourcePath, type ServedKind } from '../kube/discovery.ts';
+import { type Discovery, definitionPath, discover, resourcePath, type ServedKind } from '../kube/discovery.ts';
 import { isRefusal, type KubeApi } from '../kube/kube-api.ts';
 import { listPages, type Scope } from '../kube/listing.ts';
 
@@ -27,9 +27,7 @@ export class ClusterSource implements LiveSource {
     const served = await this.#served(kinds);
     return mapConcurrently(kinds, REQUESTS_AT_ONCE, async (wanted) => {
       const kind = served(wanted);
-      if ('state' in kind) return kind;
-      const definitions = { apiVersion: `${CRD.group}/v1`, plural: 'customresourcedefinitions' };
-      return this.#get(resourcePath(definitions, '', `${kind.plural}.${kind.group}`));
+      return 'state' in kind ? kind : this.#get(definitionPath(kind));
     });
   }
 

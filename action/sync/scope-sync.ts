@@ -6,7 +6,7 @@ import { type JsonObject, stringIn } from '../../shared/value/json.ts';
 import { CannotRun } from '../cannot-run.ts';
 import type { Mirror } from '../client/mirror.ts';
 import { resourcePath } from '../kube/discovery.ts';
-import { isRefusal, type KubeApi } from '../kube/kube-api.ts';
+import { isRefusal, type KubeApi, refusalFrom } from '../kube/kube-api.ts';
 import { listPages, resourceVersionOf, type Scope, type WatchEvent, watchEvents } from '../kube/listing.ts';
 import { isLater } from './versions.ts';
 
@@ -57,8 +57,7 @@ export class ScopeSync {
     const { api, signal } = this.#link;
     try {
       // A scope that keeps failing should not cost the Worker a read every time.
-      if (this.#hasFailed)
-        await api.get(resourcePath(this.scope, this.scope.namespace), { query: { limit: '1' }, signal });
+      if (this.#hasFailed) await this.#probe();
       await this.#reconcile(await held(), onProgress);
       this.#hasFailed = false;
       this.forbidden = undefined;
@@ -73,6 +72,9 @@ export class ScopeSync {
   /** Passes changes on from where it last was, until it fails. If that point is lost, the scope must be listed again. */
   async follow(signal: AbortSignal, onChange: () => void): Promise<never> {
     try {
+      // A watch from a version that the server has not reached, as after a restore, would just stay silent.
+      if (this.#hasFailed && isLater(this.#resourceVersion, await this.#probe())) throw refusalFrom({}, 410);
+      this.#hasFailed = false;
       for (;;) {
         const rest = sleep(SHORTEST_WATCH_MS, undefined, { ref: false });
         const from = { resourceVersion: this.#resourceVersion ?? '', seconds: WATCH_SECONDS, signal };
@@ -87,8 +89,8 @@ export class ScopeSync {
       }
     } catch (error) {
       this.#isWaiting = false;
-      // 504 is the answer to a version that the server has not reached, as after a restore from backup.
-      if (isRefusal(error, 403, 404, 410, 504)) this.#resourceVersion = undefined;
+      this.#hasFailed = true;
+      if (isRefusal(error, 403, 404, 410)) this.#resourceVersion = undefined;
       throw error;
     }
   }
@@ -99,9 +101,9 @@ export class ScopeSync {
     const inScope = held.filter((version) => !namespace || version.namespace === namespace);
     const unseen = new Map(inScope.map((version) => [refKey(version), version]));
     const startedAt = performance.now();
-    let resourceVersion: string | undefined;
+    const { ignored } = mirror.counts;
+    let resourceVersion = '';
     for await (const page of listPages(api, this.scope, signal)) {
-      if (resourceVersion === undefined) this.#requireSameHistory(inScope, page.resourceVersion);
       resourceVersion = page.resourceVersion;
       const changed = page.objects.filter((object) => !isStored(object, unseen.get(refKey(refOf(object)))));
       for (const object of page.objects) unseen.delete(refKey(refOf(object)));
@@ -109,17 +111,27 @@ export class ScopeSync {
       onProgress(page.objects.length - changed.length);
       await mirror.upload(changed, onProgress);
     }
-    await mirror.remove([...unseen.values()].map((gone) => ({ ...gone, resourceVersion })));
+
+    // A cluster that was rebuilt or restored has never had the versions that the mirror holds.
+    const isFromAnotherPast = (version: StoredVersion): boolean => isLater(version.resourceVersion, resourceVersion);
+    if (mirror.counts.ignored > ignored && inScope.some(isFromAnotherPast)) {
+      throw new CannotRun(
+        `the mirror keeps later versions of ${describeScope(this.scope)} than the cluster has, so it is that of ` +
+          'another cluster, or of this one before a restore: check --cluster, or delete the mirror and sync again',
+      );
+    }
+    await mirror.remove(
+      [...unseen.values()].map((gone) => (isFromAnotherPast(gone) ? gone : { ...gone, resourceVersion })),
+    );
     this.#resourceVersion = resourceVersion;
     this.#confirmedAt = startedAt;
   }
 
-  /** The Worker would ignore this cluster's objects as old, and the mirror would pass for current. */
-  #requireSameHistory(held: readonly StoredVersion[], listedAt: string): void {
-    if (!held.some(({ resourceVersion }) => isLater(resourceVersion, listedAt))) return;
-    throw new CannotRun(
-      `the mirror has later versions of ${describeScope(this.scope)} than the cluster has ever had, so it is that of ` +
-        'another cluster, or of this one before a restore: check --cluster, or delete the mirror and sync again',
+  /** The cluster's present resourceVersion. It fails as a listing would, at a fraction of the cost. */
+  async #probe(): Promise<string> {
+    const { api, signal } = this.#link;
+    return resourceVersionOf(
+      await api.get(resourcePath(this.scope, this.scope.namespace), { query: { limit: '1' }, signal }),
     );
   }
 

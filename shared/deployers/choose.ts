@@ -46,6 +46,12 @@ export function chooseDeployer(scene: Scene, neighbours: () => Owner | undefined
   return PROFILES[tool ?? 'ssa'](scene, trace);
 }
 
+/** The managers under which a deployer writes unless told otherwise, in order of precedence. */
+export function managersOf(deployer: DeployerName): string[] {
+  const tools = deployer === 'auto' ? PRECEDENCE : [deployer === 'ssa' ? 'fieldgate' : deployer];
+  return tools.flatMap((tool) => [...TOOL_BY_MANAGER].flatMap(([manager, its]) => (its === tool ? manager : [])));
+}
+
 /** The managedFields entry that the object's deployer left. */
 export function traceOn({ options, type, manifest, owners }: Scene): Owner | undefined {
   const writers = owners.filter(({ subresource }) => !subresource);

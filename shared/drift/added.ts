@@ -3,7 +3,7 @@ import { ApiError } from '../api/status.ts';
 import { FieldSet } from '../fields/field-set.ts';
 import type { Path } from '../fields/path.ts';
 import { removeFields, valueAt } from '../merge/select.ts';
-import { matchesText } from '../plan/patterns.ts';
+import { matchesWildcard } from '../value/wildcard.ts';
 import { equal, isObject, type Json, type JsonObject } from '../value/json.ts';
 import { capturedFields, captureValues } from './owned-values.ts';
 import type { Writer } from './tracking.ts';
@@ -27,7 +27,7 @@ export interface Addition {
 }
 
 export function isByHand(writer: Writer, { manager, humanManagers = HUMAN_MANAGERS }: Deployment): boolean {
-  return !isDeployer(writer, manager) && humanManagers.some((pattern) => matchesText(pattern, writer.manager));
+  return !isDeployer(writer, manager) && humanManagers.some((pattern) => matchesWildcard(pattern, writer.manager));
 }
 
 /** Fields that people's tools own and that the deployer neither owns nor is `expected` to. */

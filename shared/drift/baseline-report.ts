@@ -1,15 +1,18 @@
 import type { ResourceType } from '../api/resource-type.ts';
+import { managersOf } from '../deployers/choose.ts';
 import { FieldSet } from '../fields/field-set.ts';
+import type { Coverage } from '../live/coverage.ts';
 import type { DataAge, Lookup } from '../live/live-source.ts';
-import type { Located } from '../plan/changes.ts';
+import type { Located } from '../plan/findings.ts';
+import type { Subject } from '../plan/object-report.ts';
 import type { Drift, ObjectReport, Report } from '../report/report.ts';
 import type { JsonObject } from '../value/json.ts';
 import { addedFields, isByHand } from './added.ts';
 import { expiresAt } from './baseline.ts';
 import type { DriftIndex } from './drift-index.ts';
-import { compared, type DriftQuery, driftReport, notCompared, type Subject } from './drift-report.ts';
+import { compared, type DriftQuery, driftReport, notCompared, notListed } from './drift-report.ts';
 import { fieldsIn } from './owned-values.ts';
-import { stampDrift } from './stamp.ts';
+import { brokenStampDrift, checkStamp } from './stamp.ts';
 import type { Baseline, Tracking } from './tracking.ts';
 
 export interface TrackedObject extends Subject {
@@ -25,22 +28,10 @@ interface Loaded {
   readonly type?: ResourceType;
 }
 
-/** Of several that have written one object, the first counts: a hand-run kubectl on top of Argo CD is drift. */
-const DEPLOYER_MANAGERS = [
-  'kustomize-controller',
-  'helm-controller',
-  'argocd-controller',
-  'helm',
-  'fieldgate',
-  'kubectl',
-  'kubectl-client-side-apply',
-];
-
 /** One object against a manager's baseline. Undefined if that manager never deployed it, or its deletion is settled. */
 export function baselineReport(object: TrackedObject, query: DriftQuery): ObjectReport | undefined {
   const { index, lookup } = object;
-  const candidates = query.fieldManager === undefined ? [index.stampedBy, ...DEPLOYER_MANAGERS] : [query.fieldManager];
-  const manager = candidates.find((name) => name !== undefined && index.managers.includes(name));
+  const manager = candidates(index, query).find((name) => index.managers.includes(name));
   if (manager === undefined || (expiresAt(index) ?? Infinity) <= Date.parse(query.now)) return undefined;
   if (lookup.state === 'unknown' || lookup.state === 'skipped') return notCompared(object, lookup, query);
 
@@ -55,13 +46,26 @@ export function baselineReport(object: TrackedObject, query: DriftQuery): Object
   return compared(object, manager, mayHaveDrifted ? findings(object, manager, query) : [], query);
 }
 
-/** The report of all that `baselineReport` gave for a cluster. */
-export function baselinesReport(objects: ObjectReport[], age: DataAge, fieldManager: string | undefined): Report {
+/** The report of all that `baselineReport` gave for a cluster. A kind that cannot be listed may hide drift too. */
+export function baselinesReport(
+  objects: ObjectReport[],
+  age: DataAge,
+  query: DriftQuery,
+  { listings }: Coverage,
+): Report {
+  const { fieldManager } = query;
+  const unlisted = listings.filter(({ state }) => state === 'forbidden').map((listing) => notListed(listing, query));
   const whyNone =
     fieldManager === undefined
       ? 'no object was deployed by a known deployer; name the field manager, or give manifests'
       : `no object has a baseline for the field manager ${JSON.stringify(fieldManager)}`;
-  return driftReport(objects, age, whyNone);
+  return driftReport([...objects, ...unlisted], age, whyNone);
+}
+
+function candidates({ stampedBy }: DriftIndex, { fieldManager, deployer = 'auto' }: DriftQuery): string[] {
+  if (fieldManager !== undefined) return [fieldManager];
+  const stamps = deployer === 'auto' || deployer === 'fieldgate';
+  return [...(stamps && stampedBy !== undefined ? [stampedBy] : []), ...managersOf(deployer)];
 }
 
 function findings({ index, load }: TrackedObject, manager: string, query: DriftQuery): Located<Drift>[] {
@@ -69,20 +73,17 @@ function findings({ index, load }: TrackedObject, manager: string, query: DriftQ
   const baseline = tracking.baselines.find((each) => each.manager === manager);
   if (!baseline || !live) return [];
 
-  const departures = departuresOf(baseline);
-  // The stamp was made at deployment, so it can tell of an edit that an unverified baseline has absorbed.
-  const checksStamp = baseline.unverified && departures.length === 0 && index.stampedBy === manager;
-  const stamp = checksStamp && type ? stampDrift(live, manager, type.schema, query.cede) : [];
-  const additions = addedFields(live, fieldsIn(baseline.values), type, { ...query, manager });
   const gains = tracking.gains.map((gain) => ({ ...gain, fields: FieldSet.fromFieldsV1(gain.fields) }));
-  return [
-    ...departures,
-    ...stamp.map((finding) => ({ ...finding, firstSeen: baseline.recordedAt })),
-    ...additions.map((addition) => {
-      const gain = gains.find(({ manager, fields }) => manager === addition.manager && fields.has(addition.path));
-      return { ...addition, firstSeen: gain?.at ?? tracking.since };
-    }),
-  ];
+  const additions = addedFields(live, fieldsIn(baseline.values), type, { ...query, manager }).map((addition) => {
+    const gain = gains.find((each) => each.manager === addition.manager && each.fields.has(addition.path));
+    return { ...addition, firstSeen: gain?.at ?? tracking.since };
+  });
+  // The stamp was made at deployment, so it can tell of an edit that an unverified baseline has absorbed.
+  const checksStamp = baseline.unverified && baseline.departures.length === 0 && index.stampedBy === manager;
+  if (checksStamp && checkStamp(live, manager) === 'broken') {
+    return brokenStampDrift(additions).map((finding) => ({ firstSeen: baseline.recordedAt, ...finding }));
+  }
+  return [...departuresOf(baseline), ...additions];
 }
 
 function departuresOf({ departures, unverified }: Baseline): Located<Drift>[] {

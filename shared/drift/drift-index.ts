@@ -1,5 +1,5 @@
 import type { JsonObject } from '../value/json.ts';
-import { stampedBy } from './stamp.ts';
+import { stampers } from './stamp.ts';
 import type { Tracking, Writer } from './tracking.ts';
 import { watchedOwners } from './watched-fields.ts';
 
@@ -20,7 +20,7 @@ export function indexOf({ baselines, deletedAt }: Tracking, live?: JsonObject): 
     managers: baselines.map(({ manager }) => manager),
     drifted: baselines.filter(({ departures }) => departures.length > 0).map(({ manager }) => manager),
     writers: watchedOwners(live).map(({ manager, subresource }) => ({ manager, subresource })),
-    stampedBy: live && stampedBy(live),
+    stampedBy: stampers(live)[0]?.manager,
     deletedAt,
   };
 }

@@ -1,10 +1,9 @@
-import type { ObjectRef } from '../api/object-ref.ts';
+import type { Listing } from '../live/coverage.ts';
 import type { DataAge, Lookup } from '../live/live-source.ts';
 import { isCeded } from '../plan/ceding.ts';
-import type { Located } from '../plan/changes.ts';
-import { objectReport } from '../plan/object-report.ts';
-import type { CedeRule, IgnoreRule } from '../plan/options.ts';
-import type { Manifest } from '../manifest/manifest.ts';
+import type { Located } from '../plan/findings.ts';
+import { objectReport, type Subject } from '../plan/object-report.ts';
+import type { CedeRule, DeployerName, IgnoreRule } from '../plan/options.ts';
 import { buildReport, type Drift, type ObjectReport, type Report } from '../report/report.ts';
 
 export interface DriftQuery {
@@ -12,16 +11,12 @@ export interface DriftQuery {
   readonly now: string;
   /** Left out, each object is held against the deployer that wrote it. */
   readonly fieldManager?: string;
+  /** Narrows that choice to one deployer's managers. */
+  readonly deployer?: DeployerName;
   readonly cede?: readonly CedeRule[];
   readonly ignore?: readonly IgnoreRule[];
   /** Patterns over the managers of people's tools, whose additions are reported. */
   readonly humanManagers?: readonly string[];
-}
-
-export interface Subject {
-  readonly ref: ObjectRef;
-  readonly apiVersion: string;
-  readonly manifest?: Manifest;
 }
 
 /** An object that was compared. Its outcome is what it would take to put it back. */
@@ -44,6 +39,16 @@ export function notCompared(
   query: DriftQuery,
 ): ObjectReport {
   return objectReport(subject, { outcome: state, reason }, query);
+}
+
+/** Stands for the objects of a kind that could not be listed. */
+export function notListed(
+  { group, kind, namespace, reason }: Omit<Listing, 'state' | 'at'>,
+  query: DriftQuery,
+  state: 'unknown' | 'skipped' = 'unknown',
+): ObjectReport {
+  const subject = { ref: { group, kind, namespace, name: '*' }, apiVersion: group ? `${group}/*` : 'v1' };
+  return notCompared(subject, { state, reason: reason ?? 'listing them is forbidden' }, query);
 }
 
 /** A report in which no object could be compared is not clean, so it gains an `unknown` entry that says `whyNone`. */

@@ -1,6 +1,7 @@
 import { FieldSet } from '../fields/field-set.ts';
 import { formatPath, type Path } from '../fields/path.ts';
 import { writerKey } from '../ownership/owner.ts';
+import { compareText } from '../value/json.ts';
 import { capturedFields, captureValues, differencesFrom, fieldsIn } from './owned-values.ts';
 import type { FieldEvent, HistoryEntry, Sighting, Writer } from './tracking.ts';
 import { fieldsOwnedBy, watchedOwners } from './watched-fields.ts';
@@ -48,7 +49,7 @@ export function fieldChanges({ before, after, now, schema, writer }: Sighting): 
 
   const describe = ({ path, type }: Touch): FieldEvent => {
     const losers = earlier.filter((owner) => owner.fields.has(path) && !currentFields.get(writerKey(owner))?.has(path));
-    const takenFrom = [...new Set(losers.map(({ manager }) => manager))];
+    const takenFrom = [...new Set(losers.map(({ manager }) => manager))].sort(compareText);
     return { path: formatPath(path), type, ...(takenFrom.length > 0 && { takenFrom }) };
   };
   return [...touches].map(([by, touched]) => ({

@@ -43,6 +43,19 @@ export function hashValues(values: OwnedValues): string {
   return `sha256:${sha256(canonicalJson(values))}`;
 }
 
+/**
+ * For values captured with no schema: empties each container that defaults or other managers may fill. That is any
+ * map, and a list of which `everyField` has items.
+ */
+export function withoutSharedContent(values: OwnedValues, everyField: FieldSet): OwnedValues {
+  const value = own(values, VALUE);
+  if (isObject(value)) return { [VALUE]: {} };
+  if (value !== undefined) return Array.isArray(value) && everyField.children.size > 0 ? { [VALUE]: [] } : values;
+  return Object.fromEntries(
+    branches(values).map(([step, below]) => [step, withoutSharedContent(below, everyField.child(step))]),
+  );
+}
+
 /** The paths at which `values` holds a value. */
 export function fieldsIn(values: OwnedValues): FieldSet {
   if (Object.hasOwn(values, VALUE)) return FieldSet.SELF;
@@ -120,7 +133,8 @@ function stepper(value: Json | undefined): (step: Step) => Json | undefined {
   };
 }
 
-function stepTo(item: Json, keys: readonly string[] | undefined): Step {
+/** The step to a list item that is known by these keys or, with none, by its value. */
+export function stepTo(item: Json, keys: readonly string[] | undefined): Step {
   if (!keys || !isObject(item)) return valueStep(item);
   return keyStep(Object.fromEntries(Object.entries(item).filter(([name]) => keys.includes(name))));
 }

@@ -1,19 +1,19 @@
 import { refOf } from '../api/object-ref.ts';
 import { APPLIED_HASH } from '../deployers/fieldgate.ts';
 import { FieldSet } from '../fields/field-set.ts';
-import { ownersOf } from '../ownership/owner.ts';
-import { isCeded } from '../plan/ceding.ts';
-import type { Located } from '../plan/changes.ts';
-import type { CedeRule } from '../plan/options.ts';
+import { type Owner, ownersOf } from '../ownership/owner.ts';
+import type { Located } from '../plan/findings.ts';
+import type { CedeRule, PathPattern } from '../plan/options.ts';
+import { matchesObject, matchesPath } from '../plan/patterns.ts';
 import type { Drift } from '../report/report.ts';
-import type { Schema } from '../schema/schema.ts';
 import { isSecret } from '../secret/digest.ts';
 import { maskSecret } from '../secret/mask.ts';
 import { isObject, type JsonObject, stringIn, withIn } from '../value/json.ts';
-import { captureValues, hashValues } from './owned-values.ts';
+import { captureValues, hashValues, withoutSharedContent } from './owned-values.ts';
 import { fieldsOwnedBy, STAMP_PATH, watchedOwners } from './watched-fields.ts';
 
 const STAMP_KEYS = ['metadata', 'annotations', APPLIED_HASH];
+const EXCEPT = ' except ';
 
 export function stampOf(object: JsonObject | undefined): string | undefined {
   return stringIn(object, ...STAMP_KEYS);
@@ -23,38 +23,53 @@ export function withStamp(object: JsonObject, stamp: string | undefined): JsonOb
   return withIn(object, STAMP_KEYS, stamp);
 }
 
-/** The manager that applied the stamp. A stamp that a controller has copied, as to a ReplicaSet, has none. */
-export function stampedBy(object: JsonObject): string | undefined {
-  if (stampOf(object) === undefined) return undefined;
-  return ownersOf(object).find(({ operation, fields }) => operation === 'Apply' && fields.has(STAMP_PATH))?.manager;
+/** The managers that applied the stamp. A stamp that a controller has copied, as to a ReplicaSet, has none. */
+export function stampers(object: JsonObject | undefined): Owner[] {
+  if (stampOf(object) === undefined) return [];
+  return ownersOf(object).filter(({ operation, fields }) => operation === 'Apply' && fields.has(STAMP_PATH));
+}
+
+/** The stamp for what a manager has just applied. It names the paths that are ceded, so checking it needs no rules. */
+export function stampFor(live: JsonObject, manager: string, cede: readonly CedeRule[] = []): string {
+  const ceded = cede.filter((rule) => matchesObject(rule, refOf(live))).flatMap(({ paths }) => paths);
+  return appliedHash(live, manager, ceded) + (ceded.length > 0 ? EXCEPT + JSON.stringify(ceded) : '');
+}
+
+/** `other-version`: the object was read in another API version than it was applied in, so its fields differ anyway. */
+export function checkStamp(live: JsonObject, manager: string): 'intact' | 'broken' | 'other-version' {
+  const stamp = stampOf(live) ?? '';
+  const [hash = ''] = stamp.split(EXCEPT, 1);
+  if (hash === appliedHash(live, manager, parsePatterns(stamp.slice(hash.length + EXCEPT.length)))) return 'intact';
+  const stamper = stampers(live).find((owner) => owner.manager === manager);
+  return stamper && stamper.apiVersion !== live.apiVersion ? 'other-version' : 'broken';
+}
+
+/** A broken stamp tells that some applied field has changed, but not which: any field in a person's hands may be it. */
+export function brokenStampDrift(additions: readonly Located<Drift>[]): Located<Drift>[] {
+  return [{ path: [], type: 'changed' }, ...additions.map((addition) => ({ ...addition, type: 'changed' as const }))];
 }
 
 /**
- * The hash of the live fields that a manager has applied, but for ceded ones. An edit changes it twice over: the value
- * differs, and the field leaves the manager. A Secret's values are left out, since anyone who could read the annotation
- * could otherwise test guesses against it.
+ * The hash of the live fields that a manager has applied. An edit changes it twice over: the value differs, and the
+ * field leaves the manager. A Secret's values are left out, since whoever can read the annotation could otherwise test
+ * guesses against it.
  */
-export function appliedHash(live: JsonObject, manager: string, schema: Schema, cede: readonly CedeRule[] = []): string {
-  const ref = refOf(live);
+function appliedHash(live: JsonObject, manager: string, ceded: readonly PathPattern[]): string {
+  const owners = watchedOwners(live);
   const applied = fieldsOwnedBy(
-    watchedOwners(live).filter(
-      (owner) => owner.manager === manager && owner.operation === 'Apply' && !owner.subresource,
-    ),
+    owners.filter((owner) => owner.manager === manager && owner.operation === 'Apply' && !owner.subresource),
   );
-  const ceded = cede.length > 0 ? applied.paths().filter((path) => isCeded(cede, ref, path)) : [];
+  const left = FieldSet.of(ceded.length > 0 ? applied.paths().filter((path) => matchesPath(ceded, path)) : []);
   const shown = isSecret(live) ? maskSecret(live) : live;
-  return hashValues(captureValues(isObject(shown) ? shown : {}, applied.difference(FieldSet.of(ceded)), schema));
+  const values = captureValues(isObject(shown) ? shown : {}, applied.difference(left), undefined);
+  return hashValues(withoutSharedContent(values, fieldsOwnedBy(owners)));
 }
 
-/** A hash tells that some applied field has changed, but not which. */
-export function stampDrift(
-  live: JsonObject,
-  manager: string,
-  schema: Schema,
-  cede?: readonly CedeRule[],
-): Located<Drift>[] {
-  const stamp = stampOf(live);
-  // Without the rules too, since one may have been added after the apply.
-  const matches = stamp === appliedHash(live, manager, schema, cede) || stamp === appliedHash(live, manager, schema);
-  return matches ? [] : [{ path: [], type: 'changed' }];
+function parsePatterns(text: string): PathPattern[] {
+  try {
+    const patterns: unknown = JSON.parse(text);
+    return Array.isArray(patterns) ? patterns.filter((pattern) => typeof pattern === 'string') : [];
+  } catch {
+    return [];
+  }
 }

@@ -16,11 +16,14 @@ const STRING_DATA = fieldStep('stringData');
 
 /** Those of a manager's fields that can drift. */
 export function watchedFields(fields: FieldSet, object: JsonObject): FieldSet {
-  const watched = fields.withoutSubtrees(NEVER_DRIFT).difference(METADATA_MAPS);
-  if (!watched.children.has(STRING_DATA) || !isSecret(object)) return watched;
-  // An applier of `stringData` owns those keys, but the server keeps the values under `data`.
-  const asData = FieldSet.node(false, new Map([[fieldStep('data'), watched.child(STRING_DATA)]]));
-  return watched.withoutSubtrees(FieldSet.of([[STRING_DATA]])).union(asData);
+  return storedFields(fields.withoutSubtrees(NEVER_DRIFT).difference(METADATA_MAPS), object);
+}
+
+/** An applier of a Secret's `stringData` owns those keys, but the server keeps the values under `data`. */
+export function storedFields(fields: FieldSet, object: JsonObject): FieldSet {
+  if (!fields.children.has(STRING_DATA) || !isSecret(object)) return fields;
+  const asData = FieldSet.node(false, new Map([[fieldStep('data'), fields.child(STRING_DATA)]]));
+  return fields.withoutSubtrees(FieldSet.of([[STRING_DATA]])).union(asData);
 }
 
 /** The object's managedFields entries, cut down to the fields that can drift. */

@@ -98,7 +98,7 @@ export function describeScope({ group, kind, namespace }: GroupKind & { readonly
 }
 
 /** A Namespace that must exist although a listing lacks it, with what the server gives to every Namespace. */
-function impliedNamespace(ref: ObjectRef, { namespaceInUse }: LookupHints): JsonObject | undefined {
+export function impliedNamespace(ref: ObjectRef, { namespaceInUse }: LookupHints): JsonObject | undefined {
   if (!sameKind(ref, NAMESPACE) || !(namespaceInUse || SYSTEM_NAMESPACES.includes(ref.name))) return undefined;
   return {
     apiVersion: 'v1',

@@ -1,5 +1,6 @@
 import { CRD, type GroupKind, kindKey, type ObjectRef, refKey, refOf } from '../api/object-ref.ts';
-import { type JsonObject, stringIn } from '../value/json.ts';
+import { customKindOf } from '../custom/definition.ts';
+import type { JsonObject } from '../value/json.ts';
 import { type Coverage, CoverageRule, type Listing, secondsBetween } from './coverage.ts';
 import type { DataAge, LiveSource, Lookup } from './live-source.ts';
 
@@ -31,7 +32,7 @@ export class Snapshot implements LiveSource {
       const listing: Listing = { group: ref.group, kind: ref.kind, namespace, state: 'listed', at: takenAt };
       listings.set(`${kindKey(ref)}/${namespace}`, listing);
     }
-    for (const definition of this.#ofKind(CRD)) this.#definitions.set(kindKey(kindDefinedBy(definition)), definition);
+    for (const definition of this.#ofKind(CRD)) this.#definitions.set(kindKey(customKindOf(definition)), definition);
     this.coverage = { listings: [...listings.values()], ...(complete && { completeAt: takenAt }) };
     this.#rule = new CoverageRule(this.coverage);
     this.#age = { source: 'file', syncedAt: takenAt, ageSeconds: secondsBetween(takenAt, now) };
@@ -66,11 +67,4 @@ export class Snapshot implements LiveSource {
   #ofKind(kind: GroupKind): JsonObject[] {
     return [...(this.#byKind.get(kindKey(kind))?.values() ?? [])];
   }
-}
-
-export function kindDefinedBy(definition: JsonObject): GroupKind {
-  return {
-    group: stringIn(definition, 'spec', 'group') ?? '',
-    kind: stringIn(definition, 'spec', 'names', 'kind') ?? '',
-  };
 }

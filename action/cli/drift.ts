@@ -1,0 +1,41 @@
+import { type Command, Option } from 'commander';
+import { printable } from '../../shared/render/printable.ts';
+import { DRIFT_FAILS_ON } from '../../shared/report/gate.ts';
+import {
+  addManifestFlags,
+  addReportFlags,
+  addSourceFlags,
+  type ManifestFlags,
+  type ReportFlags,
+  type SourceFlags,
+} from './flags.ts';
+import { printNote, printReport } from './output.ts';
+
+interface Flags extends SourceFlags, ManifestFlags, ReportFlags {
+  acknowledge?: string;
+}
+
+export function register(program: Command): void {
+  const command = program.command('drift').description('find live objects that differ from what was deployed');
+  addManifestFlags(command);
+  addSourceFlags(command);
+  addReportFlags(command, DRIFT_FAILS_ON);
+  command
+    .addOption(
+      new Option('--acknowledge <kind/name>', "accept an object's deletion as intended").conflicts([
+        'filename',
+        'live',
+        'kubeconfig',
+      ]),
+    )
+    .action(async ({ filename: paths = [], output, acknowledge: deleted, ...flags }: Flags) => {
+      const { acknowledge, drift } = await import('../commands/drift.ts');
+      const options = { ...flags, paths, cwd: process.cwd(), token: process.env.FIELDGATE_TOKEN, onNote: printNote };
+      if (deleted !== undefined) {
+        process.stdout.write(`Acknowledged the deletion of ${printable(await acknowledge(deleted, options))}\n`);
+        return;
+      }
+      const { report, failOn } = await drift(options);
+      printReport(report, output, { command: 'drift', failOn });
+    });
+}

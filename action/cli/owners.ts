@@ -1,0 +1,29 @@
+import type { Command } from 'commander';
+import { painter } from '../../shared/render/paint.ts';
+import { addSourceFlags, type SourceFlags } from './flags.ts';
+import { wantsColour } from './output.ts';
+
+interface Flags extends SourceFlags {
+  namespace?: string;
+  history?: boolean;
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('owners')
+    .description("print a live object as YAML, with each field's owners beside it")
+    .argument('<kind/name>', 'such as deployment/web')
+    .option('-n, --namespace <name>', "the object's namespace (default: default)")
+    .option('--history', 'print who changed which fields instead; needs --server');
+  addSourceFlags(command);
+  command.action(async (object: string, flags: Flags) => {
+    const { history, owners } = await import('../commands/owners.ts');
+    const { renderHistory, renderOwners } = await import('../../shared/drift/owners-text.ts');
+    const options = { ...flags, object, cwd: process.cwd(), token: process.env.FIELDGATE_TOKEN };
+    process.stdout.write(
+      flags.history
+        ? renderHistory(await history(options))
+        : renderOwners(await owners(options), painter(wantsColour())),
+    );
+  });
+}

@@ -1,0 +1,36 @@
+import { describeRef } from '../../shared/api/object-ref.ts';
+import { type OwnedLine, ownedLines } from '../../shared/drift/owned-lines.ts';
+import type { HistoryEntry } from '../../shared/drift/tracking.ts';
+import { stringIn } from '../../shared/value/json.ts';
+import { CannotRun } from '../cannot-run.ts';
+import { resolveName } from '../live/named-object.ts';
+import { openWorker, type SourceOptions, withLiveSources } from '../live/sources.ts';
+
+export interface OwnersOptions extends SourceOptions {
+  /** `KIND/NAME`. */
+  readonly object: string;
+  readonly namespace?: string;
+}
+
+/** A live object as YAML, with each field's owners. */
+export function owners(options: OwnersOptions): Promise<OwnedLine[]> {
+  return withLiveSources(options, async (sources) => {
+    const source = await sources.open(options.cluster);
+    const { ref, registry } = await resolveName(options.object, options.namespace, source);
+    const [lookup] = await source.read([ref]);
+    if (lookup?.state !== 'present') {
+      throw new CannotRun(`${describeRef(ref)}: ${lookup && 'reason' in lookup ? lookup.reason : 'not found'}`);
+    }
+    const type = registry.byKind(stringIn(lookup.object, 'apiVersion') ?? '', ref.kind);
+    return ownedLines(lookup.object, type?.schema);
+  });
+}
+
+/** Who changed which of an object's fields, oldest first. */
+export async function history(options: OwnersOptions): Promise<readonly HistoryEntry[]> {
+  if (options.server === undefined) throw new CannotRun('only a Worker keeps history: give --server');
+  const { ref } = await withLiveSources(options, async (sources) =>
+    resolveName(options.object, options.namespace, await sources.open(options.cluster)),
+  );
+  return (await (await openWorker(options)).history(ref)).history;
+}
