@@ -1,13 +1,14 @@
 import { LIMITS } from '../limits.ts';
-import { describeSchemaErrors, schemaErrors } from '../merge/schema-errors.ts';
+import { describeSchemaErrors, type SchemaError, schemaErrors, UNDECLARED } from '../merge/schema-errors.ts';
 import { manageApply, manageUpdate, type Target } from '../ownership/field-manager.ts';
 import type { Owned } from '../ownership/model.ts';
 import { applyJsonPatch } from '../patch/json-patch.ts';
 import { applyMergePatch } from '../patch/merge-patch.ts';
 import { applyStrategicMerge } from '../patch/strategic-merge.ts';
-import { getIn, isObject, type Json, type JsonObject, stringIn, withIn } from '../value/json.ts';
+import { equal, getIn, isObject, type Json, type JsonObject, stringIn, withIn } from '../value/json.ts';
 import { exceedsNesting } from '../value/json-text.ts';
 import { mergeModel } from './merge-model.ts';
+import { refOf } from './object-ref.ts';
 import type { ResourceType } from './resource-type.ts';
 import { ApiError, badRequest } from './status.ts';
 import type { PatchType, WriteRequest } from './write-request.ts';
@@ -45,28 +46,39 @@ export function propose(
     const handled = `${kind} in version "${type.version}" cannot be handled as a ${kind}`;
     throw badRequest(`${handled}: strict decoding error: ${warnings.join(', ')}`);
   }
-  const managed = manageUpdate(target, addressed(type, decoded, request), author);
+  const managed = manageUpdate(target, addressed(type, keepingReset(type, sent, decoded), request), author);
   return { ...managed, warnings: request.fieldValidation === 'Ignore' ? [] : warnings };
+}
+
+/** Decoding drops an empty list, but a built-in kind still takes `managedFields: []` as the wish to clear them. */
+function keepingReset({ definition }: ResourceType, sent: JsonObject, decoded: JsonObject): JsonObject {
+  const keys = ['metadata', 'managedFields'];
+  return !definition && equal(getIn(sent, ...keys), []) ? withIn(decoded, keys, []) : decoded;
 }
 
 function requireApplicable(type: ResourceType, body: JsonObject, live: JsonObject | undefined): void {
   requireTypeMeta(type, body);
   if ((getIn(body, 'metadata', 'managedFields') ?? null) !== null)
     throw badRequest('metadata.managedFields must be nil');
-  const refuse = (what: string, object: JsonObject, duplicates: 'allow' | 'refuse'): void => {
-    const errors = schemaErrors(object, type.schema, duplicates);
-    if (errors.length === 0) return;
-    const [namespace = '', name = ''] = ['namespace', 'name'].map((key) => stringIn(object, 'metadata', key));
-    const subject = `${namespace}/${name}; ${type.group}/${type.version}, Kind=${type.kind}`;
-    throw new ApiError(
-      500,
-      undefined,
-      `failed to create typed ${what} object (${subject}): ${describeSchemaErrors(errors)}`,
-    );
-  };
-  refuse('patch', body, 'refuse');
-  // A CRD can change under its objects. A built-in object with a stray field comes from a newer Kubernetes.
-  if (live && type.definition) refuse('live', live, 'allow');
+  requireMergeable(type, 'patch', body, schemaErrors(body, type.schema, 'refuse'));
+  // A CRD can change under its objects. A built-in object that cannot be merged has lost its owners on the way there.
+  if (!live || (!type.definition && getIn(live, 'metadata', 'managedFields'))) return;
+  // A stray field in a built-in object comes from a newer Kubernetes.
+  const errors = schemaErrors(live, type.schema, 'allow').filter(
+    ({ message }) => type.definition || message !== UNDECLARED,
+  );
+  requireMergeable(type, 'live', live, errors);
+}
+
+function requireMergeable(type: ResourceType, role: string, object: JsonObject, errors: readonly SchemaError[]): void {
+  if (errors.length === 0) return;
+  const { namespace, name } = refOf(object);
+  const subject = `${namespace}/${name}; ${type.group}/${type.version}, Kind=${type.kind}`;
+  throw new ApiError(
+    500,
+    undefined,
+    `failed to create typed ${role} object (${subject}): ${describeSchemaErrors(errors)}`,
+  );
 }
 
 function requireTypeMeta({ apiVersion, kind }: ResourceType, body: JsonObject): void {
@@ -84,15 +96,7 @@ function withTypeMeta(type: ResourceType, body: JsonObject): JsonObject {
   return typed;
 }
 
-export function refuseStrategicMerge({ definition }: ResourceType, patchType: PatchType): void {
-  if (patchType !== 'strategic' || !definition) return;
-  const accepted = 'application/json-patch+json, application/merge-patch+json, application/apply-patch+yaml';
-  const why = `a custom resource takes no strategic merge patch; accepted media types include: ${accepted}`;
-  throw new ApiError(415, 'UnsupportedMediaType', why);
-}
-
 function patched(type: ResourceType, live: JsonObject, patchType: PatchType, patch: Json): JsonObject {
-  refuseStrategicMerge(type, patchType);
   let result: Json;
   if (patchType === 'json') result = applyJsonPatch(live, patch);
   else if (!isObject(patch)) throw badRequest('the patch must be a JSON object');

@@ -3,7 +3,7 @@ import { fieldPath } from '../fields/path.ts';
 import { scaleType } from '../kinds/built-in.ts';
 import { type Owner, ownersOf, sameWriter, withOwners, withoutOwners } from '../ownership/owner.ts';
 import { getIn, type Json, type JsonObject, objectIn, stringIn, withIn } from '../value/json.ts';
-import { type ChangeRequest, type Proposal, propose, refuseStrategicMerge } from './propose.ts';
+import { type ChangeRequest, type Proposal, propose } from './propose.ts';
 import type { ResourceType, ScaleFields } from './resource-type.ts';
 import { formatSelector } from './selector.ts';
 import { ApiError, badRequest, fieldErrors, invalid, preconditionFailed } from './status.ts';
@@ -26,7 +26,6 @@ export function scaleOf(type: ResourceType, object: JsonObject): JsonObject {
 
 /** Makes the write on a Scale, with the owners of the replica count carried there and back. */
 export function proposeScale(type: ResourceType, live: JsonObject, request: ChangeRequest, now: string): Proposal {
-  if (request.verb === 'patch') refuseStrategicMerge(type, request.patchType);
   const { specReplicas } = scaleFieldsOf(type);
   const owned = FieldSet.of([fieldPath(...specReplicas)]);
   const owners = ownersOf(live);
@@ -36,8 +35,12 @@ export function proposeScale(type: ResourceType, live: JsonObject, request: Chan
     asScale(type, live, getIn(live, ...specReplicas) ?? NO_REPLICAS),
     holders.map((owner) => ({ ...owner, apiVersion: 'autoscaling/v1', fields: FieldSet.of([REPLICAS]) })),
   );
+  // The server fails to convert a custom resource's Scale wherever an apply needs that, which is nearly always.
+  const cannotConvert = type.definition && request.verb === 'apply';
+  if (cannotConvert && holders.length === 0) throw scaleNotConvertible();
   const after = propose({ ...scaleType(), namespaced: type.namespaced }, before, request, now);
   const replicas = acceptedReplicas(type, live, after.object, request.name);
+  if (cannotConvert && replicas !== getIn(live, ...specReplicas)) throw scaleNotConvertible();
 
   const scalers = after.owners.filter(({ fields }) => fields.has(REPLICAS));
   // An updater's identity includes its API version, so on the Scale it counts as someone else.
@@ -54,6 +57,11 @@ export function proposeScale(type: ResourceType, live: JsonObject, request: Chan
     owners: [...staying.filter(({ fields }) => !fields.isEmpty), ...arriving],
     warnings: after.warnings,
   };
+}
+
+function scaleNotConvertible(): ApiError {
+  const why = "an apply cannot change a custom resource's Scale, but a patch can";
+  return new ApiError(500, undefined, `request to convert CR to an invalid group/version: autoscaling/v1: ${why}`);
 }
 
 function scaleFieldsOf({ scale, kind }: ResourceType): ScaleFields {

@@ -5,7 +5,7 @@ import { propose } from './propose.ts';
 import { read } from './read.ts';
 import type { ResourceType } from './resource-type.ts';
 import { proposeScale, scaleOf } from './scale.ts';
-import { alreadyExists, notFound } from './status.ts';
+import { ApiError, alreadyExists, notFound } from './status.ts';
 import type { Stamps, WriteRequest, WriteResult } from './write-request.ts';
 
 /**
@@ -18,6 +18,7 @@ export function write(
   request: WriteRequest,
   stamps: Stamps,
 ): WriteResult {
+  if (type.definition && request.verb === 'patch' && request.patchType === 'strategic') throw noStrategicMerge();
   const live = stored && request.verb !== 'create' ? read(type, stored) : undefined;
   if (request.verb === 'delete') {
     if (!live) throw notFound(type, request.name);
@@ -33,6 +34,12 @@ export function write(
   // The server validates a create before it finds the name taken.
   if (stored && !live) throw alreadyExists(type, request.name);
   return result;
+}
+
+function noStrategicMerge(): ApiError {
+  const accepted = 'application/json-patch+json, application/merge-patch+json, application/apply-patch+yaml';
+  const why = `a custom resource takes no strategic merge patch; accepted media types include: ${accepted}`;
+  return new ApiError(415, 'UnsupportedMediaType', why);
 }
 
 function mayCreate({ rules }: ResourceType, { verb, subresource }: WriteRequest): boolean {

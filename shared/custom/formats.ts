@@ -1,5 +1,4 @@
 import { CannotTell } from '../api/status.ts';
-import { dnsLabel, dnsSubdomain } from '../kinds/formats.ts';
 import { canonicalTime } from '../schema/time.ts';
 import { cidrFamily, ipFamily } from '../value/address.ts';
 
@@ -54,6 +53,8 @@ function isHostname(text: string): boolean | undefined {
   return plain.test(text) || undefined;
 }
 
+const withoutLeadingZeros = (address: string): string => address.replace(/\b0{1,9}(?=\d)/g, '');
+
 const unchecked: Test = () => undefined;
 
 /** By name without hyphens, as the server looks them up. It ignores any other format. */
@@ -61,7 +62,7 @@ const FORMATS = new Map<string, Test>(
   Object.entries({
     bsonobjectid: matching(/^[\da-f]{24}$/i),
     byte: (text: string) => text.length % 4 === 0 && /^[A-Za-z\d+/]+={0,2}$/.test(text),
-    cidr: (text: string) => cidrFamily(text) !== undefined,
+    cidr: (text: string) => cidrFamily(withoutLeadingZeros(text)) !== undefined,
     creditcard: unchecked,
     date: isDate,
     datetime: isDateTime,
@@ -69,13 +70,11 @@ const FORMATS = new Map<string, Test>(
     email: isEmail,
     hexcolor: matching(/^#?([\da-f]{3}){1,2}$/i),
     hostname: isHostname,
-    ipv4: (text: string) => ipFamily(text.replace(/\b0{1,9}(?=\d)/g, '')) !== undefined && text.includes('.'),
+    ipv4: (text: string) => ipFamily(withoutLeadingZeros(text)) !== undefined && text.includes('.'),
     ipv6: (text: string) => ipFamily(text) === 'IPv6',
     isbn: unchecked,
     isbn10: unchecked,
     isbn13: unchecked,
-    k8slongname: (text: string) => !dnsSubdomain(text),
-    k8sshortname: (text: string) => !dnsLabel(text),
     mac: matching(
       /^([\da-f]{2}([:-])([\da-f]{2}\2){4}(([\da-f]{2}\2){2}|([\da-f]{2}\2){14})?[\da-f]{2}|([\da-f]{4}\.)(([\da-f]{4}\.){1,2}|([\da-f]{4}\.){8})[\da-f]{4})$/i,
     ),

@@ -29,7 +29,7 @@ export function customRules(version: CustomVersion): KindRules {
       const stored = withDefaults(pruneObject(object, storageRoot), storageRoot);
       return storageRoot === root ? stored : pruneObject(stored, root);
     },
-    unowned: { main: hasStatus ? [['status']] : [], status: [['metadata'], ['spec']] },
+    unowned: { main: hasStatus ? [['status']] : [], status: [['spec']] },
     replaceNeedsVersion: true,
   };
 }
@@ -56,7 +56,7 @@ function validate(
           ...validateMetadata(objectIn(object, 'metadata') ?? {}, objectIn(old, 'metadata')),
           ...valueErrors(object, old, root, ''),
         ]
-      : status && object.status !== undefined
+      : status && object.status !== undefined && object.status !== null
         ? valueErrors(object.status, old?.status, status, 'status')
         : [];
   const counts = scale

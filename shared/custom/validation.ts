@@ -81,7 +81,11 @@ class Validator {
   }
 
   #number(value: number | bigint, node: Structural, path: string): void {
-    const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = node;
+    const { exclusiveMinimum, exclusiveMaximum } = node;
+    // The server cuts the fraction off a bound before it holds an integer against it.
+    const [minimum, maximum, multipleOf] = [node.minimum, node.maximum, node.multipleOf].map((bound) =>
+      typeof bound === 'number' && typeOf(value) === 'integer' ? Math.trunc(bound) : bound,
+    );
     if (isNumber(minimum) && (exclusiveMinimum ? value <= minimum : value < minimum)) {
       this.#fail(path, value, `should be greater than ${exclusiveMinimum ? '' : 'or equal to '}${minimum}`);
     }

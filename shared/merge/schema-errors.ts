@@ -9,6 +9,8 @@ export interface SchemaError {
   readonly message: string;
 }
 
+export const UNDECLARED = 'field not declared in schema';
+
 const NONE: readonly SchemaError[] = [];
 
 /** Why a value cannot be merged under a schema. An apply may not repeat a list key; a stored object may. */
@@ -42,7 +44,7 @@ function memberErrors(object: JsonObject, map: MapSchema, duplicates: 'allow' | 
   const errors: SchemaError[] = [];
   for (const key in object) {
     const schema = memberSchema(map, key);
-    if (!schema) errors.push({ path: `.${key}`, message: 'field not declared in schema' });
+    if (!schema) errors.push({ path: `.${key}`, message: UNDECLARED });
     else {
       for (const { path, message } of schemaErrors(own(object, key) ?? null, schema, duplicates)) {
         errors.push({ path: `.${key}${path}`, message });

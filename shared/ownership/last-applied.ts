@@ -21,9 +21,17 @@ export function lastApplied(object: JsonObject | undefined): JsonObject | undefi
   }
 }
 
+/** A manifest as it is recorded. Its annotations pass through a map of strings, which has no room for null. */
+export function withoutLastApplied(manifest: JsonObject): JsonObject {
+  const annotations = objectIn(manifest, 'metadata', 'annotations');
+  const others = Object.entries(annotations ?? {}).filter(([key]) => key !== LAST_APPLIED);
+  const texts = annotations && Object.fromEntries(others.map(([key, value]) => [key, value ?? '']));
+  return withIn(manifest, ['metadata', 'annotations'], texts);
+}
+
 /** `object` with `manifest` recorded in its annotation. */
 export function withLastApplied(object: JsonObject, manifest: JsonObject): JsonObject {
-  return withIn(object, ANNOTATION, `${canonicalJson(withIn(manifest, ANNOTATION, undefined))}\n`);
+  return withIn(object, ANNOTATION, `${canonicalJson(withoutLastApplied(manifest))}\n`);
 }
 
 /** The fields that still have the value of the last client-side apply. The manager `kubectl` may take these unforced. */

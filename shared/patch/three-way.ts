@@ -1,9 +1,8 @@
-import { LAST_APPLIED } from '../api/object-ref.ts';
 import type { ResourceType } from '../api/resource-type.ts';
 import { badRequest } from '../api/status.ts';
 import type { Verb } from '../api/write-request.ts';
 import { asList, asMap } from '../merge/shape.ts';
-import { lastApplied, withLastApplied } from '../ownership/last-applied.ts';
+import { lastApplied, withLastApplied, withoutLastApplied } from '../ownership/last-applied.ts';
 import { type Field, SCHEMALESS, type Schema } from '../schema/schema.ts';
 import {
   equal,
@@ -38,8 +37,8 @@ export interface Sides<T = JsonObject> {
 
 /** The write that `kubectl apply` sends without `--server-side`. `manifest` has its namespace filled in. */
 export function clientSideApply(type: ResourceType, manifest: JsonObject, live: JsonObject | undefined): Verb {
-  const annotations = withIn(objectIn(manifest, 'metadata', 'annotations') ?? {}, [LAST_APPLIED], undefined);
-  const bare = withIn(manifest, ['metadata', 'annotations'], annotations);
+  const keys = ['metadata', 'annotations'];
+  const bare = withoutLastApplied(withIn(manifest, keys, objectIn(manifest, ...keys) ?? {}));
   const next = withLastApplied(bare, bare);
   return live ? threeWayPatch(type, { previous: lastApplied(live) ?? {}, next, live }) : { verb: 'create', body: next };
 }

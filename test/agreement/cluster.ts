@@ -1,0 +1,21 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { servedTypes } from '../../shared/custom/definition.ts';
+import type { KubeApiServer } from '../support/kube-apiserver.ts';
+import { collectionPath } from './exchange.ts';
+import { NAMESPACE } from './moves.ts';
+
+async function apply(kube: KubeApiServer, collection: string, body: any) {
+  const answer = await kube.request('PATCH', `${collection}/${body.metadata.name}?fieldManager=setup&force=true`, {
+    body,
+  });
+  if (answer.status >= 300) throw new Error(answer.text);
+}
+
+/** Creates the namespace in which the writes are made, and waits until the CRDs are served. */
+export async function prepareCluster(kube: KubeApiServer, definitions: any[]) {
+  await apply(kube, '/api/v1/namespaces', { apiVersion: 'v1', kind: 'Namespace', metadata: { name: NAMESPACE } });
+  for (const body of definitions) await apply(kube, '/apis/apiextensions.k8s.io/v1/customresourcedefinitions', body);
+  for (const type of definitions.flatMap(servedTypes)) {
+    while ((await kube.request('GET', collectionPath(type, ''))).status !== 200) await sleep(100);
+  }
+}

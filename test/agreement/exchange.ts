@@ -1,0 +1,123 @@
+import type { ResourceType } from '../../shared/api/resource-type.ts';
+import { ApiError } from '../../shared/api/status.ts';
+import { write } from '../../shared/api/write.ts';
+import { timestamp, type WriteRequest } from '../../shared/api/write-request.ts';
+import { clone, equal, isObject } from '../../shared/value/json.ts';
+import { canonicalJson, stringifyJson } from '../../shared/value/json-text.ts';
+import type { KubeApiServer } from '../support/kube-apiserver.ts';
+
+/** One write, and what a real API server made of it. */
+export interface Exchange {
+  request: WriteRequest;
+  /** The server's clock when it answered, in milliseconds. */
+  clock: number;
+  status: number;
+  /** The Status of a refusal. */
+  refusal?: any;
+  /** The object as it then stood. */
+  after?: any;
+}
+
+const CONTENT_TYPES = {
+  apply: 'application/apply-patch+yaml',
+  merge: 'application/merge-patch+json',
+  json: 'application/json-patch+json',
+  strategic: 'application/strategic-merge-patch+json',
+};
+const METHODS = { apply: 'PATCH', patch: 'PATCH', create: 'POST', replace: 'PUT', delete: 'DELETE' };
+
+export function collectionPath({ group, apiVersion, plural }: ResourceType, namespace: string) {
+  return `/${group ? 'apis' : 'api'}/${apiVersion}${namespace && `/namespaces/${namespace}`}/${plural}`;
+}
+
+export async function exchange(
+  kube: KubeApiServer,
+  type: ResourceType,
+  request: WriteRequest,
+  before: any,
+): Promise<Exchange> {
+  const { verb, namespace, name, subresource } = request;
+  const collection = collectionPath(type, namespace);
+  const path = verb === 'create' ? collection : [collection, name, subresource].filter(Boolean).join('/');
+  const query = `?fieldManager=${request.manager}${verb === 'apply' ? `&force=${request.force}` : ''}`;
+  const contentType =
+    verb === 'patch' ? CONTENT_TYPES[request.patchType] : verb === 'apply' ? CONTENT_TYPES.apply : undefined;
+  const { status, headers, body } = await kube.request(METHODS[verb], path + query, {
+    body: request.body,
+    contentType,
+  });
+
+  const answered = { request, clock: Date.parse(headers.date!), status };
+  if (status >= 300) return { ...answered, refusal: body, after: before };
+  const answersWithObject = subresource !== 'scale' && verb !== 'delete' && !before?.metadata.deletionTimestamp;
+  if (answersWithObject) return { ...answered, after: body };
+  const stored = await kube.request('GET', `${collection}/${name}`);
+  return { ...answered, after: stored.status === 200 ? stored.body : undefined };
+}
+
+/** How the engine's answer differs from the server's, if it does. */
+export function disagreement(type: ResourceType, before: any, real: Exchange): string | undefined {
+  const expected = comparable(type.definition ? withoutUnseenRewrite(real, before) : real, before);
+  // The server may have stamped the write a second or two before it answered.
+  const attempt = (lag: number) => firstDifference(expected, comparable(answer(type, before, real, lag), before));
+  const found = attempt(0);
+  return found && attempt(1000) && attempt(2000) && found;
+}
+
+/**
+ * The server stores a custom object with the empty maps and nulls that it hides on reading, so it can rewrite one with
+ * nothing to show for it but new stamps. The engine writes nothing then.
+ */
+function withoutUnseenRewrite(real: Exchange, before: any): Exchange {
+  const unstamped = ({ metadata, ...rest }: any) => {
+    const owners = metadata.managedFields?.map((entry: any) => canonicalJson({ ...entry, time: null })).sort();
+    return { ...rest, metadata: { ...metadata, resourceVersion: null, managedFields: owners ?? null } };
+  };
+  return before && real.after && equal(unstamped(real.after), unstamped(before)) ? { ...real, after: before } : real;
+}
+
+function answer(type: ResourceType, before: any, { request, clock, after }: Exchange, lag: number): Exchange {
+  const stamps = { now: timestamp(clock - lag), uid: after?.metadata.uid ?? 'none', resourceVersion: 'new' };
+  try {
+    const { outcome, object } = write(type, before, request, stamps);
+    return {
+      request,
+      clock,
+      status: outcome === 'created' ? 201 : 200,
+      after: outcome === 'deleted' ? undefined : object,
+    };
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    return { request, clock, status: error.status.code, refusal: error.status, after: before };
+  }
+}
+
+/** All of an answer but the wording of a rejection, the number of the new resourceVersion, and allocated addresses. */
+function comparable({ status, refusal, after }: Exchange, before: any) {
+  if ([400, 422, 500].includes(status)) return { status: 'rejected' };
+  const causes = refusal?.details?.causes?.map(({ field, message }: any) => `${field}: ${message}`).sort();
+  if (refusal) return { status, reason: refusal.reason, causes, message: causes && refusal.message };
+  if (!after) return { status };
+  const object = clone(after);
+  object.metadata.resourceVersion =
+    after.metadata.resourceVersion === before?.metadata.resourceVersion ? 'same' : 'new';
+  if (object.kind === 'Service') dropAllocations(object.spec);
+  return { status, object };
+}
+
+function dropAllocations(spec: any) {
+  if (spec.clusterIP !== 'None') for (const key of ['clusterIP', 'clusterIPs']) delete spec[key];
+  delete spec.healthCheckNodePort;
+  for (const port of spec.ports ?? []) delete port.nodePort;
+}
+
+function firstDifference(real: any, ours: any, path = ''): string | undefined {
+  if (equal(real, ours)) return undefined;
+  const alike =
+    (isObject(real) && isObject(ours)) || (Array.isArray(real) && Array.isArray(ours) && real.length === ours.length);
+  if (!alike) return `${path}: the server has ${stringifyJson(real)}, the engine ${stringifyJson(ours)}`;
+  for (const key of new Set([...Object.keys(real), ...Object.keys(ours)])) {
+    const found = firstDifference(real[key], ours[key], `${path}/${key}`);
+    if (found) return found;
+  }
+}

@@ -1,0 +1,54 @@
+import fc from 'fast-check';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { stringifyJson } from '../../shared/value/json-text.ts';
+import { prepareCluster } from '../agreement/cluster.ts';
+import { disagreement, exchange } from '../agreement/exchange.ts';
+import { type Move, moves, requestFor } from '../agreement/moves.ts';
+import { DEFINITIONS, SUBJECTS, type Subject, typeOf } from '../agreement/subjects.ts';
+import { KubeApiServer } from '../support/kube-apiserver.ts';
+
+const WRITES = Number(process.env.FIELDGATE_WRITES ?? 1600);
+const SEED = Number(process.env.FIELDGATE_SEED ?? 1);
+
+let kube: KubeApiServer;
+let objects = 0;
+const statuses = new Map<number, number>();
+
+beforeAll(async () => {
+  kube = await KubeApiServer.start();
+  await prepareCluster(kube, DEFINITIONS);
+});
+
+afterAll(async () => {
+  await kube?.stop();
+  const counts = [...statuses].sort(([a], [b]) => a - b);
+  const total = counts.reduce((sum, [, count]) => sum + count, 0);
+  process.stdout.write(
+    `${total} writes, by status: ${counts.map(([status, count]) => `${status}: ${count}`).join(', ')}\n`,
+  );
+});
+
+/** Makes the writes on a new object, and holds the engine against the server after each. */
+async function play(subject: Subject, sequence: Move[]) {
+  const [type, name] = [typeOf(subject), `random-${++objects}`];
+  let live: any;
+  for (const move of sequence) {
+    const real = await exchange(kube, type, requestFor(subject, move, name, live), live);
+    statuses.set(real.status, (statuses.get(real.status) ?? 0) + 1);
+    const context = () => `${stringifyJson(real.request)}\non ${stringifyJson(live)}\n${real.refusal?.message ?? ''}`;
+    const found = disagreement(type, live, real);
+    expect(found, found && context()).toBeUndefined();
+    live = real.after;
+  }
+}
+
+test.each(SUBJECTS)(
+  'random writes to a $kind get the same answers from the engine and the server',
+  { timeout: 600_000 + WRITES * 100 },
+  async (subject) => {
+    const sequences = fc.array(moves(subject), { minLength: 1, maxLength: 15, size: 'max' });
+    const property = fc.asyncProperty(sequences, (sequence) => play(subject, sequence));
+    // A sequence has eight writes on average.
+    await fc.assert(property, { seed: SEED, numRuns: Math.ceil(WRITES / SUBJECTS.length / 8), unbiased: true });
+  },
+);

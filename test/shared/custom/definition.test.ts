@@ -1,0 +1,96 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { read } from '../../../shared/api/read.ts';
+import { ApiError, CannotTell } from '../../../shared/api/status.ts';
+import { write } from '../../../shared/api/write.ts';
+import { servedTypes } from '../../../shared/custom/definition.ts';
+import { definition, GROUP, object, string } from '../../agreement/definitions.ts';
+import { jsonFrom, survives } from '../../support/json-values.ts';
+
+const lamp = (spec: any, version = 'v1') => ({
+  apiVersion: `${GROUP}/${version}`,
+  kind: 'Lamp',
+  metadata: { name: 'desk' },
+  spec,
+});
+
+function apply(crd: any, spec: any, live?: any) {
+  const request = {
+    verb: 'apply',
+    force: false,
+    body: lamp(spec),
+    namespace: 'shop',
+    name: 'desk',
+    manager: 'ann',
+  } as const;
+  return write(servedTypes(crd)[0]!, live, request, { now: '2026-01-01T00:00:00Z', uid: 'uid' });
+}
+
+function withVersions(names: string[], more = {}) {
+  const crd = definition('Lamp', { spec: object({ colour: string }) });
+  const versions = names.map((name) => ({
+    ...crd.spec.versions[0],
+    name,
+    served: name !== 'v9',
+    storage: name === 'v1',
+  }));
+  return { ...crd, spec: { ...crd.spec, versions, ...more } };
+}
+
+test('served versions come in order of preference', () => {
+  const crd = withVersions(['odd', 'v1alpha1', 'v1', 'v9', 'v2beta1', 'v10', 'v2beta2']);
+  expect(servedTypes(crd).map(({ version }) => version)).toEqual([
+    'v10',
+    'v1',
+    'v2beta2',
+    'v2beta1',
+    'v1alpha1',
+    'odd',
+  ]);
+});
+
+test('a read prunes and defaults by the schema of today', () => {
+  const [type] = servedTypes(definition('Lamp', { spec: object({ colour: { ...string, default: 'white' } }) }));
+  expect(read(type!, lamp({ watts: 5 })).spec).toEqual({ colour: 'white' });
+});
+
+test('a conversion by webhook cannot be told', () => {
+  const crd = withVersions(['v1', 'v1beta1'], { conversion: { strategy: 'Webhook' } });
+  expect(() => apply(crd, {}, lamp({}, 'v1beta1'))).toThrow(CannotTell);
+});
+
+test('a format that is not checked here cannot be told, unless its value stays', () => {
+  const crd = definition('Lamp', { spec: object({ book: { ...string, format: 'isbn' } }) });
+  expect(() => apply(crd, { book: '1' })).toThrow('whether spec.book has the format isbn');
+  expect(apply(crd, { book: '1' }, lamp({ book: '1' })).object.spec).toEqual({ book: '1' });
+});
+
+test('any schema gives an object or an ApiError', () => {
+  const words = [
+    'type',
+    'object',
+    'array',
+    'string',
+    'properties',
+    'items',
+    'a',
+    'additionalProperties',
+    'default',
+    'required',
+    'enum',
+    'pattern',
+    'not',
+    'oneOf',
+    'x-kubernetes-list-type',
+    'map',
+    'set',
+    'x-kubernetes-list-map-keys',
+    'x-kubernetes-embedded-resource',
+    'metadata',
+  ];
+  const cases = fc.sample(fc.tuple(jsonFrom(words), jsonFrom(['a', 'metadata'])), { seed: 8, numRuns: 4000 });
+  const outcomes = cases.map(([schema, spec]) =>
+    survives(() => apply(definition('Lamp', { spec: schema }), spec), ApiError),
+  );
+  expect(new Set(outcomes)).toEqual(new Set([true, false]));
+});
