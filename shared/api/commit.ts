@@ -1,5 +1,5 @@
-import { type Owner, ownersOf, sameWriter, withOwners, withoutOwners } from '../ownership/owner.ts';
-import { equal, getIn, type JsonObject, listIn, objectIn, stringIn, withIn } from '../value/json.ts';
+import { withOwners, withoutOwners } from '../ownership/owner.ts';
+import { equal, getIn, type JsonObject, listIn, objectIn, objectsIn, stringIn, withIn } from '../value/json.ts';
 import { canonicalJson } from '../value/json-text.ts';
 import type { Proposal } from './propose.ts';
 import type { Endpoint, ResourceType } from './resource-type.ts';
@@ -25,10 +25,11 @@ export function commit(
   const content = type.rules.persist(prepared);
 
   const { warnings, owners } = proposal;
-  if (live && equal(content, old) && sameOwnership(owners, ownersOf(live))) {
+  const owned = withOwners(content, owners);
+  if (live && equal(content, old) && equal(untimedEntries(owned), untimedEntries(live))) {
     return { outcome: 'unchanged', object: live, response: live, warnings };
   }
-  const object = withVersion(withOwners(content, owners), stamps);
+  const object = withVersion(owned, stamps);
   const outcome = !old ? 'created' : lostLastFinalizer(content, old) ? 'deleted' : 'updated';
   return { outcome, object, response: object, warnings };
 }
@@ -101,11 +102,9 @@ function withoutRepeatedOwnerReferences(metadata: JsonObject): JsonObject {
   return { ...metadata, ownerReferences: [...new Map(references.map((item) => [canonicalJson(item), item])).values()] };
 }
 
-/** New timestamps alone are no reason to write. */
-function sameOwnership(next: readonly Owner[], stored: readonly Owner[]): boolean {
-  const holds = (a: Owner, b: Owner): boolean =>
-    sameWriter(a, b) && a.apiVersion === b.apiVersion && a.fields.equals(b.fields);
-  return next.length === stored.length && next.every((owner) => stored.some((other) => holds(owner, other)));
+/** New timestamps alone are no reason to write, unless they put the entries in another order. */
+function untimedEntries(object: JsonObject): JsonObject[] {
+  return objectsIn(object, 'metadata', 'managedFields').map((entry) => ({ ...entry, time: null }));
 }
 
 function lostLastFinalizer(object: JsonObject, old: JsonObject): boolean {

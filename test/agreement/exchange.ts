@@ -57,16 +57,16 @@ export async function exchange(
 
 /** How the engine's answer differs from the server's, if it does. */
 export function disagreement(type: ResourceType, before: any, real: Exchange): string | undefined {
-  const expected = comparable(type.definition ? withoutUnseenRewrite(real, before) : real, before);
+  const view = (given: Exchange) => comparable(type.definition ? withoutUnseenRewrite(given, before) : given, before);
   // The server may have stamped the write a second or two before it answered.
-  const attempt = (lag: number) => firstDifference(expected, comparable(answer(type, before, real, lag), before));
+  const attempt = (lag: number) => firstDifference(view(real), view(answer(type, before, real, lag)));
   const found = attempt(0);
   return found && attempt(1000) && attempt(2000) && found;
 }
 
 /**
  * The server stores a custom object with the empty maps and nulls that it hides on reading, so it can rewrite one with
- * nothing to show for it but new stamps. The engine writes nothing then.
+ * nothing to show for it but new stamps.
  */
 function withoutUnseenRewrite(real: Exchange, before: any): Exchange {
   const unstamped = ({ metadata, ...rest }: any) => {
