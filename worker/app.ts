@@ -9,6 +9,7 @@ import { failure, json } from './http/response.ts';
 import { discoveryRoutes } from './kubernetes/discovery-routes.ts';
 import { resourceRoutes } from './kubernetes/resource-routes.ts';
 import { accessRoutes } from './routes/access.ts';
+import { clusterRoutes } from './routes/cluster.ts';
 
 export const app = new Hono<AppEnv>({ strict: false });
 
@@ -28,6 +29,7 @@ app.get(
   () => json(describeRoutes(app.routes)),
 );
 app.route('/', accessRoutes);
+app.route('/clusters/:cluster', clusterRoutes);
 app.route('/clusters/:cluster', discoveryRoutes);
 app.route('/clusters/:cluster', resourceRoutes);
 

@@ -54,6 +54,13 @@ export class Caller {
     );
   }
 
+  /** Whether a scope that could otherwise read the collection excludes some of it. */
+  hidesAny(cluster: string, collection: Collection): boolean {
+    return this.#scopesWith('read', cluster).every(({ exclude }) =>
+      exclude.some((pattern) => pattern.matchesSomeOf(collection)),
+    );
+  }
+
   /** Throws a 403 unless `may` holds. */
   require(ability: Ability, cluster: string, ref?: ObjectRef): void {
     if (this.may(ability, cluster, ref)) return;

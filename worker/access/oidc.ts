@@ -58,7 +58,6 @@ async function signingKey(
     return await keys(...token);
   } catch (error) {
     if (error instanceof errors.JWKSNoMatchingKey || error instanceof errors.JWKSMultipleMatchingKeys) throw error;
-    keySets.delete(issuer);
     const message = `the signing keys of ${issuer} could not be fetched`;
     throw new ApiError(503, 'ServiceUnavailable', message, { retryAfterSeconds: 1 });
   }

@@ -6,7 +6,7 @@ import type { JsonObject } from '../../shared/value/json.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';
 import type { AppContext } from '../env.ts';
 import { jsonText, textStream } from '../http/response.ts';
-import { wholeNumber } from './options.ts';
+import { startOptions, wholeNumber } from './options.ts';
 import { type Presentation, presentation } from './presentation.ts';
 import { select } from './selection.ts';
 import type { Target } from './target.ts';
@@ -29,10 +29,11 @@ export interface Listing {
  */
 export async function openListing(c: AppContext, target: Target): Promise<Listing> {
   const selected = select(c, target);
+  const { version, exact } = startOptions(c, 'list');
   const token = c.req.query('continue');
   const cursor = token ? readCursor(token) : undefined;
   const listed = await target.store.list(selected.selection, cursor);
-  if (c.req.query('resourceVersionMatch') === 'Exact' && c.req.query('resourceVersion') !== listed.resourceVersion) {
+  if (exact && String(version) !== listed.resourceVersion) {
     throw new ApiError(410, 'Expired', 'only the present state can be listed');
   }
   async function* objects(): AsyncGenerator<JsonObject> {

@@ -6,6 +6,7 @@ import type { AppContext } from '../env.ts';
 const MANAGER_BYTES = 128;
 const UNPRINTABLE = /[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
 const FIELD_VALIDATIONS = ['Ignore', 'Strict', 'Warn'] as const;
+const VERSION_MATCHES = { list: ['Exact', 'NotOlderThan'], watch: ['NotOlderThan'] };
 const PROPAGATION_POLICIES = ['Foreground', 'Background', 'Orphan'];
 
 export interface WriteOptions {
@@ -34,7 +35,26 @@ export function wholeNumber(c: AppContext, name: string): number | undefined {
   return Number(value);
 }
 
-export function refuseOptions(kind: string, errors: FieldError[]): void {
+/** Which state a list or a watch starts from. Every state served is the present one, so `NotOlderThan` always holds. */
+export function startOptions(c: AppContext, verb: 'list' | 'watch'): { version: number | undefined; exact: boolean } {
+  const { resourceVersionMatch: match, sendInitialEvents } = c.req.query();
+  const version = wholeNumber(c, 'resourceVersion');
+  const errors: FieldError[] = [];
+  if (match && !VERSION_MATCHES[verb].includes(match)) {
+    errors.push(fieldErrors.unsupported('resourceVersionMatch', match, VERSION_MATCHES[verb]));
+  }
+  if (verb === 'list' && match && version === undefined) {
+    const why = 'resourceVersionMatch is forbidden unless resourceVersion is provided';
+    errors.push(fieldErrors.forbidden('resourceVersionMatch', why));
+  }
+  if (verb === 'list' && sendInitialEvents !== undefined) {
+    errors.push(fieldErrors.forbidden('sendInitialEvents', 'sendInitialEvents is forbidden for list'));
+  }
+  refuseOptions('ListOptions', errors);
+  return { version, exact: match === 'Exact' };
+}
+
+function refuseOptions(kind: string, errors: FieldError[]): void {
   if (errors.length > 0) throw invalid({ group: 'meta.k8s.io', kind }, '', errors);
 }
 

@@ -6,7 +6,7 @@ import type { Caller } from '../access/caller.ts';
 import type { AppContext } from '../env.ts';
 import { eventStream, textStream } from '../http/response.ts';
 import type { WatchEvent } from '../store/cluster-store.ts';
-import { flag, wholeNumber } from './options.ts';
+import { flag, startOptions, wholeNumber } from './options.ts';
 import { presentation } from './presentation.ts';
 import { type Selected, select } from './selection.ts';
 import type { Target } from './target.ts';
@@ -23,7 +23,7 @@ export async function watch(c: AppContext, target: Target): Promise<Response> {
   const selected = select(c, target);
   const shown = presentation(c, target);
   const deadline = Date.now() + 1000 * Math.min(wholeNumber(c, 'timeoutSeconds') || Infinity, LONGEST_WATCH_SECONDS);
-  const from = wholeNumber(c, 'resourceVersion');
+  const from = startOptions(c, 'watch').version;
   const streamsList = flag(c, 'sendInitialEvents');
   const sendsPresent = streamsList || (!from && c.req.query('sendInitialEvents') === undefined);
   const listed = from && !streamsList ? undefined : await store.list(selected.selection);
