@@ -4,6 +4,10 @@ const MiB = 1024 * 1024;
 export const LIMITS = {
   /** One object as JSON, the same as Kubernetes' own request limit. */
   objectBytes: 3 * MiB,
+  /** One object as it is stored, with its defaults and managedFields. */
+  storedBytes: 8 * MiB,
+  /** A name, a namespace, a kind or a version. */
+  nameLength: 1024,
   /** A request that carries many objects. */
   batchBytes: 16 * MiB,
   batchObjects: 500,

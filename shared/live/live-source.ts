@@ -28,6 +28,8 @@ export interface LiveSource {
   read(refs: readonly ObjectRef[]): Promise<Lookup[]>;
   /** The objects of one kind that the source can see, with no promise that they are all. */
   list(kind: GroupKind): Promise<JsonObject[]>;
+  /** Only where Secrets are held as digests: these manifests, which must name their namespace, in the same form. */
+  digestSecrets?(secrets: readonly JsonObject[]): Promise<JsonObject[]>;
   /** Ask after reading. */
   age(): Promise<DataAge>;
 }

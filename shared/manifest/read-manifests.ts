@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../value/json.ts';
 import { type Located, locateYaml, parseYamlValue, YamlSyntaxError } from '../value/yaml-read.ts';
-import { classify } from './classify.ts';
+import { classify, ENCRYPTED } from './classify.ts';
 import { type DocumentText, firstContentLine, splitDocuments } from './documents.ts';
 import { lineOfField, memberValue } from './field-lines.ts';
 import type { Manifest } from './manifest.ts';
@@ -23,6 +23,8 @@ export class ManifestError extends Error {
 
 export interface ManifestFile {
   readonly manifests: Manifest[];
+  /** Objects that the text defines, but whose deployment cannot be forecast from it, such as encrypted ones. */
+  readonly definitions?: readonly Manifest[];
   /** Why the text, or a part of it, was passed over. */
   readonly skipped?: string;
 }
@@ -39,7 +41,7 @@ export interface ReadOptions {
 
 /** Reads a YAML stream, JSON or a JSON stream as `kubectl apply -f` does. Throws ManifestError. */
 export function readManifests(text: string, { file, parsed }: ReadOptions = {}): ManifestFile {
-  const found: Findings = { manifests: [] };
+  const found: Findings = { manifests: [], definitions: [] };
   try {
     for (const document of splitDocuments(text)) {
       const value = parsed?.get(document.text) ?? parseYamlValue(document.text, document.line);
@@ -49,14 +51,17 @@ export function readManifests(text: string, { file, parsed }: ReadOptions = {}):
   } catch (error) {
     throw error instanceof YamlSyntaxError ? new ManifestError(error.problem, file, error.line) : error;
   }
-  const { manifests, skipped, foreignLine } = found;
-  if (manifests.length === 0) return { manifests, skipped: skipped ?? (foreignLine ? NO_MANIFEST : EMPTY) };
-  if (foreignLine) throw new ManifestError('the document has no "apiVersion" and "kind"', file, foreignLine);
-  return { manifests, ...(skipped && { skipped }) };
+  const { manifests, definitions, foreignLine } = found;
+  if (manifests.length > 0 && foreignLine) {
+    throw new ManifestError('the document has no "apiVersion" and "kind"', file, foreignLine);
+  }
+  const whyNone = manifests.length > 0 ? undefined : foreignLine ? NO_MANIFEST : EMPTY;
+  return { manifests, definitions, skipped: found.skipped ?? whyNone };
 }
 
 interface Findings {
   readonly manifests: Manifest[];
+  readonly definitions: Manifest[];
   skipped?: string;
   foreignLine?: number;
 }
@@ -87,6 +92,7 @@ function collect(found: Findings, value: Json, place: Place, inList = false): vo
       return;
     case 'skipped':
       found.skipped = verdict.reason;
+      if (verdict.reason === ENCRYPTED && isObject(value)) found.definitions.push({ object: value, file, line });
       return;
     case 'foreign':
       if (inList) throw new ManifestError('an item of the list has no "apiVersion" and "kind"', file, line);
@@ -98,7 +104,7 @@ function collect(found: Findings, value: Json, place: Place, inList = false): vo
 }
 
 /** The items of a typed list, such as a ConfigMapList, may leave their type out. */
-function withListType(item: Json, list: Json): Json {
+export function withListType(item: Json, list: Json): Json {
   if (!isObject(item) || !isObject(list) || item.kind !== undefined || item.apiVersion !== undefined) return item;
   const { apiVersion = null, kind }: JsonObject = list;
   return typeof kind === 'string' ? { apiVersion, kind: kind.slice(0, -'List'.length), ...item } : item;

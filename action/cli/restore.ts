@@ -1,0 +1,32 @@
+import { createReadStream } from 'node:fs';
+import type { Command } from 'commander';
+import { counted } from '../../shared/render/wording.ts';
+import { CannotRun } from '../cannot-run.ts';
+import { restore } from '../commands/restore.ts';
+import { openWorker } from '../live/sources.ts';
+import { printNote } from './output.ts';
+
+const NOTE_EVERY_MS = 5000;
+
+export function register(program: Command): void {
+  program
+    .command('restore')
+    .description('Make a new cluster from what export wrote. If it is interrupted, run it again.')
+    .requiredOption('-f, --filename <file>', 'the export; - is standard input')
+    .requiredOption('--server <url>', 'the Worker; the token comes from FIELDGATE_TOKEN, and needs "admin"')
+    .requiredOption('--cluster <name>', 'a name that is not in use')
+    .action(async ({ filename, server, cluster }: { filename: string; server: string; cluster: string }) => {
+      const client = await openWorker({ server, cluster, token: process.env.FIELDGATE_TOKEN });
+      let noted = Date.now();
+      const progress = (records: number): void => {
+        if (Date.now() - noted < NOTE_EVERY_MS) return;
+        noted = Date.now();
+        printNote(`${counted(records, 'record')} so far`);
+      };
+      const input = filename === '-' ? process.stdin : createReadStream(filename);
+      const records = await restore(client, input, progress).catch((error: NodeJS.ErrnoException) => {
+        throw error.syscall ? new CannotRun(`cannot read ${filename}: ${error.message}`) : error;
+      });
+      process.stdout.write(`Restored ${counted(records, 'record')} to cluster ${cluster}\n`);
+    });
+}

@@ -1,0 +1,43 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { CannotRun } from '../cannot-run.ts';
+
+interface ServeFlags {
+  port: number;
+  data: string;
+  https?: boolean;
+  cluster: string;
+}
+
+export function register(program: Command): void {
+  program
+    .command('serve')
+    .description(
+      'Run the Worker on this machine. Its admin token is FIELDGATE_ADMIN_TOKEN, or one that is made and printed.',
+    )
+    .option('--port <number>', 'the port on 127.0.0.1; 0 takes any free one', portNumber, 8787)
+    .option('--data <folder>', 'where clusters and tokens are kept', '.fieldgate-data')
+    .option('--https', 'serve HTTPS, which kubectl needs, and write a kubeconfig into the data folder')
+    .option('--cluster <name>', 'the cluster that the kubeconfig points at', 'local')
+    .action(async (flags: ServeFlags) => {
+      const { serve } = await import('../commands/serve.ts');
+      const say = (line: string): void => void process.stdout.write(`${line}\n`);
+      const server = await serve({ ...flags, env: process.env, onLog: (line) => process.stderr.write(`${line}\n`) });
+      if (server.madeToken) say(`export FIELDGATE_TOKEN=${server.madeToken}`);
+      if (server.https) say(`export KUBECONFIG=${shellWord(server.https.kubeconfig)}`);
+      if (server.https) say(`export NODE_EXTRA_CA_CERTS=${shellWord(server.https.certificate)}`);
+      say(`Fieldgate is listening on ${server.url} with its data in ${server.data}`);
+
+      const how = await server.ended;
+      await server.stop();
+      throw new CannotRun(`workerd ${how}. Every acknowledged write is in ${server.data}: run serve again`);
+    });
+}
+
+function portNumber(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError('It must be a number from 0 to 65535.');
+}
+
+function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}

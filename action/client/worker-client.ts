@@ -1,0 +1,61 @@
+import type { ObjectRef } from '../../shared/api/object-ref.ts';
+import type { DriftQuery } from '../../shared/drift/drift-report.ts';
+import type { Tracking } from '../../shared/drift/tracking.ts';
+import { batches } from '../../shared/protocol/batches.ts';
+import type { ClusterStatus } from '../../shared/protocol/cluster.ts';
+import type { Report } from '../../shared/report/report.ts';
+import { CannotRun } from '../cannot-run.ts';
+import { Connection, type ConnectionOptions, type WorkerRequest } from './connection.ts';
+
+/** Well within the Worker's limits, and few enough that a request ends in seconds even when the Worker paces it. */
+export const UPLOAD = { objects: 200, bytes: 4 * 1024 * 1024, requests: 2 } as const;
+
+export function uploadBatches(texts: Iterable<string>): string[][] {
+  return batches(texts, UPLOAD.objects, { of: (text) => Buffer.byteLength(text), most: UPLOAD.bytes });
+}
+
+/** One cluster in a Worker. WorkerSource reads its objects, and Mirror fills it. */
+export class WorkerClient {
+  readonly connection: Connection;
+  readonly cluster: string;
+  /** The cluster's path, under which the Kubernetes API is too. */
+  readonly path: string;
+  /** Left out, the Worker's own setting holds. */
+  readonly staleAfterSeconds: number | undefined;
+
+  constructor(options: ConnectionOptions & { readonly cluster: string; readonly staleAfterSeconds?: number }) {
+    this.staleAfterSeconds = options.staleAfterSeconds;
+    this.connection = new Connection(options);
+    this.cluster = options.cluster;
+    this.path = `/clusters/${encodeURIComponent(options.cluster)}`;
+  }
+
+  /** Rejects with a 404 Refusal if the cluster has had no write. */
+  status(): Promise<ClusterStatus> {
+    return this.ask('mode', { method: 'GET', path: '' });
+  }
+
+  /** Live objects against their baselines. */
+  drift({ fieldManager, deployer, cede, ignore, humanManagers }: Omit<DriftQuery, 'cluster' | 'now'>): Promise<Report> {
+    const body = { fieldManager, deployer, cede, ignore, humanManagers, staleAfterSeconds: this.staleAfterSeconds };
+    return this.ask('summary', { method: 'POST', path: '/drift', body });
+  }
+
+  /** Accepts a deletion as intended. False if the object is not a deleted one. */
+  async acknowledge({ group, kind, namespace, name }: ObjectRef): Promise<boolean> {
+    const request = { method: 'POST', path: '/acknowledge', body: { group, kind, namespace, name } } as const;
+    return (await this.ask<{ acknowledged: boolean }>('acknowledged', request)).acknowledged;
+  }
+
+  /** An object's baselines and history. */
+  history({ group, kind, namespace, name }: ObjectRef): Promise<Tracking> {
+    return this.ask('history', { method: 'GET', path: '/history', query: { group, kind, namespace, name } });
+  }
+
+  /** Calls a route of the cluster. An answer without `field` came from some other server, and must not pass for empty. */
+  async ask<T>(field: keyof T & string, request: WorkerRequest): Promise<T> {
+    const { body } = await this.connection.send({ ...request, path: this.path + request.path });
+    if (body[field] === undefined) throw new CannotRun(`${this.connection.server} is not a Fieldgate Worker`);
+    return body as T;
+  }
+}

@@ -1,0 +1,80 @@
+import type { GroupKind, ObjectRef } from '../../shared/api/object-ref.ts';
+import type { DataAge, LiveSource, Lookup } from '../../shared/live/live-source.ts';
+import { batches, mapConcurrently } from '../../shared/protocol/batches.ts';
+import type { ObjectsPage, ReadResult } from '../../shared/protocol/cluster.ts';
+import type { JsonObject } from '../../shared/value/json.ts';
+import { stringifyJson } from '../../shared/value/json-text.ts';
+import { CannotRun } from '../cannot-run.ts';
+import { uploadBatches, type WorkerClient } from './worker-client.ts';
+
+/** Small enough that the Worker reads one batch while this process parses another. */
+const READ_BATCH = 250;
+const READS_AT_ONCE = 4;
+
+/** A cluster as its catalog in the Worker has it. */
+export class WorkerSource implements LiveSource {
+  readonly #client: WorkerClient;
+  #oldest: DataAge | undefined;
+
+  constructor(client: WorkerClient) {
+    this.#client = client;
+  }
+
+  definitions(kinds: readonly GroupKind[]): Promise<Lookup[]> {
+    return this.#readAll(
+      'definitions',
+      kinds.map(({ group, kind }) => ({ group, kind })),
+    );
+  }
+
+  read(refs: readonly ObjectRef[]): Promise<Lookup[]> {
+    return this.#readAll(
+      'objects',
+      refs.map(({ group, kind, namespace, name }) => ({ group, kind, namespace, name })),
+    );
+  }
+
+  async list({ group, kind }: GroupKind): Promise<JsonObject[]> {
+    const pages: (readonly JsonObject[])[] = [];
+    let token: string | undefined;
+    do {
+      const query = { group, kind, continue: token };
+      const page = await this.#client.ask<ObjectsPage>('items', { method: 'GET', path: '/objects', query });
+      pages.push(page.items);
+      token = page.continue;
+    } while (token);
+    return pages.flat();
+  }
+
+  async age(): Promise<DataAge> {
+    return this.#oldest ?? (await this.#read({ objects: [] })).age;
+  }
+
+  async digestSecrets(secrets: readonly JsonObject[]): Promise<JsonObject[]> {
+    const texts = secrets.map((secret) => stringifyJson(secret));
+    const pages = await mapConcurrently(uploadBatches(texts), READS_AT_ONCE, (batch) =>
+      this.#client.ask<ObjectsPage>('items', { method: 'POST', path: '/digest', body: `{"items":[${batch.join()}]}` }),
+    );
+    return pages.flatMap(({ items }) => items);
+  }
+
+  async #readAll(what: 'objects' | 'definitions', wanted: readonly GroupKind[]): Promise<Lookup[]> {
+    const answers = await mapConcurrently(batches(wanted, READ_BATCH), READS_AT_ONCE, async (batch) => {
+      let lookups: Lookup[] = [];
+      while (lookups.length < batch.length) {
+        const more = (await this.#read({ [what]: batch.slice(lookups.length) })).lookups;
+        if (more.length === 0) throw new CannotRun(`${this.#client.connection.server} left a read unanswered`);
+        lookups = lookups.concat(more);
+      }
+      return lookups;
+    });
+    return answers.flat();
+  }
+
+  async #read(wanted: object): Promise<ReadResult> {
+    const body = { ...wanted, staleAfterSeconds: this.#client.staleAfterSeconds };
+    const result = await this.#client.ask<ReadResult>('lookups', { method: 'POST', path: '/read', body });
+    if (!this.#oldest || (result.age.ageSeconds ?? -1) > (this.#oldest.ageSeconds ?? -1)) this.#oldest = result.age;
+    return result;
+  }
+}

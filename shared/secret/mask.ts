@@ -1,0 +1,20 @@
+import { fieldName, type Path } from '../fields/path.ts';
+import { isObject, type Json } from '../value/json.ts';
+import { placeOf } from './digest.ts';
+
+const MASK = '(hidden)';
+
+/** What stands at `path` in a Secret, fit to be shown: its keys stay, its values go. An empty path is the whole Secret. */
+export function maskSecret(value: Json, path: Path = []): Json {
+  return maskAt(
+    value,
+    path.map((step) => fieldName(step) ?? step),
+  );
+}
+
+function maskAt(value: Json, keys: readonly string[]): Json {
+  const place = placeOf(keys);
+  if (place === 'open' || value === null) return value;
+  if (place !== 'parent' || !isObject(value)) return MASK;
+  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, maskAt(member, [...keys, key])]));
+}

@@ -1,0 +1,30 @@
+import { describeRef, refOf } from '../../shared/api/object-ref.ts';
+import { tooLarge } from '../../shared/api/status.ts';
+import { LIMITS } from '../../shared/limits.ts';
+import { type Json, type JsonObject, listIn, withIn } from '../../shared/value/json.ts';
+import { stringifyJson } from '../../shared/value/json-text.ts';
+import type { AppContext } from '../env.ts';
+import { readJson } from '../http/request.ts';
+import { exceedsBytes } from '../store/state.ts';
+
+/** The levels that a request, its list and a record add around an object. */
+const ENVELOPE = 3;
+
+/** A JSON body whose lists at `keys` together hold no more than a batch may. */
+export async function readBatch(c: AppContext, ...keys: string[]): Promise<Json> {
+  const body = await readJson(c, LIMITS.batchBytes, ENVELOPE);
+  requireBatchSize(keys.reduce((count, key) => count + listIn(body, key).length, 0));
+  return body;
+}
+
+export function requireBatchSize(count: number): void {
+  if (count <= LIMITS.batchObjects) return;
+  throw tooLarge(`the request holds ${count} objects, over the limit of ${LIMITS.batchObjects} objects in a batch`);
+}
+
+/** The server's own record of owners is no part of what it limits. */
+export function requireObjectSize(object: JsonObject): void {
+  if (!exceedsBytes(stringifyJson(withIn(object, ['metadata', 'managedFields'], undefined)), LIMITS.objectBytes))
+    return;
+  throw tooLarge(`${describeRef(refOf(object))} is larger than the limit of ${LIMITS.objectBytes} bytes`);
+}

@@ -1,0 +1,117 @@
+import { CRD, describeRef, type GroupKind, type ObjectRef, refOf } from '../../shared/api/object-ref.ts';
+import { tooLarge } from '../../shared/api/status.ts';
+import { timestamp } from '../../shared/api/write-request.ts';
+import { LIMITS } from '../../shared/limits.ts';
+import { secondsBetween } from '../../shared/live/coverage.ts';
+import type { DataAge, LiveSource, Lookup } from '../../shared/live/live-source.ts';
+import { mapConcurrently } from '../../shared/protocol/batches.ts';
+import type { JsonObject } from '../../shared/value/json.ts';
+import { parseStored } from '../../shared/value/json-text.ts';
+import type { Caller } from '../access/caller.ts';
+import type { ReadQuery } from '../store/catalog.ts';
+import type { CatalogClient } from '../store/catalog-client.ts';
+import { atTheDoor } from '../store/digests.ts';
+import type { Found, Head } from '../store/records.ts';
+
+type Wanted = ReadQuery['wanted'][number];
+
+/** A cluster as one caller may see it. */
+export class CatalogSource implements LiveSource {
+  readonly #catalog: CatalogClient;
+  readonly #caller: Caller;
+  #head: Head | undefined;
+  #characters = 0;
+
+  constructor(catalog: CatalogClient, caller: Caller) {
+    this.#catalog = catalog;
+    this.#caller = caller;
+  }
+
+  /** One call's worth of answers, as text. The catalog is not even asked about an object that is out of reach. */
+  async page(wanted: readonly Wanted[]): Promise<Found[]> {
+    const { cluster } = this.#catalog;
+    const refusals = wanted.map((each) => ('name' in each ? this.#unreadable(each) : undefined));
+    const asked = wanted.filter((_, index) => !refusals[index]);
+    const { head, found } = await this.#catalog.read({ wanted: asked, parts: ['object'] });
+    this.#head = head;
+    const answers = found.values();
+    const page: Found[] = [];
+    for (const [index, each] of wanted.entries()) {
+      const next: Found | undefined = refusals[index] ?? answers.next().value;
+      if (!next) break;
+      if (!('name' in each)) page.push(this.#visibleDefinition(each.definitionOf, next));
+      else if (refusals[index] || next.presence.state === 'skipped' || this.#caller.mayDryRun(cluster, each))
+        page.push(next);
+      else page.push(forbidden(this.#caller.refusal('secrets', describeRef(each)).message));
+    }
+    return page;
+  }
+
+  definitions(kinds: readonly GroupKind[]): Promise<Lookup[]> {
+    return this.#lookups(kinds.map(({ group, kind }) => ({ definitionOf: { group, kind } })));
+  }
+
+  read(refs: readonly ObjectRef[]): Promise<Lookup[]> {
+    return this.#lookups(refs.map(({ group, kind, namespace, name }) => ({ group, kind, namespace, name })));
+  }
+
+  async list({ group, kind }: GroupKind): Promise<JsonObject[]> {
+    const objects: JsonObject[] = [];
+    const { found } = await this.#catalog.scan({ selection: { group, kind }, parts: ['object'] });
+    for await (const { entry, object } of found) {
+      if (object !== undefined && !this.#unreadable(entry.ref)) objects.push(this.#parsed(object));
+    }
+    return objects;
+  }
+
+  digestSecrets(secrets: readonly JsonObject[]): Promise<JsonObject[]> {
+    const { env, cluster } = this.#catalog;
+    for (const secret of secrets) this.#caller.require('secrets', cluster, refOf(secret));
+    return mapConcurrently(secrets, 1, (secret) => atTheDoor(env, secret));
+  }
+
+  async age(): Promise<DataAge> {
+    return ageOf(this.#catalog, this.#head);
+  }
+
+  async #lookups(wanted: readonly Wanted[]): Promise<Lookup[]> {
+    const lookups: Lookup[] = [];
+    while (lookups.length < wanted.length) {
+      for (const { presence, object = '' } of await this.page(wanted.slice(lookups.length))) {
+        lookups.push(presence.state === 'present' ? { ...presence, object: this.#parsed(object) } : presence);
+      }
+    }
+    return lookups;
+  }
+
+  #parsed(text: string): JsonObject {
+    this.#characters += text.length;
+    if (this.#characters <= LIMITS.batchBytes) return parseStored(text);
+    throw tooLarge(`the live objects are larger than the limit of ${LIMITS.batchBytes} bytes: ask about fewer at once`);
+  }
+
+  #unreadable(ref: ObjectRef): Found | undefined {
+    if (this.#caller.may('read', this.#catalog.cluster, ref)) return undefined;
+    return forbidden(this.#caller.refusal('read', describeRef(ref)).message);
+  }
+
+  /** A CRD's name is known only if it exists, so for a caller that may not read all, a missing one is a hidden one. */
+  #visibleDefinition({ group, kind }: GroupKind, found: Found): Found {
+    const { cluster } = this.#catalog;
+    const isVisible = found.entry
+      ? this.#caller.may('read', cluster, found.entry.ref)
+      : !this.#caller.hidesAny(cluster, { ...CRD, namespace: '' });
+    return isVisible ? found : forbidden(this.#caller.refusal('read', `the definition of ${kind}.${group}`).message);
+  }
+}
+
+/** Ask after reading. */
+export function ageOf({ cluster, oldest }: CatalogClient, head: Head | undefined): DataAge {
+  if (head?.mode === 'standalone') return { cluster, source: 'standalone' };
+  const ageSeconds = oldest === undefined ? undefined : secondsBetween(oldest, timestamp(Date.now()));
+  return { cluster, source: 'mirror', syncedAt: oldest, ageSeconds };
+}
+
+function forbidden(reason: string): Found {
+  return { presence: { state: 'unknown', cause: 'forbidden', reason } };
+}

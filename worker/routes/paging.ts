@@ -1,0 +1,62 @@
+import { base64url } from 'jose';
+import * as v from 'valibot';
+import type { ObjectRef } from '../../shared/api/object-ref.ts';
+import { badRequest } from '../../shared/api/status.ts';
+import type { ScanQuery } from '../store/catalog.ts';
+import type { CatalogClient } from '../store/catalog-client.ts';
+import { type Head, type Held, PAGE_CHARACTERS, sizeOf } from '../store/records.ts';
+import { clusterGone } from '../store/refusals.ts';
+
+const MOST_ENTRIES = 5000;
+
+/** The cluster's epoch, and the last object that the caller was shown. */
+const Cursor = v.object({
+  epoch: v.string(),
+  after: v.object({ group: v.string(), kind: v.string(), namespace: v.string(), name: v.string() }),
+});
+
+export const pageEntries = { continue: v.optional(v.string()) };
+
+export interface Page {
+  readonly head: Head | undefined;
+  readonly held: readonly Held[];
+  readonly continue?: string;
+}
+
+/** One answer's worth of a scan. What is not `visible` leaves no trace, not even in the token or in where a page ends. */
+export async function readPage(
+  catalog: CatalogClient,
+  query: ScanQuery,
+  token: string | undefined,
+  visible: (ref: ObjectRef) => boolean,
+): Promise<Page> {
+  const cursor = token ? readCursor(token) : undefined;
+  const { head, found } = await catalog.scan({ ...query, after: cursor?.after });
+  if (cursor && cursor.epoch !== head?.epoch) throw clusterGone(catalog.cluster);
+  const held: Held[] = [];
+  let size = 0;
+  for await (const each of found) {
+    if (!visible(each.entry.ref)) continue;
+    size += sizeOf(each);
+    const last = held.at(-1);
+    if (last && (size > 2 * PAGE_CHARACTERS || held.length === MOST_ENTRIES)) {
+      return { head, held, continue: base64url.encode(JSON.stringify({ epoch: head?.epoch, after: last.entry.ref })) };
+    }
+    held.push(each);
+  }
+  return { head, held };
+}
+
+function readCursor(token: string): v.InferOutput<typeof Cursor> {
+  try {
+    return v.parse(Cursor, JSON.parse(new TextDecoder().decode(base64url.decode(token))));
+  } catch {
+    throw badRequest('invalid continue token: start again without one');
+  }
+}
+
+/** The JSON of `fields`, with more members whose values are JSON already. Undefined ones are left out. */
+export function withRaw(fields: object, raw: Readonly<Record<string, string | undefined>>): string {
+  const members = Object.entries(raw).flatMap(([key, text]) => (text === undefined ? [] : `"${key}":${text}`));
+  return `{${[JSON.stringify(fields).slice(1, -1), ...members].filter(Boolean).join()}}`;
+}

@@ -1,0 +1,106 @@
+import { Hono } from 'hono';
+import * as v from 'valibot';
+import { badRequest } from '../../shared/api/status.ts';
+import { timestamp } from '../../shared/api/write-request.ts';
+import { LIMITS } from '../../shared/limits.ts';
+import type { Manifest } from '../../shared/manifest/manifest.ts';
+import { ManifestError, readManifests } from '../../shared/manifest/read-manifests.ts';
+import { DEPLOYERS } from '../../shared/plan/options.ts';
+import { plan } from '../../shared/plan/plan.ts';
+import { CHECK_FAILS_ON, FAILURES, passes } from '../../shared/report/gate.ts';
+import { isObject } from '../../shared/value/json.ts';
+import { JsonSyntaxError, parseJson, stringifyJson } from '../../shared/value/json-text.ts';
+import type { AppEnv } from '../env.ts';
+import { operation } from '../http/operation.ts';
+import { clusterOf, readText, validated } from '../http/request.ts';
+import { json } from '../http/response.ts';
+import { CatalogClient } from '../store/catalog-client.ts';
+import { requireBatchSize, requireObjectSize } from './batch.ts';
+import { CatalogSource } from './catalog-source.ts';
+import { FlagText, Name, ReportShape, ruleEntries, SecondsText } from './schemas.ts';
+
+const FailOn = v.pipe(
+  v.string(),
+  v.transform((list) => (list === 'none' ? [] : list.split(','))),
+  v.array(v.picklist(FAILURES)),
+);
+
+const PlanQuery = v.strictObject({
+  ...v.entriesFromList(['fieldManager', 'namespace', 'release'], v.optional(Name)),
+  deployer: v.optional(v.picklist(DEPLOYERS)),
+  ...v.entriesFromList(
+    ['forceConflicts', 'force', 'serverSide', 'prune', 'takeOwnership', 'createNamespace'],
+    v.optional(FlagText),
+  ),
+  failOn: v.optional(FailOn),
+  staleAfterSeconds: v.optional(SecondsText),
+});
+
+/** A YAML stream as text, or a list of objects. */
+const Manifests = v.union([v.string(), v.array(v.unknown())]);
+const Envelope = v.strictObject({ manifests: Manifests, base: v.optional(Manifests), ...ruleEntries });
+
+export const planRoutes = new Hono<AppEnv>();
+
+planRoutes.post(
+  '/plan',
+  operation({
+    summary: 'Forecast what deploying manifests would do. Nothing is written',
+    needs: 'read',
+    query: PlanQuery,
+    body: {
+      description: 'Manifests as a YAML stream or JSON, or this JSON envelope, which can also hold the base manifests',
+      schema: Envelope,
+      mediaTypes: ['application/json', 'application/yaml'],
+    },
+    response: {
+      description: 'The report. The header Fieldgate-Gate says "passed" or "failed", by failOn',
+      schema: ReportShape,
+    },
+  }),
+  async (c) => {
+    const cluster = clusterOf(c);
+    const {
+      force,
+      failOn = CHECK_FAILS_ON,
+      staleAfterSeconds,
+      ...options
+    } = validated(PlanQuery, c.req.query(), 'the query');
+    const { manifests: sent, base: sentBase, ...rules } = envelopeOf(await readText(c, LIMITS.batchBytes));
+    const manifests = manifestsIn(sent, 'manifests');
+    const base = sentBase === undefined ? undefined : manifestsIn(sentBase, 'base manifests');
+    if (manifests.length === 0 && !base?.length) throw badRequest('the request holds no manifest');
+
+    const target = { manifests, base, options: { forceConflicts: force, ...options, ...rules } };
+    const source = new CatalogSource(new CatalogClient(c.env, cluster, staleAfterSeconds), c.var.caller);
+    const report = await plan({ cluster, now: timestamp(Date.now()), targets: [target] }, source);
+    const response = json(report);
+    response.headers.set('fieldgate-gate', passes(report, failOn) ? 'passed' : 'failed');
+    return response;
+  },
+);
+
+function envelopeOf(text: string): v.InferOutput<typeof Envelope> {
+  try {
+    const body = /^\s*[{[]/.test(text) ? parseJson(text, 2) : undefined;
+    if (Array.isArray(body)) return { manifests: body };
+    if (isObject(body) && body.kind === undefined && body.apiVersion === undefined)
+      return validated(Envelope, body, 'the envelope');
+  } catch (error) {
+    // It may yet be YAML, or a stream of JSON objects.
+    if (!(error instanceof JsonSyntaxError)) throw error;
+  }
+  return { manifests: text };
+}
+
+function manifestsIn(sent: string | unknown[], what: string): Manifest[] {
+  try {
+    const text = typeof sent === 'string' ? sent : stringifyJson({ apiVersion: 'v1', kind: 'List', items: sent });
+    const { manifests } = readManifests(text);
+    requireBatchSize(manifests.length);
+    for (const { object } of manifests) requireObjectSize(object);
+    return typeof sent === 'string' ? manifests : manifests.map(({ object }) => ({ object }));
+  } catch (error) {
+    throw error instanceof ManifestError ? badRequest(`the ${what} cannot be read: ${error.message}`) : error;
+  }
+}

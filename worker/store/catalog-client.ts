@@ -1,0 +1,84 @@
+import { ApiError } from '../../shared/api/status.ts';
+import { callDurable } from '../durable-call.ts';
+import type { Env } from '../env.ts';
+import type { Catalog, Reading, ReadQuery, Scanned, ScanQuery } from './catalog.ts';
+import { type Asker, earliest } from './lookups.ts';
+import type { Head, Held, Presence } from './records.ts';
+import { clusterGone } from './refusals.ts';
+import { type Answer, type Remote, valueOf } from './remote.ts';
+
+const STALE_AFTER_SECONDS = 3600;
+
+/** A scan's first page, whose `found` runs on through the later ones as it is consumed. */
+export interface Scan {
+  readonly head: Head | undefined;
+  /** What the data is worth for the selection as a whole. */
+  readonly presence: Presence;
+  readonly found: AsyncIterable<Held>;
+}
+
+/** The way to one cluster's catalog. Make one for each request. */
+export class CatalogClient {
+  /** The oldest confirmation that any answer so far has rested on. */
+  oldest: string | undefined;
+  readonly env: Env;
+  readonly cluster: string;
+  readonly staleAfterSeconds: number;
+
+  constructor(env: Env, cluster: string, staleAfterSeconds?: number) {
+    this.env = env;
+    this.cluster = cluster;
+    this.staleAfterSeconds = staleAfterSeconds ?? Number(env.FIELDGATE_STALE_AFTER_SECONDS || STALE_AFTER_SECONDS);
+    if (!(this.staleAfterSeconds >= 0)) {
+      throw new ApiError(500, 'InternalError', 'FIELDGATE_STALE_AFTER_SECONDS must be a number of seconds');
+    }
+  }
+
+  /** One call. All of the catalog's methods are safe to repeat. */
+  async ask<T>(call: (catalog: Remote<Catalog>) => Promise<Answer<T>>): Promise<T> {
+    const stub = (): Remote<Catalog> => this.env.CATALOG.getByName(this.cluster) as unknown as Remote<Catalog>;
+    return valueOf(await callDurable(() => call(stub()), { idempotent: true }));
+  }
+
+  /** One call, which stops short of the last name when its page is full. */
+  async read(query: ReadQuery): Promise<Reading> {
+    return this.#noted(await this.ask((catalog) => catalog.read(query, this.#asker)));
+  }
+
+  /** As many calls as it takes. */
+  async readAll(query: ReadQuery): Promise<Reading> {
+    const first = await this.read(query);
+    const found = [...first.found];
+    while (found.length < query.wanted.length) {
+      found.push(...(await this.read({ ...query, wanted: query.wanted.slice(found.length) })).found);
+    }
+    return { ...first, found };
+  }
+
+  /** In order of group, kind, namespace and name. Stop when you have enough. */
+  async scan(query: ScanQuery): Promise<Scan> {
+    const page = async (after: ScanQuery['after']): Promise<Scanned> =>
+      this.#noted(await this.ask((catalog) => catalog.scan({ ...query, after }, this.#asker)));
+    const first = await page(query.after);
+    const { cluster } = this;
+    async function* found(): AsyncGenerator<Held> {
+      let current = first;
+      yield* current.found;
+      while (current.more) {
+        current = await page(current.found.at(-1)?.entry.ref);
+        if (current.head?.epoch !== first.head?.epoch) throw clusterGone(cluster);
+        yield* current.found;
+      }
+    }
+    return { head: first.head, presence: first.presence, found: found() };
+  }
+
+  get #asker(): Asker {
+    return { cluster: this.cluster, staleAfterSeconds: this.staleAfterSeconds };
+  }
+
+  #noted<T extends Reading>(reading: T): T {
+    this.oldest = earliest([this.oldest, reading.oldest]);
+    return reading;
+  }
+}

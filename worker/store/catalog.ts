@@ -1,0 +1,311 @@
+import { DurableObject } from 'cloudflare:workers';
+import { CRD, type GroupKind, NAMESPACE, type ObjectRef, sameKind } from '../../shared/api/object-ref.ts';
+import { timestamp } from '../../shared/api/write-request.ts';
+import type { Coverage } from '../../shared/live/coverage.ts';
+import type { ClusterMode } from '../../shared/protocol/cluster.ts';
+import type { Mark } from '../../shared/protocol/sync.ts';
+import { stringifyJson } from '../../shared/value/json-text.ts';
+import { askControl } from '../access/control-client.ts';
+import type { Env } from '../env.ts';
+import { ChangeLog, expired } from './change-log.ts';
+import { CoverageBook } from './coverage-book.ts';
+import { EntryTable } from './entry-table.ts';
+import { ensureFormatted, isFormatted } from './format.ts';
+import { type Asker, Lookups } from './lookups.ts';
+import {
+  type Address,
+  type Change,
+  type Entry,
+  type Found,
+  fillPage,
+  type Head,
+  type Held,
+  PARTS,
+  type Part,
+  type Presence,
+  type Selection,
+  type State,
+  sizeOf,
+} from './records.ts';
+import { alreadyInUse, clusterGone, noSuchCluster, requireMode } from './refusals.ts';
+import { type Answer, answer } from './remote.ts';
+import { Removals } from './removals.ts';
+import { judge, type Offer, type Verdict } from './sync-order.ts';
+import { Texts } from './texts.ts';
+
+const ENTRIES_AT_ONCE = 1000;
+const RETRY_MS = 5000;
+
+export interface ReadQuery {
+  /** Objects by name, or the CRDs that define custom kinds. */
+  readonly wanted: readonly (ObjectRef | { readonly definitionOf: GroupKind })[];
+  readonly parts: readonly Part[];
+  /** The mode to answer in if the cluster does not exist, for a write that is about to create it. */
+  readonly assume?: ClusterMode;
+}
+
+export interface ScanQuery {
+  readonly selection: Partial<Selection>;
+  readonly after?: ObjectRef;
+  readonly parts: readonly Part[];
+  readonly withDeleted?: boolean;
+}
+
+export interface Reading {
+  readonly head: Head | undefined;
+  readonly found: readonly Found[];
+  /** The oldest confirmation that the answers rest on. */
+  readonly oldest: string | undefined;
+}
+
+export interface Scanned extends Reading {
+  readonly found: readonly Held[];
+  readonly presence: Presence;
+  readonly more: boolean;
+}
+
+export interface Triage {
+  readonly head: Head;
+  readonly offers: readonly { readonly verdict: Verdict; readonly madeAfter?: number }[];
+}
+
+/** One cluster's read copy of all its Resources, with its coverage and its recent changes. */
+export class Catalog extends DurableObject<Env> {
+  readonly #storage = this.ctx.storage;
+  readonly #texts = new Texts(this.#storage.sql);
+  readonly #entries = new EntryTable(this.#storage.sql);
+  readonly #coverage = new CoverageBook(this.#texts);
+  readonly #log = new ChangeLog(this.#storage, this.#texts);
+  readonly #removals = new Removals(this.#storage.sql, this.env);
+  #removing: Promise<void> | undefined;
+
+  read({ wanted, parts, assume }: ReadQuery, asker: Asker): Promise<Answer<Reading>> {
+    return answer(() => {
+      const head = this.#head();
+      const lookups = this.#lookups(head ?? (assume && { mode: assume }), asker);
+      const found = fillPage(
+        lazily(wanted, (each) => {
+          if ('name' in each) return this.#found(each, head && this.#entries.get(each), parts, lookups);
+          const entry = head && this.#entries.definitionOf(each.definitionOf);
+          return this.#found(entry?.ref ?? { ...CRD, namespace: '', name: '' }, entry, parts, lookups);
+        }),
+        sizeOf,
+      );
+      return { head, found, oldest: lookups.oldest };
+    });
+  }
+
+  scan({ selection, after, parts, withDeleted = false }: ScanQuery, asker: Asker): Promise<Answer<Scanned>> {
+    return answer(() => {
+      const head = this.#head();
+      const lookups = this.#lookups(head, asker);
+      const entries = head ? this.#entries.page(selection, after, withDeleted, ENTRIES_AT_ONCE) : [];
+      const held = lazily(entries, (entry) => ({ ...this.#found(entry.ref, entry, parts, lookups), entry }));
+      const found = fillPage(held, sizeOf);
+      const { group = '', kind = '', namespace = '' } = selection;
+      const presence = this.#lookups(head, asker).of({ group, kind, namespace, name: '' });
+      const more = found.length < entries.length || entries.length === ENTRIES_AT_ONCE;
+      return { head, found, presence, more, oldest: lookups.oldest };
+    });
+  }
+
+  status(cluster: string): Promise<Answer<{ head: Head; coverage: Coverage; objects: number }>> {
+    return answer(() => {
+      const head = this.#head();
+      if (!head) throw noSuchCluster(cluster);
+      return { head, coverage: this.#coverage.whole, objects: this.#entries.count() };
+    });
+  }
+
+  /** The changes after `sequence`, waiting up to `waitMs` for one. */
+  changes(
+    selection: Partial<Selection>,
+    sequence: number,
+    waitMs: number,
+  ): Promise<Answer<{ changes: Change[]; sequence: number }>> {
+    return answer(async () => {
+      const deadline = Date.now() + waitMs;
+      for (let batch = { changes: [] as Change[], sequence }; ; await this.#log.next(deadline - Date.now())) {
+        const head = this.#head();
+        if (head) batch = this.#log.after(selection, batch.sequence, head.sequence);
+        else if (batch.sequence !== 0) throw expired(sequence);
+        if (batch.changes.length > 0 || Date.now() >= deadline) return batch;
+      }
+    });
+  }
+
+  /** Creates the cluster if need be, and throws unless it is of that mode. */
+  claim(cluster: string, mode: ClusterMode): Promise<Answer<Head>> {
+    return answer(() => this.#claim(cluster, mode));
+  }
+
+  /** Takes a Resource's states, oldest first, and skips those that it has. False if the cluster has been deleted. */
+  publish(address: Address, states: readonly State[]): Promise<Answer<boolean>> {
+    return answer(() =>
+      this.#storage.transactionSync(() => {
+        let head = this.#head();
+        if (head?.epoch !== address.epoch) return false;
+        for (const state of states) head = this.#take(head, address, state);
+        this.#storage.kv.put('head', head);
+        return true;
+      }),
+    );
+  }
+
+  /** Settles the offers of a sync that would change nothing, so that their Resources can sleep on. */
+  triage(cluster: string, offers: readonly (Offer & { ref: ObjectRef })[], mark?: Mark): Promise<Answer<Triage>> {
+    return answer(async () => {
+      const held = this.#head();
+      if (mark && (mark.epoch !== held?.epoch || mark.sequence > held.sequence)) throw clusterGone(cluster);
+      const head = await this.#claim(cluster, 'mirror');
+      const now = timestamp(Date.now());
+      const triaged = offers.map((offer) => {
+        const entry = this.#entries.get(offer.ref);
+        const madeAfter = entry && entry.sequence <= (mark?.sequence ?? Infinity) ? entry.revision : undefined;
+        const verdict = judge(entry, { ...offer, madeAfter });
+        if (verdict === 'unchanged' && offer.exists) this.#entries.touch(offer.ref, now);
+        return { verdict, madeAfter };
+      });
+      return { head, offers: triaged };
+    });
+  }
+
+  vouch(cluster: string, epoch: string, coverage: Coverage): Promise<Answer<void>> {
+    return answer(() => {
+      if (this.#head()?.epoch !== epoch) throw clusterGone(cluster);
+      this.#coverage.add(coverage);
+    });
+  }
+
+  /** Creates the cluster, which answers `unknown` until `finishRestore`, or goes on with the same export. */
+  startRestore(cluster: string, mode: ClusterMode, id: string): Promise<Answer<Head>> {
+    return answer(async () => {
+      const head = this.#head() ?? (await this.#create(cluster, { mode, restore: { id, finished: false } }));
+      if (head.restore?.id !== id || head.mode !== mode) throw alreadyInUse(cluster);
+      return head;
+    });
+  }
+
+  finishRestore(cluster: string, epoch: string, coverage: Coverage): Promise<Answer<void>> {
+    return answer(() => {
+      const head = this.#head();
+      if (head?.epoch !== epoch || !head.restore) throw clusterGone(cluster);
+      if (head.restore.finished) return;
+      this.#coverage.add(coverage);
+      this.#storage.kv.put('head', { ...head, restore: { ...head.restore, finished: true } } satisfies Head);
+    });
+  }
+
+  /** Forgets the cluster at once, and erases its Resources soon after. Answers how many objects it had, if it existed. */
+  destroy(cluster: string): Promise<Answer<number | undefined>> {
+    return answer(async () => {
+      const head = this.#head();
+      const objects = head && this.#entries.count();
+      if (head) {
+        this.#removals.eraseResources(cluster, head.epoch);
+        this.#coverage.clear();
+        this.#storage.sql.exec('DELETE FROM entries; DELETE FROM texts; DELETE FROM changes;');
+        this.#storage.kv.delete('head');
+        this.#remindOfRemovals(RETRY_MS);
+        this.#log.wake();
+      }
+      await this.#tellControl(cluster, () => this.#head() !== undefined);
+      await this.#removeSome();
+      return objects;
+    });
+  }
+
+  /** Deletes what a deleted Namespace or CRD held, as far as one request can. The alarm does the rest. */
+  collectGarbage(): Promise<Answer<void>> {
+    return answer(() => this.#removeSome());
+  }
+
+  override async alarm(): Promise<void> {
+    // The runtime gives up on an alarm that keeps failing, so the next one is set first.
+    this.#remindOfRemovals(RETRY_MS);
+    await this.#removeSome();
+  }
+
+  #head(): Head | undefined {
+    return isFormatted(this.#storage) ? this.#storage.kv.get<Head>('head') : undefined;
+  }
+
+  #lookups(head: Pick<Head, 'mode' | 'restore'> | undefined, asker: Asker): Lookups {
+    const holdsAnyIn = (namespace: string): boolean =>
+      this.#head() !== undefined && this.#entries.holdsAnyIn(namespace);
+    return new Lookups({ head, coverageOf: (kind) => this.#coverage.of(kind), holdsAnyIn }, asker);
+  }
+
+  #found(ref: ObjectRef, entry: Entry | undefined, parts: readonly Part[], lookups: Lookups): Found {
+    const lookup = lookups.of(ref, entry);
+    const presence: Presence = lookup.state === 'present' ? { state: 'present' } : lookup;
+    const texts = entry && Object.fromEntries(parts.map((part) => [part, this.#texts.get(entry.sequence, part)]));
+    const implied = lookup.state === 'present' && !entry?.exists && { object: stringifyJson(lookup.object) };
+    return { presence, entry, ...texts, ...implied };
+  }
+
+  async #claim(cluster: string, mode: ClusterMode): Promise<Head> {
+    const head = this.#head() ?? (await this.#create(cluster, { mode }));
+    requireMode(cluster, head, mode);
+    return head;
+  }
+
+  async #create(cluster: string, wanted: Pick<Head, 'mode' | 'restore'>): Promise<Head> {
+    await this.#tellControl(cluster, () => true);
+    // Starting from the time makes an object's own resourceVersion, or a deleted cluster's, too old to watch from.
+    const head = this.#head() ?? { ...wanted, epoch: crypto.randomUUID(), sequence: Date.now() };
+    if (this.#head()) return head;
+    ensureFormatted(this.#storage, Texts.TABLE + EntryTable.TABLE + ChangeLog.TABLE + Removals.TABLE);
+    this.#storage.kv.put('head', head);
+    this.#log.start(head.sequence);
+    return head;
+  }
+
+  /** Other calls wait meanwhile, so that a creation and a deletion cannot reach Control in the wrong order. */
+  #tellControl(cluster: string, exists: () => boolean): Promise<void> {
+    return this.ctx.blockConcurrencyWhile(() =>
+      askControl(this.env, (control) => (exists() ? control.addCluster(cluster) : control.removeCluster(cluster))),
+    );
+  }
+
+  #take(head: Head, address: Address, state: State): Head {
+    const { ref } = address;
+    const before = this.#entries.get(ref);
+    if (before && before.revision >= state.revision) return head;
+    const { revision, version, seenAt } = state;
+    const entry = { ref, revision, version, exists: state.object !== undefined, sequence: head.sequence + 1, seenAt };
+    if (head.mode === 'standalone' && before?.exists && !entry.exists) this.#deleteContents(address);
+    for (const part of PARTS) this.#texts.add(entry.sequence, part, state[part] ?? '');
+    if (before) this.#texts.remove(before.sequence, 'object');
+    this.#entries.put(entry, state.defines);
+    this.#log.record(entry, before);
+    return { ...head, sequence: entry.sequence };
+  }
+
+  /** A standalone cluster has no controllers to empty a Namespace, or to delete a CRD's objects. */
+  #deleteContents({ cluster, epoch, ref }: Address): void {
+    const contents = sameKind(ref, NAMESPACE) ? { namespace: ref.name } : this.#entries.kindDefinedBy(ref);
+    if (!contents) return;
+    this.#removals.deleteObjects(cluster, epoch, contents);
+    this.#remindOfRemovals(RETRY_MS);
+  }
+
+  #remindOfRemovals(afterMs: number): void {
+    void this.#storage.setAlarm(Date.now() + afterMs);
+  }
+
+  async #removeSome(): Promise<void> {
+    while (this.#removing) await this.#removing;
+    if (!isFormatted(this.#storage)) return this.#storage.deleteAlarm();
+    this.#removing = this.#removals.visitSome().finally(() => {
+      this.#removing = undefined;
+    });
+    await this.#removing;
+    if (this.#removals.pending) return this.#remindOfRemovals(0);
+    await Promise.all([this.#storage.deleteAlarm(), this.#head() ? undefined : this.#storage.deleteAll()]);
+  }
+}
+
+function* lazily<T, R>(items: Iterable<T>, map: (item: T) => R): Generator<R> {
+  for (const item of items) yield map(item);
+}

@@ -1,0 +1,34 @@
+import { type ObjectRef, refOf } from '../../shared/api/object-ref.ts';
+import { digestSecret, isSecret, type Mac } from '../../shared/secret/digest.ts';
+import type { JsonObject } from '../../shared/value/json.ts';
+import { storedKey } from '../access/control-client.ts';
+import type { Env } from '../env.ts';
+
+const HMAC = { name: 'HMAC', hash: 'SHA-256' };
+
+/**
+ * Each Secret has a key of its own. Otherwise whoever may try values on one Secret could confirm a guess at any other
+ * that they can read, by comparing digests.
+ */
+export async function secretMac(env: Env, { namespace, name }: ObjectRef): Promise<Mac> {
+  const root = await importKey(await storedKey(env, 'digest'));
+  const key = await importKey(await crypto.subtle.sign(HMAC, root, new TextEncoder().encode(`${namespace}/${name}`)));
+  return async (bytes) => hex(await crypto.subtle.sign(HMAC, key, bytes));
+}
+
+/** A Secret with digests in place of its values, and any other object as it is. */
+export async function atTheDoor(env: Env, object: JsonObject): Promise<JsonObject> {
+  return isSecret(object) ? digestSecret(object, await secretMac(env, refOf(object))) : object;
+}
+
+export async function hashOf(text: string): Promise<string> {
+  return hex(await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text)));
+}
+
+function importKey(bytes: BufferSource): Promise<CryptoKey> {
+  return crypto.subtle.importKey('raw', bytes, HMAC, false, ['sign']);
+}
+
+function hex(bytes: ArrayBuffer): string {
+  return Array.from(new Uint8Array(bytes), (byte) => byte.toString(16).padStart(2, '0')).join('');
+}

@@ -1,0 +1,105 @@
+import type { GroupKind, ObjectRef } from '../../shared/api/object-ref.ts';
+import type { Lookup } from '../../shared/live/live-source.ts';
+import type { ClusterMode } from '../../shared/protocol/cluster.ts';
+
+// What passes between the Worker, a Resource and a Catalog. Objects travel as JSON text, which most calls never parse.
+
+/** Names one Resource Durable Object. */
+export interface Address {
+  readonly cluster: string;
+  readonly epoch: string;
+  readonly ref: ObjectRef;
+}
+
+/** A cluster that exists. */
+export interface Head {
+  /** Tells this cluster from a deleted one of the same name. */
+  readonly epoch: string;
+  readonly mode: ClusterMode;
+  /** Rises with every update of the catalog. */
+  readonly sequence: number;
+  /** The export that the cluster was made from. */
+  readonly restore?: { readonly id: string; readonly finished: boolean };
+}
+
+/** What it takes to put two states of an object in order. It outlasts the object. */
+export interface Version {
+  readonly apiVersion: string;
+  readonly uid?: string;
+  readonly resourceVersion?: string;
+  readonly createdAt?: string;
+  /** Of the object's text, in a mirror. */
+  readonly hash?: string;
+}
+
+/** The object, its Tracking, its DriftIndex and, for a CRD, a copy without schemas. */
+export const PARTS = ['object', 'tracking', 'index', 'outline'] as const;
+export type Part = (typeof PARTS)[number];
+export type Parts = { readonly [part in Part]?: string };
+
+/** A Resource after one change. It has no `object` once that is deleted. */
+export interface State extends Parts {
+  /** The Resource's own counter. In a standalone cluster it is the object's resourceVersion. */
+  readonly revision: number;
+  readonly version: Version;
+  /** When it was written or, if it was restored, last confirmed. */
+  readonly seenAt: string;
+  /** For a CRD, the `kindKey` of its kind. */
+  readonly defines?: string;
+}
+
+/** The catalog's note of a Resource's latest state. */
+export interface Entry {
+  readonly ref: ObjectRef;
+  readonly revision: number;
+  readonly version: Version;
+  readonly exists: boolean;
+  /** The catalog's sequence when this state arrived. */
+  readonly sequence: number;
+  /** When it was last written, or last offered by a sync. */
+  readonly seenAt: string;
+}
+
+/** A Lookup without the object. */
+export type Presence = Exclude<Lookup, { state: 'present' }> | { readonly state: 'present' };
+
+/** The catalog's answer about one name, with the parts that were asked for. */
+export interface Found extends Parts {
+  readonly presence: Presence;
+  readonly entry?: Entry;
+}
+
+export type Held = Found & { readonly entry: Entry };
+
+export interface Selection extends GroupKind {
+  /** Left out for all namespaces. */
+  readonly namespace?: string;
+}
+
+export interface Change {
+  readonly sequence: number;
+  readonly type: 'ADDED' | 'MODIFIED' | 'DELETED';
+  /** After a deletion, the last state. */
+  readonly object: string;
+  /** What a `MODIFIED` object was before. */
+  readonly previous?: string;
+}
+
+/** One call carries this many characters of objects, or one object more, so that no request holds much memory. */
+export const PAGE_CHARACTERS = 2 * 1024 * 1024;
+
+export function sizeOf(parts: Parts): number {
+  return PARTS.reduce((size, part) => size + (parts[part]?.length ?? 0), 0);
+}
+
+/** Takes from a lazy series until the page is full. */
+export function fillPage<T>(items: Iterable<T>, size: (item: T) => number): T[] {
+  const page: T[] = [];
+  let characters = 0;
+  for (const item of items) {
+    page.push(item);
+    characters += size(item);
+    if (characters >= PAGE_CHARACTERS) break;
+  }
+  return page;
+}

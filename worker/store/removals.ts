@@ -1,0 +1,58 @@
+import type { ObjectRef } from '../../shared/api/object-ref.ts';
+import { mapConcurrently } from '../../shared/protocol/batches.ts';
+import type { Env } from '../env.ts';
+import { conditionOf } from './entry-table.ts';
+import type { Selection, Version } from './records.ts';
+import { askResource, RESOURCES_AT_ONCE } from './resource-client.ts';
+
+const AT_ONCE = 200;
+
+/** `version` is that of an object to delete, and null where the whole Resource is to be erased. */
+type Row = Record<keyof ObjectRef | 'cluster' | 'epoch', string> & { id: number; version: string | null };
+
+/** Resources that a catalog has yet to visit, because their Namespace, their CRD or their cluster was deleted. */
+export class Removals {
+  static readonly TABLE = `
+    CREATE TABLE removals (
+      id INTEGER PRIMARY KEY AUTOINCREMENT, cluster TEXT NOT NULL, epoch TEXT NOT NULL,
+      "group" TEXT NOT NULL, kind TEXT NOT NULL, namespace TEXT NOT NULL, name TEXT NOT NULL, version TEXT
+    );`;
+
+  readonly #sql: SqlStorage;
+  readonly #env: Env;
+
+  constructor(sql: SqlStorage, env: Env) {
+    this.#sql = sql;
+    this.#env = env;
+  }
+
+  get pending(): boolean {
+    return this.#sql.exec('SELECT id FROM removals LIMIT 1').toArray().length > 0;
+  }
+
+  deleteObjects(cluster: string, epoch: string, selection: Partial<Selection>): void {
+    const { terms, values } = conditionOf(selection);
+    this.#queue(`version FROM entries WHERE live AND ${terms.join(' AND ')}`, [cluster, epoch, ...values]);
+  }
+
+  eraseResources(cluster: string, epoch: string): void {
+    this.#sql.exec('DELETE FROM removals WHERE version IS NOT NULL');
+    this.#queue('NULL FROM entries', [cluster, epoch]);
+  }
+
+  /** Visits as many as one request may. Each visit is safe to repeat. */
+  async visitSome(): Promise<void> {
+    const rows = this.#sql.exec<Row>('SELECT * FROM removals ORDER BY id LIMIT ?', AT_ONCE).toArray();
+    await mapConcurrently(rows, RESOURCES_AT_ONCE, async ({ id, cluster, epoch, version, ...ref }) => {
+      const address = { cluster, epoch, ref };
+      await askResource(this.#env, address, (resource) =>
+        version === null ? resource.erase() : resource.collect(address, JSON.parse(version) as Version),
+      );
+      this.#sql.exec('DELETE FROM removals WHERE id = ?', id);
+    });
+  }
+
+  #queue(source: string, values: readonly string[]): void {
+    this.#sql.exec(`INSERT INTO removals SELECT NULL, ?, ?, "group", kind, namespace, name, ${source}`, ...values);
+  }
+}

@@ -1,0 +1,22 @@
+import { refKey } from '../../shared/api/object-ref.ts';
+import { callDurable } from '../durable-call.ts';
+import type { Env } from '../env.ts';
+import { paced } from './pacing.ts';
+import type { Address } from './records.ts';
+import { type Answer, type Remote, valueOf } from './remote.ts';
+import type { Resource } from './resource.ts';
+
+/** How many Resources one request keeps busy. */
+export const RESOURCES_AT_ONCE = 8;
+
+/** One call to the Resource at an address, which it wakes and may create: ask the catalog first. */
+export async function askResource<T>(
+  env: Env,
+  { cluster, epoch, ref }: Address,
+  call: (resource: Remote<Resource>) => Promise<Answer<T>>,
+  options = { idempotent: true },
+): Promise<T> {
+  const name = `${cluster}/${epoch}/${refKey(ref)}`;
+  const stub = (): Remote<Resource> => env.RESOURCE.getByName(name) as unknown as Remote<Resource>;
+  return valueOf(await paced(env, name, () => callDurable(() => call(stub()), options)));
+}

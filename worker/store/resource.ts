@@ -1,0 +1,211 @@
+import { DurableObject } from 'cloudflare:workers';
+import { ApiError, noSuchRoute } from '../../shared/api/status.ts';
+import { write } from '../../shared/api/write.ts';
+import { timestamp, type WriteRequest, type WriteResult } from '../../shared/api/write-request.ts';
+import { acknowledge, expiresAt } from '../../shared/drift/baseline.ts';
+import type { DriftIndex } from '../../shared/drift/drift-index.ts';
+import type { Env } from '../env.ts';
+import { CatalogClient } from './catalog-client.ts';
+import { type Definition, typesWith } from './defined-types.ts';
+import { Journal } from './journal.ts';
+import { systemNamespace } from './namespaces.ts';
+import type { Address, State, Version } from './records.ts';
+import { clusterGone } from './refusals.ts';
+import { type Answer, answer } from './remote.ts';
+import { type Content, contentOf, objectOf, observed, trackingOf, versionOf } from './state.ts';
+import { judge, type Offer, type Verdict } from './sync-order.ts';
+
+const FIRST_RETRY_MS = 1000;
+const LATER_RETRY_MS = 10_000;
+
+export interface WriteOrder {
+  readonly apiVersion: string;
+  readonly definition?: Definition;
+  readonly request: WriteRequest;
+}
+
+export type WriteAnswer = Omit<WriteResult, 'object'>;
+
+export interface SyncOrder extends Offer {
+  readonly definition?: Definition;
+  /** Left out for a deletion. */
+  readonly object?: string;
+}
+
+/** What a change may depend on. */
+interface Moment {
+  readonly state: State | undefined;
+  /** The number that a new state gets. */
+  readonly revision: number;
+  readonly now: string;
+}
+
+interface Decision<T> {
+  /** Left out if nothing is to be stored. */
+  readonly next?: Content & { readonly revision?: number };
+  readonly result: T;
+}
+
+/** The one serialized actor for one object. It holds the object, its baselines and its history. */
+export class Resource extends DurableObject<Env> {
+  readonly #journal = new Journal(this.ctx.storage);
+  #publishing: Promise<void> | undefined;
+
+  /** A write through the Kubernetes API, to a standalone cluster. */
+  write(address: Address, { apiVersion, definition, request }: WriteOrder): Promise<Answer<WriteAnswer>> {
+    return answer(async () => {
+      const type = (await typesWith(this.#catalog(address), definition)).byKind(apiVersion, address.ref.kind);
+      if (!type) throw noSuchRoute();
+      return this.#change(address, ({ state, revision, now }) => {
+        const stored = objectOf(state);
+        const stamps = { now, uid: crypto.randomUUID(), resourceVersion: String(revision) };
+        const before = stored ?? systemNamespace(address.ref, stamps);
+        const { object, ...result } = write(type, before, request, stamps);
+        if (result.outcome === 'unchanged') return { result };
+        const after = result.outcome === 'deleted' ? undefined : object;
+        const writer = request.manager ? { manager: request.manager, subresource: request.subresource } : undefined;
+        return {
+          result,
+          next: observed(state, versionOf(object), { before, after, now, schema: type.schema, writer }),
+        };
+      });
+    });
+  }
+
+  /** Takes what a sync saw, unless something later is held. */
+  sync(address: Address, order: SyncOrder): Promise<Answer<Verdict>> {
+    return answer(async () => {
+      const types = await typesWith(this.#catalog(address), order.definition);
+      const schema = types.byKind(order.version.apiVersion, address.ref.kind)?.schema;
+      return this.#change(address, ({ state, now }) => {
+        const result = judge(state && { ...state, exists: state.object !== undefined }, order);
+        if (result === 'ignored' || result === 'unchanged') return { result };
+        const version = order.exists ? order.version : lastVersion(state, order.version);
+        return {
+          result,
+          next: observed(state, version, { before: objectOf(state), after: objectOf(order), now, schema }),
+        };
+      });
+    });
+  }
+
+  /** Deletes an object whose Namespace or CRD is gone, whatever its finalizers, unless it is a new one of that name. */
+  collect(address: Address, { uid }: Version): Promise<Answer<void>> {
+    return answer(() =>
+      this.#change(address, ({ state, now }) => {
+        const isDue = state?.object !== undefined && state.version.uid === uid;
+        return { result: undefined, next: isDue ? observed(state, state.version, { now }) : undefined };
+      }),
+    );
+  }
+
+  /** Accepts a deletion as intended. False if the object is not a deleted one. */
+  acknowledge(address: Address): Promise<Answer<boolean>> {
+    return answer(() =>
+      this.#change(address, ({ state }) => {
+        const tracking = trackingOf(state);
+        if (!state || tracking?.deletedAt === undefined) return { result: false };
+        return { result: true, next: contentOf({ ...state, object: undefined, tracking: acknowledge(tracking) }) };
+      }),
+    );
+  }
+
+  /** Takes an exported state, with its counter, if nothing has been written here. */
+  restore(address: Address, exported: State): Promise<Answer<void>> {
+    return answer(() =>
+      this.#change(address, ({ state }) => ({ result: undefined, next: state ? undefined : exported })),
+    );
+  }
+
+  /** Leaves nothing stored. Only for a deleted cluster, whose addresses are never used again. */
+  erase(): Promise<Answer<void>> {
+    return answer(() => this.#erase());
+  }
+
+  /** Publishes what a failure left pending, and forgets a deletion that has expired. */
+  override async alarm(): Promise<void> {
+    const address = this.#journal.position?.address;
+    if (!address) return;
+    // The runtime gives up on an alarm that keeps failing, so the next one is set first.
+    void this.ctx.storage.setAlarm(Date.now() + LATER_RETRY_MS);
+    await answer(async () => {
+      await this.#change(address, ({ state }) => {
+        const hasExpired = state && (expiryOf(state) ?? Infinity) <= Date.now();
+        return { result: undefined, next: hasExpired ? { version: state.version, seenAt: state.seenAt } : undefined };
+      });
+      this.#rest();
+    });
+  }
+
+  /** Every change goes through here. `decide` is synchronous, so no other request comes between its read and the write. */
+  async #change<T>(address: Address, decide: (moment: Moment) => Decision<T>): Promise<T> {
+    const state = this.#journal.latest();
+    const revision = (state?.revision ?? 0) + 1;
+    try {
+      const { next, result } = decide({ state, revision, now: timestamp(Date.now()) });
+      if (next) {
+        this.#journal.append(address, { revision, ...next });
+        void this.ctx.storage.setAlarm(Date.now() + FIRST_RETRY_MS);
+      }
+      return result;
+    } finally {
+      // A refusal or a no-op rests on the latest state too, so that must be readable before either is given.
+      await this.#publish(address);
+    }
+  }
+
+  /** Resolves once the catalog has every state so far. Writes that arrive together share a call. */
+  async #publish(address: Address): Promise<void> {
+    const { revision = 0 } = this.#journal.position ?? {};
+    while ((this.#journal.position?.published ?? 0) < revision) {
+      if (!this.#journal.position) throw clusterGone(address.cluster);
+      this.#publishing ??= this.#publishSome(address).finally(() => {
+        this.#publishing = undefined;
+      });
+      await this.#publishing;
+    }
+  }
+
+  async #publishSome(address: Address): Promise<void> {
+    const states = this.#journal.unpublished();
+    const clusterExists = await this.#catalog(address)
+      .ask((catalog) => catalog.publish(address, states))
+      .catch((error: unknown) => {
+        // With Retry-After, a client would make the write a second time.
+        const message = 'the latest write to this object is stored, but cannot be read until the catalog answers again';
+        throw error instanceof ApiError
+          ? new ApiError(503, 'ServiceUnavailable', `${message}: ${error.message}`)
+          : error;
+      });
+    if (!clusterExists) return this.#erase();
+    this.#journal.markPublished(states.at(-1)?.revision ?? 0);
+    this.#rest();
+  }
+
+  /** With nothing pending, the alarm is needed only for a deletion's expiry. */
+  #rest(): void {
+    const { position } = this.#journal;
+    if (position && position.published < position.revision) return;
+    const expiry = expiryOf(this.#journal.latest());
+    void (expiry === undefined ? this.ctx.storage.deleteAlarm() : this.ctx.storage.setAlarm(expiry));
+  }
+
+  async #erase(): Promise<void> {
+    await Promise.all([this.ctx.storage.deleteAlarm(), this.ctx.storage.deleteAll()]);
+  }
+
+  #catalog({ cluster }: Address): CatalogClient {
+    return new CatalogClient(this.env, cluster);
+  }
+}
+
+function expiryOf(state: State | undefined): number | undefined {
+  if (state?.index === undefined || state.object !== undefined) return undefined;
+  return expiresAt(JSON.parse(state.index) as DriftIndex);
+}
+
+/** What a deletion says of the object's version, filled in from what was held. */
+function lastVersion(state: State | undefined, { uid, resourceVersion }: Version): Version {
+  const held = state?.version ?? { apiVersion: '' };
+  return { ...held, uid: uid ?? held.uid, resourceVersion: resourceVersion ?? held.resourceVersion, hash: undefined };
+}

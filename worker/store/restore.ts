@@ -1,0 +1,39 @@
+import { mapConcurrently } from '../../shared/protocol/batches.ts';
+import type { ClusterMode } from '../../shared/protocol/cluster.ts';
+import type { ExportRecord, RestoreRequest } from '../../shared/protocol/export.ts';
+import { equal } from '../../shared/value/json.ts';
+import type { Env } from '../env.ts';
+import type { CatalogClient } from './catalog-client.ts';
+import { atTheDoor, hashOf } from './digests.ts';
+import type { State } from './records.ts';
+import { alreadyInUse } from './refusals.ts';
+import { askResource, RESOURCES_AT_ONCE } from './resource-client.ts';
+import { contentOf, versionOf } from './state.ts';
+
+/** Brings a part of an export into the cluster that its first part created. It is safe to repeat. */
+export async function restoreBatch(
+  catalog: CatalogClient,
+  { id, mode, records = [], coverage }: RestoreRequest,
+): Promise<void> {
+  const { env, cluster } = catalog;
+  const { epoch, restore } = await catalog.ask((remote) => remote.startRestore(cluster, mode, id));
+  if (restore?.finished && records.length > 0) throw alreadyInUse(cluster);
+  await mapConcurrently(records, RESOURCES_AT_ONCE, async (record) => {
+    const { group, kind, namespace, name } = record;
+    const address = { cluster, epoch, ref: { group, kind, namespace, name } };
+    const state = await stateOf(env, record, mode);
+    await askResource(env, address, (resource) => resource.restore(address, state));
+  });
+  if (coverage) await catalog.ask((remote) => remote.finishRestore(cluster, epoch, coverage));
+}
+
+async function stateOf(env: Env, record: ExportRecord, mode: ClusterMode): Promise<State> {
+  const { apiVersion, uid, resourceVersion, revision, seenAt } = record;
+  const object = record.object && (await atTheDoor(env, record.object));
+  // An export holds only digests. If values were edited into a Secret, its baselines may hold them too.
+  const tracking = equal(object, record.object) ? record.tracking : undefined;
+  const version = object ? versionOf(object) : { apiVersion, uid, resourceVersion };
+  const content = contentOf({ version, object, tracking, seenAt });
+  const hash = mode === 'mirror' && content.object !== undefined ? await hashOf(content.object) : undefined;
+  return { ...content, revision, version: { ...version, hash } };
+}
