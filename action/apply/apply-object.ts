@@ -57,13 +57,20 @@ async function applyCeding(
   destination: Destination,
   settings: ApplySettings,
 ): Promise<{ body: JsonObject; live: JsonObject; ceded: FieldSet }> {
-  const { cede } = settings;
+  const { cede, force } = settings;
+  const mayCede = cede.length > 0;
   try {
-    return { body, live: await send(body, destination, settings), ceded: FieldSet.EMPTY };
+    // Forcing at once would take the ceded fields too.
+    return {
+      body,
+      live: await send(body, destination, { ...settings, force: force && !mayCede }),
+      ceded: FieldSet.EMPTY,
+    };
   } catch (error) {
-    if (cede.length === 0 || !isRefusal(error, 409) || causesOf(error).length === 0) throw error;
+    if (!mayCede || !isRefusal(error, 409) || causesOf(error).length === 0) throw error;
     const conflicts = conflictsIn(error, await read(destination));
-    const ceded = conflicts.length === causesOf(error).length && fieldsToCede(cede, refOf(body), conflicts);
+    const ceded =
+      (force || conflicts.length === causesOf(error).length) && fieldsToCede(cede, refOf(body), conflicts, force);
     if (!ceded) throw error;
     const rest = withoutCeded(body, ceded, await destination.schema());
     return { body: rest, live: await send(rest, destination, settings), ceded };

@@ -22,7 +22,8 @@ export function renderDiff({ objects }: Report, paint: Paint): string {
 
 function linesOf(object: ObjectReport): [Style, string][] {
   const { cluster, outcome, reason, changes, conflicts, overwrites } = object;
-  const remark = outcome === 'create' ? ': not in the cluster' : reason === undefined ? '' : `: ${outcome}: ${reason}`;
+  const state = outcome === 'create' ? 'not in the cluster' : [outcome, reason].filter(Boolean).join(': ');
+  const remark = changes.length > 0 && reason === undefined ? '' : `: ${state}`;
   const holders = new Map([...conflicts, ...overwrites].map(({ path, manager }) => [path, manager]));
   return [
     ['bold', `${describeRef(object)}${cluster ? ` in ${cluster}` : ''}${remark}`],

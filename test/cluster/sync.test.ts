@@ -1,0 +1,297 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { mapConcurrently } from '../../shared/protocol/batches.ts';
+import type { JsonObject } from '../../shared/value/json.ts';
+import { parseYamlValue } from '../../shared/value/yaml-read.ts';
+import { built } from '../support/cli.ts';
+import { useClusters } from '../support/commands.ts';
+import { KubeApiServer } from '../support/kube-apiserver.ts';
+import { kubeconfigFor, startRelay } from '../support/kube-relay.ts';
+import { configMap, policy, policyDefinition, stream, webApp } from '../support/web-app.ts';
+
+let kube: KubeApiServer;
+const newCluster = useClusters(() => kube.env);
+const EVENTUALLY = { timeout: 120_000, interval: 200 };
+/** More than one page. */
+const CONFIG_MAPS = 300;
+const BULK = '/api/v1/namespaces/bulk/configmaps';
+const isSecondPage = (url: URL) => url.pathname.endsWith('/configmaps') && url.searchParams.has('continue');
+
+const apply = (...manifests: JsonObject[]) =>
+  kube.kubectl(['apply', '--server-side', '--field-manager=gitops', '-f', '-'], stream(...manifests));
+const put = (name: string, key = 'value') =>
+  kube.request('PATCH', `${BULK}/${name}?fieldManager=gitops`, { body: configMap(name, { key }, 'bulk') });
+const drop = (name: string) => kube.request('DELETE', `${BULK}/${name}`);
+
+beforeAll(async () => {
+  kube = await KubeApiServer.start({ controllers: ['deployment', 'replicaset', 'garbagecollector'] });
+  await kube.kubectl(['apply', '-k', 'examples/in-cluster']);
+  await kube.kubectl(['create', 'namespace', 'bulk']);
+  await mapConcurrently([...Array(CONFIG_MAPS).keys()], 8, (index) => put(`map-${index}`));
+  await apply(webApp());
+});
+afterAll(() => kube?.stop());
+
+async function exampleAccount() {
+  const token = (await kube.kubectl(['create', 'token', 'fieldgate-sync', '-n', 'fieldgate'])).trim();
+  return kubeconfigFor({ server: kube.url, 'certificate-authority': kube.caFile }, { token });
+}
+
+function newMirror() {
+  const cluster = newCluster();
+  const { flags, api } = cluster;
+  const contents = ({ items }: any) => items.map(({ metadata: { name, uid }, data }: any) => ({ name, uid, data }));
+  return {
+    ...cluster,
+    sync: (kubeconfig: string, ...args: string[]) =>
+      cluster.run(['sync', '--kubeconfig', kubeconfig, ...flags, ...args]),
+    check: async (...manifests: JsonObject[]) =>
+      (await cluster.report(['check', '-f', '-', '--field-manager', 'gitops', ...flags], stream(...manifests))).objects,
+    holds: async (name: string) => (await api.send('GET', `${BULK}/${name}`)).status === 200,
+    async expectEqualToCluster() {
+      const expected = contents((await kube.request('GET', BULK)).body);
+      await expect.poll(async () => contents(await api.ok('GET', BULK)), EVENTUALLY).toEqual(expected);
+    },
+    async watch(kubeconfig: string, ...args: string[]) {
+      const command = [built('cli.js'), 'sync', '--watch', '--kubeconfig', kubeconfig, ...flags, ...args];
+      const child = spawn(process.execPath, command, { env: cluster.environment });
+      const closed = once(child, 'close');
+      let log = '';
+      child.stderr.on('data', (text) => (log += text));
+      const stop = async () => (child.kill(), (await closed)[0]);
+      onTestFinished(async () => void (await stop()));
+      await expect.poll(() => log, EVENTUALLY).toContain('watching for changes');
+      return { stop };
+    },
+  };
+}
+
+describe('a ServiceAccount that holds only the example ClusterRole', () => {
+  it('has the role that --print-role gives, which grants no Secrets', async () => {
+    const { stdout } = await newCluster().run(['sync', '--print-role', '--kubeconfig', await exampleAccount()]);
+    expect(parseYamlValue(stdout)).toEqual(
+      parseYamlValue(readFileSync('examples/in-cluster/cluster-role.yaml', 'utf8')),
+    );
+    const asked = await kube.run('kubectl', [
+      'auth',
+      'can-i',
+      'list',
+      'secrets',
+      '--kubeconfig',
+      await exampleAccount(),
+    ]);
+    expect(asked.stdout.trim()).toBe('no');
+  });
+
+  it('syncs every default kind, and then uploads nothing', async () => {
+    const { sync, check, api, expectEqualToCluster } = newMirror();
+    const first = await sync(await exampleAccount());
+    expect(first).toMatchObject({ status: 0, stderr: expect.not.stringContaining('forbidden') });
+    await expectEqualToCluster();
+    const named = (kind: string) => ({ apiVersion: 'v1', kind, metadata: { name: 'new' } });
+    expect(await check(webApp(), named('ConfigMap'), named('Pod'), named('Secret'))).toMatchObject([
+      { outcome: 'unchanged' },
+      { outcome: 'create' },
+      { outcome: 'unknown', reason: expect.stringContaining('--kind all,pods') },
+      { outcome: 'skipped' },
+    ]);
+    const { mark } = await api.ok('GET', '/sync');
+    expect((await sync(await exampleAccount())).stdout).toMatch(/: 0 stored, \d+ unchanged, 0 removed/);
+    expect((await api.ok('GET', '/sync')).mark).toEqual(mark);
+  });
+
+  it('passes a kubectl scale on to a check under --watch', async ({ annotate }) => {
+    const { watch, check, api } = newMirror();
+    const watching = await watch(await exampleAccount());
+    await kube.kubectl(['scale', 'deployment/web', '--replicas=7']);
+    const scaledAt = performance.now();
+    const replicas = async () =>
+      (await api.ok('GET', '/apis/apps/v1/namespaces/default/deployments/web')).spec.replicas;
+    await expect.poll(replicas, { ...EVENTUALLY, interval: 10 }).toBe(7);
+    const mirroredAt = performance.now();
+    expect(await check(webApp())).toMatchObject([
+      { conflicts: [{ path: '.spec.replicas', manager: 'kubectl', live: 7 }] },
+    ]);
+    await annotate(
+      `in the mirror after ${Math.round(mirroredAt - scaledAt)} ms; check done after ${Math.round(performance.now() - scaledAt)} ms`,
+    );
+    expect(await watching.stop()).toBe(0);
+  });
+});
+
+describe('a listing that fails', () => {
+  it('deletes nothing when it is forbidden, and makes the kind unknown', async () => {
+    const { sync, check, holds } = newMirror();
+    await sync(kube.kubeconfig, '--kind', 'cm');
+    await kube.kubectl(['create', 'serviceaccount', 'nobody']);
+    const token = (await kube.kubectl(['create', 'token', 'nobody'])).trim();
+    const result = await sync(kubeconfigFor({ server: kube.url, 'certificate-authority': kube.caFile }, { token }));
+    expect(result).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining('0 removed'),
+      stderr: expect.stringContaining('forbidden'),
+    });
+    expect(await holds('map-99')).toBe(true);
+    expect(await check(configMap('new'))).toMatchObject([
+      { outcome: 'unknown', reason: expect.stringContaining('forbidden') },
+    ]);
+  });
+
+  it('deletes nothing when it is cut short, and removes what is gone once it is whole', async () => {
+    const { sync, holds, expectEqualToCluster } = newMirror();
+    const relay = await startRelay(kube);
+    await sync(relay.kubeconfig, '--kind', 'cm');
+    await drop('map-0');
+    relay.hook = (url, response) =>
+      isSecondPage(url) && response.writeHead(200).end('{"kind":"ConfigMapList","items":[{"meta');
+    expect(await sync(relay.kubeconfig, '--kind', 'cm')).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('removed nothing of, ConfigMap'),
+    });
+    expect([await holds('map-0'), await holds('map-99')]).toEqual([true, true]);
+    relay.hook = () => {};
+    expect((await sync(relay.kubeconfig, '--kind', 'cm')).stdout).toContain('1 removed');
+    await expectEqualToCluster();
+  });
+
+  it('does not vouch for a kind that it never finished', async () => {
+    const { sync, check } = newMirror();
+    const relay = await startRelay(kube);
+    relay.hook = (url, response) => isSecondPage(url) && response.destroy();
+    expect((await sync(relay.kubeconfig)).status).toBe(2);
+    expect(await check(configMap('map-99', undefined, 'bulk'))).toMatchObject([{ outcome: 'unknown' }]);
+  });
+});
+
+it('leaves alone the namespaces that it is not asked for', async () => {
+  const { sync, check, holds } = newMirror();
+  await sync(kube.kubeconfig, '--kind', 'cm', '-n', 'bulk');
+  expect(await check(configMap('new'), configMap('new', undefined, 'bulk'))).toMatchObject([
+    { outcome: 'unknown' },
+    { outcome: 'create' },
+  ]);
+  await sync(kube.kubeconfig, '--kind', 'cm', '-n', 'default');
+  expect(await holds('map-99')).toBe(true);
+});
+
+it("keeps a Secret's digest with --secrets, and never its value", async () => {
+  const { sync, check, api } = newMirror();
+  const secret = (key: string) => ({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: 'db', namespace: 'default' },
+    data: { key: btoa(key) },
+  });
+  await apply(secret('hunter2'));
+  await sync(kube.kubeconfig, '--kind', 'secrets', '--secrets');
+  expect((await api.ok('GET', '/api/v1/namespaces/default/secrets/db')).data.key).not.toBe(btoa('hunter2'));
+  expect([...(await check(secret('hunter2'))), ...(await check(secret('other')))]).toMatchObject([
+    { outcome: 'unchanged' },
+    { outcome: 'update' },
+  ]);
+});
+
+describe.each(['API server', 'Worker'])('a restart of the %s', (end) => {
+  async function restart({ worker }: ReturnType<typeof newMirror>, whileDown: () => Promise<void>) {
+    if (end !== 'Worker') return kube.restart(whileDown);
+    await worker.kill();
+    await whileDown();
+    await worker.start();
+  }
+
+  it('in the middle of a listing ends with the mirror equal to the cluster', async () => {
+    const mirror = newMirror();
+    const relay = await startRelay(kube);
+    let restarted: Promise<void> | undefined;
+    // The second page is let through once that end is down, and it stays down for longer than one request's retries.
+    relay.hook = (url) =>
+      isSecondPage(url) &&
+      !restarted &&
+      new Promise<void>((isDown) => {
+        restarted = restart(mirror, () => (isDown(), new Promise((resolve) => setTimeout(resolve, 5000))));
+      });
+    expect(await mirror.sync(relay.kubeconfig, '--kind', 'cm')).toMatchObject({
+      status: 0,
+      stderr: expect.stringContaining('trying again'),
+    });
+    await restarted;
+    await mirror.expectEqualToCluster();
+  });
+
+  it('under --watch ends with the mirror equal to the cluster', async () => {
+    const mirror = newMirror();
+    const tag = end === 'Worker' ? 1 : 2;
+    const change = async () =>
+      void (await Promise.all([drop(`map-1${tag}`), put(`map-2${tag}`, 'changed'), put(`new-${tag}`)]));
+    await mirror.watch(kube.kubeconfig, '--kind', 'cm');
+    await restart(
+      mirror,
+      end === 'Worker'
+        ? () => change().then(() => new Promise((resolve) => setTimeout(resolve, 5000)))
+        : async () => {},
+    );
+    if (end !== 'Worker') await change();
+    await mirror.expectEqualToCluster();
+  });
+});
+
+describe('--watch', () => {
+  const isFullList = (url: URL) => url.pathname.endsWith('/configmaps') && url.searchParams.get('limit') === '250';
+
+  it('resumes a dropped watch without listing, and lists again after a 410', async () => {
+    const { watch, expectEqualToCluster } = newMirror();
+    const relay = await startRelay(kube);
+    await watch(relay.kubeconfig, '--kind', 'cm');
+    relay.requests.length = 0;
+    relay.dropWatches();
+    await Promise.all([drop('map-30'), put('map-31', 'changed')]);
+    await expectEqualToCluster();
+    expect(relay.requests.filter(isFullList)).toEqual([]);
+
+    // The server no longer has the changes since version 1.
+    relay.hook = (url) =>
+      url.searchParams.has('watch') && !relay.requests.some(isFullList) && url.searchParams.set('resourceVersion', '1');
+    relay.dropWatches();
+    await Promise.all([drop('map-32'), put('map-33', 'changed')]);
+    await expectEqualToCluster();
+    expect(relay.requests.some(isFullList)).toBe(true);
+  });
+
+  it('notices a new CRD without waiting for a heartbeat, and its removal', async () => {
+    const { watch, check, api } = newMirror();
+    await watch(kube.kubeconfig, '--heartbeat', '3600');
+    await apply(policyDefinition());
+    await kube.kubectl(['wait', '--for=condition=Established', 'crd/policies.example.com']);
+    await apply(policy());
+    await expect.poll(() => check(policy()), EVENTUALLY).toMatchObject([{ outcome: 'unchanged' }]);
+    await kube.kubectl(['delete', 'crd', 'policies.example.com']);
+    const kinds = async () => (await api.ok('GET', '')).coverage.listings.map(({ kind }: any) => kind);
+    await expect.poll(kinds, EVENTUALLY).not.toContain('Policy');
+    expect(await check(policyDefinition(), policy())).toMatchObject([{ outcome: 'create' }, { outcome: 'create' }]);
+  });
+
+  it('keeps an idle mirror fresh, but not one whose watch is down', async () => {
+    const { watch, check, write, api } = newMirror();
+    const relay = await startRelay(kube);
+    await watch(relay.kubeconfig, '--kind', 'cm', '--heartbeat', '1');
+    const confirmedAt = async () =>
+      Date.parse((await api.ok('GET', '')).coverage.listings.find(({ kind }: any) => kind === 'ConfigMap').at);
+    await expect.poll(confirmedAt, EVENTUALLY).toBeGreaterThan((await confirmedAt()) + 2000);
+
+    write('.fieldgate.yaml', 'stale-after: 3s\n');
+    relay.hook = (url, response) => url.searchParams.has('watch') && response.destroy();
+    relay.dropWatches();
+    await expect
+      .poll(() => check(configMap('new')), EVENTUALLY)
+      .toMatchObject([{ outcome: 'unknown', reason: expect.stringContaining('stale') }]);
+  });
+
+  it('fills the mirror again when it is deleted', async () => {
+    const { watch, api, expectEqualToCluster } = newMirror();
+    await watch(kube.kubeconfig, '--kind', 'cm', '--heartbeat', '1');
+    await api.ok('DELETE', '');
+    await expectEqualToCluster();
+  });
+});
