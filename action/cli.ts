@@ -40,7 +40,15 @@ const program = new Command('fieldgate')
   .description('Forecasts what a change to manifests will do to a live Kubernetes cluster, field by field.')
   .version(version)
   .addHelpText('after', '\nExit status: 0 passed, 1 findings that fail the gate, 2 could not run.')
-  .configureOutput({ outputError: (message) => printNote(message.replace(/^error: /, '').trimEnd()) })
+  .configureOutput({
+    outputError: (message) =>
+      printNote(
+        message
+          .replace(/^error: /, '')
+          .trimEnd()
+          .replaceAll('\n', ' '),
+      ),
+  })
   .exitOverride();
 
 try {

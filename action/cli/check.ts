@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { CHECK_FAILS_ON } from '../../shared/report/gate.ts';
+import { CannotRun } from '../cannot-run.ts';
 import {
   addManifestFlags,
   addReportFlags,
@@ -24,6 +25,7 @@ export function register(program: Command): void {
     .option('--changed-only', 'with --base, leave out what the change does not touch (the default without -f)');
   addReportFlags(command, CHECK_FAILS_ON);
   command.action(async ({ filename: paths = [], output, changedOnly = paths.length === 0, ...flags }: Flags) => {
+    if (command.opts().changedOnly && flags.base === undefined) throw new CannotRun('--changed-only needs --base');
     const { check } = await import('../commands/check.ts');
     const token = process.env.FIELDGATE_TOKEN;
     const { report, failOn } = await check({

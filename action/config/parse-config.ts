@@ -50,5 +50,6 @@ function problemOf(issue: v.BaseIssue<unknown>): string {
   if (issue.input === undefined) return 'is required';
   if (issue.message.startsWith('must ')) return issue.message;
   const expected = issue.expected ?? '';
+  if (expected === 'string' && typeof issue.input !== 'object') return 'must be a string; quote it';
   return `must be ${TYPE_NAMES[expected] ?? `one of ${expected.replace(/[()"]/g, '').replaceAll(' |', ',')}`}`;
 }

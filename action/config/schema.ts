@@ -13,7 +13,7 @@ function setting<T extends v.GenericSchema>(
 
 const text = v.pipe(v.string(), v.nonEmpty('must not be empty'));
 const texts = v.pipe(v.array(text), v.nonEmpty('must not be empty'));
-const textMap = v.record(v.string(), v.string('must be a string; quote it'));
+const textMap = v.record(v.string(), v.string());
 const failures = v.pipe(v.array(v.picklist(FAILURES)), v.nonEmpty('must not be empty'));
 const failOn = v.union(
   [v.literal('none'), v.picklist(FAILURES), failures],
@@ -22,6 +22,10 @@ const failOn = v.union(
 const duration = v.pipe(
   v.string('must be a duration such as 90s, 15m, 2h or 1d'),
   v.regex(/^[1-9]\d{0,5}[smhd]$/, 'must be a duration such as 90s, 15m, 2h or 1d'),
+);
+const urlPrefix = v.pipe(
+  v.string(),
+  v.regex(/^(?:https?|oci):\/\/[^*@]+$/, 'must be an https://, http:// or oci:// prefix, without * or a login'),
 );
 const pointers = v.array(v.pipe(v.string(), v.regex(/^\//, 'must be a JSON pointer such as /spec/replicas')));
 
@@ -124,7 +128,10 @@ export const configSchema = v.strictObject({
     'Settings of fieldgate drift.',
   ),
   exclude: setting(texts, 'Files, folders and globs that are never read as manifests.'),
-  'remote-sources': setting(texts, 'URL prefixes from which overlays and chart dependencies may be fetched.'),
+  'remote-sources': setting(
+    v.array(urlPrefix),
+    'URL prefixes from which overlays and chart dependencies may be fetched.',
+  ),
   ...deployment,
   targets: setting(v.array(target), 'Maps manifests to clusters and deployers.'),
 });

@@ -11,27 +11,28 @@ export class ClusterChoice {
   readonly #chosen: string | undefined;
   readonly #hasServer: boolean;
   readonly #configured: ReadonlySet<string>;
+  readonly #isStranger: boolean;
 
-  constructor(config: Config, { cluster, server, paths }: InputOptions) {
+  constructor({ defaults, targets }: Config, { cluster, server }: InputOptions) {
     this.#chosen = cluster;
     this.#hasServer = server !== undefined;
-    const deployments = [config.defaults, ...config.targets];
-    this.#configured = new Set(deployments.flatMap(({ clusters }) => clusters ?? []));
-
-    // A misspelt name would leave out every manifest, and so pass every change.
-    const takesAny =
-      !config.defaults.clusters && (paths.length > 0 || config.targets.some(({ clusters }) => !clusters));
-    if (cluster !== undefined && this.#configured.size > 0 && !this.#configured.has(cluster) && !takesAny) {
-      throw new CannotRun(`the configuration has no cluster "${cluster}", only ${[...this.#configured].join(', ')}`);
-    }
+    this.#configured = new Set([defaults, ...targets].flatMap(({ clusters }) => clusters ?? []));
+    this.#isStranger =
+      cluster !== undefined && !this.#configured.has(cluster) && targets.every(({ clusters }) => clusters);
   }
 
   /** Empty if it goes only to other clusters. Undefined if nothing says where it goes. */
   clustersOf({ clusters }: Pick<Assignment, 'clusters'>): readonly string[] | undefined {
     if (clusters === 'none') return undefined;
-    if (clusters !== 'any') return clusters.filter((cluster) => cluster === (this.#chosen ?? cluster));
-    if (this.#chosen !== undefined || !this.#hasServer) return [this.#chosen ?? UNNAMED];
-    return undefined;
+    if (clusters === 'any')
+      return this.#chosen !== undefined || !this.#hasServer ? [this.#chosen ?? UNNAMED] : undefined;
+    // A misspelt name would leave out every manifest, and so pass every change.
+    if (this.#isStranger) {
+      throw new CannotRun(
+        `the configuration has no cluster "${this.#chosen}", only ${[...this.#configured].join(', ')}`,
+      );
+    }
+    return clusters.filter((cluster) => cluster === (this.#chosen ?? cluster));
   }
 
   /** Call with the clusters that got manifests. Gives the name under which those of UNNAMED are checked. */
@@ -39,7 +40,7 @@ export class ClusterChoice {
     if (hasUnmapped && this.#hasServer && this.#chosen === undefined && this.#configured.size === 0) {
       throw new CannotRun('a server needs the name of a cluster: give --cluster, or list clusters in .fieldgate.yaml');
     }
-    const named = [...clusters].filter((cluster) => cluster !== UNNAMED);
+    const named = [...clusters].filter((cluster) => cluster !== UNNAMED).sort();
     if (named.length > 1 && !this.#hasServer) {
       throw new CannotRun(`the manifests go to the clusters ${named.join(', ')}: say with --cluster which one is read`);
     }

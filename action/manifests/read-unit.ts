@@ -1,5 +1,4 @@
 import { substituteVariables } from '../../shared/manifest/flux-variables.ts';
-import type { Manifest } from '../../shared/manifest/manifest.ts';
 import { ManifestError, type ManifestFile, NO_MANIFEST, readManifests } from '../../shared/manifest/read-manifests.ts';
 import type { Json } from '../../shared/value/json.ts';
 import type { Deployment } from '../config/config.ts';
@@ -12,18 +11,13 @@ export interface RenderSettings extends Deployment {
   readonly parsed: Map<string, Json>;
 }
 
-export interface UnitContent extends ManifestFile {
-  /** CRDs that come with a chart, but which an upgrade does not apply. */
-  readonly definitions?: readonly Manifest[];
-}
-
 /** The manifests that the deployer would get from a unit. `isNamed`: the user asked for this very file. */
 export async function readUnit(
   tree: Tree,
   unit: Unit,
   settings: RenderSettings,
   isNamed: boolean,
-): Promise<UnitContent> {
+): Promise<ManifestFile> {
   switch (unit.type) {
     case 'file':
       return withVariables(await readFile(tree, unit.path, settings, isNamed), settings);
@@ -44,10 +38,13 @@ async function readFile(tree: Tree, path: string, { parsed }: RenderSettings, is
   }
 }
 
-/** JSON with comments, or some tool's template, that shows no sign of being a manifest. Other broken YAML is an error. */
+/** JSON with comments, a template or YAML beyond kubectl's, with no sign of a manifest. Other broken YAML is an error. */
 function isOtherLanguage(path: string, text: string): boolean {
   const isJsonWithComments = /\.json$/i.test(path) && /^[ \t]*\/[/*]|[ \t]\/\/ |\*\//m.test(text);
-  return (isJsonWithComments || /\{\{|\{%|<%/.test(text)) && !/\b(?:apiVersion|kind|metadata)["']?\s*:/i.test(text);
+  return (
+    (isJsonWithComments || /\{\{|\{%|<%|^%YAML |^--- [^\s#]/m.test(text)) &&
+    !/\b(?:apiVersion|kind|metadata)["']?\s*:/i.test(text)
+  );
 }
 
 export function withVariables(file: ManifestFile, { variables, options }: Deployment): ManifestFile {

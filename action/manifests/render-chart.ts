@@ -1,13 +1,13 @@
 import { basename, join } from 'node:path';
 import type { Manifest } from '../../shared/manifest/manifest.ts';
-import { ManifestError } from '../../shared/manifest/read-manifests.ts';
+import { ManifestError, type ManifestFile } from '../../shared/manifest/read-manifests.ts';
 import { markUnsettled } from '../../shared/manifest/unsettled.ts';
 import type { ProgramResult } from '../run-program.ts';
 import type { Chart } from './chart.ts';
 import { ChartCopy } from './chart-copy.ts';
 import { type ChartExport, exportChart, runHelm } from './export-chart.ts';
 import { probeTemplate, readsCluster } from './probe-template.ts';
-import type { RenderSettings, UnitContent } from './read-unit.ts';
+import type { RenderSettings } from './read-unit.ts';
 import { mentionsSecret, redact, valueText } from './redact.ts';
 import { type RenderedText, readRendered, refuseEmpty } from './rendered.ts';
 import { inSandbox } from './sandbox.ts';
@@ -20,7 +20,7 @@ const LEAVES_CRDS: ReadonlySet<string> = new Set(['auto', 'helm', 'flux']);
 const CRDS_FOLDER = /^[^/]+\/(?:charts\/[^/]+\/)*crds\//;
 
 /** Renders a chart with the real Helm, which gets no cluster, plug-in or post-renderer. */
-export function renderChart(tree: Tree, chart: Chart, settings: RenderSettings): Promise<UnitContent> {
+export function renderChart(tree: Tree, chart: Chart, settings: RenderSettings): Promise<ManifestFile> {
   return inSandbox(tree, chart.file, async (sandbox) => {
     const context = { tree, sandbox, remoteSources: settings.remoteSources };
     const sources = await exportChart(chart, sandbox.pathOf(chart.path), context);
@@ -46,7 +46,7 @@ class ChartRender {
     this.#sources = sources;
   }
 
-  async run(): Promise<UnitContent> {
+  async run(): Promise<ManifestFile> {
     const args = await this.#arguments();
     const result = await runHelm(args, this.#chart, this.#context);
     if (result.status !== 0) throw await this.#failure(result);
@@ -73,7 +73,7 @@ class ChartRender {
   }
 
   /** Helm heads each template's output with a comment that names it. */
-  #read(output: string): UnitContent {
+  #read(output: string): ManifestFile {
     const leavesCrds = LEAVES_CRDS.has(this.#settings.options.deployer ?? 'auto');
     const [applied, crds]: [RenderedText[], RenderedText[]] = [[], []];
     for (const text of output.split(/^(?=---\n# Source: )/m)) {

@@ -17,13 +17,15 @@ export interface RenderedText {
 /** Output has no lines that a user could look up, so its manifests get none. */
 export function readRendered(pieces: readonly RenderedText[], parsed?: Map<string, Json>): ManifestFile {
   const manifests: Manifest[] = [];
+  const definitions: Manifest[] = [];
   let skipped: string | undefined;
   for (const { text, file } of pieces) {
     const read = readPiece(text, file, parsed);
     for (const { object } of read.manifests) manifests.push({ object, file });
+    for (const { object } of read.definitions ?? []) definitions.push({ object, file });
     if (read.skipped !== EMPTY) skipped ??= read.skipped;
   }
-  return { manifests, skipped };
+  return { manifests, definitions, skipped };
 }
 
 export function refuseEmpty(rendered: ManifestFile, file: string): ManifestFile {

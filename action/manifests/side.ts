@@ -1,11 +1,11 @@
 import { availableParallelism } from 'node:os';
-import { ManifestError } from '../../shared/manifest/read-manifests.ts';
+import { ManifestError, type ManifestFile } from '../../shared/manifest/read-manifests.ts';
 import { mapConcurrently } from '../../shared/protocol/batches.ts';
 import type { Json } from '../../shared/value/json.ts';
 import type { Config } from '../config/config.ts';
 import { type Assignment, assign } from './assign.ts';
 import type { ClusterChoice } from './cluster-choice.ts';
-import { readUnit, type UnitContent } from './read-unit.ts';
+import { readUnit } from './read-unit.ts';
 import type { Scope } from './scope.ts';
 import type { Tree } from './tree.ts';
 import { standIn } from './unmapped.ts';
@@ -19,7 +19,7 @@ export interface Context {
   readonly parsed: Map<string, Json>;
 }
 
-export interface Loaded extends Assignment, UnitContent {}
+export interface Loaded extends Assignment, ManifestFile {}
 
 /** The manifests of one side of a change. */
 export class Side {
@@ -64,7 +64,7 @@ export class Side {
     return loaded.flat();
   }
 
-  async #read(assignment: Assignment): Promise<UnitContent> {
+  async #read(assignment: Assignment): Promise<ManifestFile> {
     const { unit, deployment } = assignment;
     const { scope, config, choice, parsed } = this.#context;
     // Without a rule there are no settings to render with.

@@ -17,6 +17,8 @@ export function splitDocuments(stream: string): DocumentText[] {
   let [start, line] = [0, 1];
   const cut = (end: number, next: number): void => {
     const document = text.slice(start, end);
+    if (/^%(?:YAML|TAG) /.test(document))
+      throw new YamlSyntaxError('kubectl does not read a directive such as %YAML; remove it', line);
     if (/\S/.test(document)) documents.push({ text: document, line });
     line += countBreaks(document);
     start = next;
@@ -55,7 +57,7 @@ function* jsonBoundaries(text: string): Generator<number> {
 
 /** The line of the document's first content, after comments. */
 export function firstContentLine({ text, line }: DocumentText): number {
-  return line + countBreaks(text.slice(0, Math.max(text.search(/^[ \t]*[^\s#]/m), 0)));
+  return line + countBreaks(text.slice(0, Math.max(text.search(/^[ \t\ufeff]*[^\s#]/m), 0)));
 }
 
 function countBreaks(text: string): number {

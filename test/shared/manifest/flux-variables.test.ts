@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { substituteVariables } from '../../../shared/manifest/flux-variables.ts';
+
+const VARIABLES = { ENV: 'prod', COUNT: '3', QUOTED: '"3"', EMPTY: '' };
+const substitute = (value: string, metadata = {}) =>
+  substituteVariables({ object: { metadata, list: [value] } }, VARIABLES);
+
+test.each([
+  ['web-${ENV}', 'web-prod'],
+  ['${COUNT}', 3],
+  ['${QUOTED}', '3'],
+  ['a\n${COUNT}', 'a\n3'],
+  ['${UNSET:=small}', 'small'],
+  ['${EMPTY:-${ENV}}', 'prod'],
+  ['${ENV^^} ${ENV:1:2} ${ENV/od/e}', 'PROD ro pre'],
+  ['$${ENV} $ENV', '${ENV} $ENV'],
+])('%j becomes %j', (text, value) => {
+  expect(substitute(text)).toEqual({ object: { metadata: {}, list: [value] } });
+});
+
+test.each([
+  ['${ENV}-${UNSET}', 'the variable UNSET has no value in the configuration'],
+  ['${constructor}', 'the variable constructor has no value in the configuration'],
+  ['${ENV%%o*}', 'this form of ${...} is not evaluated'],
+])('%j cannot be known', (text, reason) => {
+  expect(substitute(text)).toEqual({
+    object: { metadata: {}, list: [text] },
+    unknowable: [{ at: ['list', 0], reason }],
+  });
+});
+
+test('an object can opt out', () => {
+  const annotations = { 'kustomize.toolkit.fluxcd.io/substitute': 'disabled' };
+  expect(substitute('${ENV}', { annotations }).object.list).toEqual(['${ENV}']);
+});
