@@ -1,3 +1,4 @@
+import { ipFamily } from '../value/address.ts';
 import type { Format } from './formats.ts';
 
 export interface Network {
@@ -9,29 +10,21 @@ export interface Network {
 
 const BITS = { IPv4: 32, IPv6: 128 };
 
-/** Leading zeros pass, as they do on the server. */
-function parseIpv4(text: string): bigint | undefined {
-  const bytes = text.split('.');
-  if (bytes.length !== 4 || !bytes.every((byte) => /^\d+$/.test(byte) && Number(byte) < 256)) return undefined;
-  return bytes.reduce((sum, byte) => (sum << 8n) | BigInt(byte), 0n);
-}
+const ipv4Bits = (text: string): bigint => text.split('.').reduce((sum, byte) => (sum << 8n) | BigInt(byte), 0n);
 
-function parseIpv6(text: string): bigint | undefined {
-  const tailAt = text.lastIndexOf(':') + 1;
-  const tail = parseIpv4(text.slice(tailAt));
-  const halves = (tail === undefined ? text : `${text.slice(0, tailAt)}0:0`).split('::');
+function ipv6Bits(text: string): bigint {
+  const tail = text.includes('.') ? text.slice(text.lastIndexOf(':') + 1) : '';
+  const halves = (tail ? text.replace(tail, '0:0') : text).split('::');
   const [front = [], back = []] = halves.map((half) => (half ? half.split(':') : []));
-  const omitted = 8 - front.length - back.length;
-  if (halves.length > 2 || (halves.length === 2 ? omitted < 1 : omitted !== 0)) return undefined;
-  const groups = [...front, ...Array<string>(omitted).fill('0'), ...back];
-  if (!groups.every((group) => /^0*[\da-f]{1,4}$/i.test(group))) return undefined;
-  return groups.reduce((sum, group) => (sum << 16n) | BigInt(`0x${group}`), 0n) | (tail ?? 0n);
+  const groups = [...front, ...Array<string>(8 - front.length - back.length).fill('0'), ...back];
+  return groups.reduce((sum, group) => (sum << 16n) | BigInt(`0x${group}`), 0n) | ipv4Bits(tail);
 }
 
-export function parseIp(text: string): Network | undefined {
-  const family = text.includes(':') ? 'IPv6' : 'IPv4';
-  const address = text.length > 100 ? undefined : family === 'IPv6' ? parseIpv6(text) : parseIpv4(text);
-  return address === undefined ? undefined : { family, address, prefix: BITS[family] };
+export function parseIp(written: string): Network | undefined {
+  // The built-in kinds still put up with leading zeros.
+  const text = written.replace(/(?<=^|[.:])0+(?=\d)/g, '');
+  const family = ipFamily(text);
+  return family && { family, address: family === 'IPv4' ? ipv4Bits(text) : ipv6Bits(text), prefix: BITS[family] };
 }
 
 export function parseCidr(text: string): Network | undefined {

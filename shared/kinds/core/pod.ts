@@ -3,14 +3,10 @@ import { canonicalJson } from '../../value/json-text.ts';
 import { type Behaviour, SPEC } from '../behaviour.ts';
 import { Cursor } from '../cursor.ts';
 import { gatedPodFields } from '../pod/defaults.ts';
-import { checkPodAnnotations, checkPodSpec } from '../pod/spec.ts';
+import { checkPodAnnotations, checkPodSpec, SYSTEM_PRIORITIES } from '../pod/spec.ts';
 
 const CONTAINER_LISTS = ['containers', 'initContainers'];
 const NODE_TROUBLES = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
-const SYSTEM_PRIORITIES = new Map([
-  ['system-cluster-critical', 2_000_000_000],
-  ['system-node-critical', 2_000_001_000],
-]);
 
 /** The admission plug-ins DefaultTolerationSeconds and Priority. The value of a cluster's own PriorityClass is not known. */
 function admit(spec: JsonObject, old: JsonObject | undefined): JsonObject {

@@ -1,4 +1,26 @@
 import type { ApiGroup } from '../behaviour.ts';
+import { dnsLabel } from '../formats.ts';
 import data from '../generated/node.ts';
+import { checkImmutable } from '../immutable.ts';
+import { checkLabels } from '../labels.ts';
+import { checkResourceList } from '../pod/resources.ts';
+import { checkTolerations } from '../pod/scheduling.ts';
 
-export const node: ApiGroup = { name: 'node.k8s.io', data, kinds: {} };
+export const node: ApiGroup = {
+  name: 'node.k8s.io',
+  data,
+  kinds: {
+    RuntimeClass: {
+      plainFinalizers: true,
+      createsOnReplace: true,
+      replaceNeedsVersion: true,
+      check(object) {
+        object.get('handler').is(dnsLabel);
+        checkResourceList(object.get('overhead', 'podFixed').named('limits'));
+        checkLabels(object.get('scheduling', 'nodeSelector'));
+        checkTolerations(object.get('scheduling', 'tolerations'));
+      },
+      checkUpdate: (next, old) => checkImmutable(next, old, 'handler'),
+    },
+  },
+};

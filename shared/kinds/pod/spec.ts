@@ -11,6 +11,10 @@ import { checkVolumes } from './volumes.ts';
 
 const APP_ARMOR = 'container.apparmor.security.beta.kubernetes.io/';
 export const PREEMPTION_POLICIES = ['PreemptLowerPriority', 'Never'];
+export const SYSTEM_PRIORITIES: ReadonlyMap<string, number> = new Map([
+  ['system-cluster-critical', 2_000_000_000],
+  ['system-node-critical', 2_000_001_000],
+]);
 
 export function checkPodTemplate(template: Cursor): void {
   const spec = template.get('spec');
