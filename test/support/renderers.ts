@@ -1,0 +1,36 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { afterEach, beforeEach, onTestFinished, vi } from 'vitest';
+import type { InputOptions } from '../../action/manifests/input.ts';
+import { toolPath } from './kube-apiserver.ts';
+import type { Repository } from './repository.ts';
+
+/** Puts the real Helm and Kustomize on PATH for each test of a file. */
+export function useRenderers() {
+  beforeEach(() => void vi.stubEnv('PATH', toolPath()));
+  afterEach(() => void vi.unstubAllEnvs());
+}
+
+export async function manifestsOf(repository: Repository, options: Partial<InputOptions>) {
+  const { clusters } = await repository.load(options);
+  return clusters.flatMap(({ targets }) => targets.flatMap(({ manifests }) => manifests));
+}
+
+export const failureOf = (work: Promise<unknown>) =>
+  work.then(
+    () => 'no failure',
+    (error: Error) => error.message,
+  );
+
+/** Serves files on loopback for the length of a test, and records what is asked for. */
+export async function serveFiles(files: Record<string, string | Buffer>) {
+  const requests: string[] = [];
+  const server = createServer(({ url = '' }, response) => {
+    requests.push(url);
+    response.writeHead(files[url] ? 200 : 404).end(files[url]);
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => void server.close());
+  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests };
+}
