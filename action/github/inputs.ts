@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { getInput } from '@actions/core';
 import * as v from 'valibot';
@@ -56,6 +57,8 @@ export function readPosting(): Posting {
 export function readInputs(workspace: string): Inputs {
   const { workingDirectory, live, kubeconfig, ...inputs } = read(Inputs);
   const cwd = resolve(workspace, workingDirectory);
+  if (!existsSync(cwd))
+    throw new CannotRun(`the input working-directory is "${workingDirectory}", which does not exist`);
   // Absolute, since the manifests may be read from another tree.
   return { ...inputs, cwd, live: live && resolve(cwd, live), kubeconfig: kubeconfig && resolve(cwd, kubeconfig) };
 }

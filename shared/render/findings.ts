@@ -86,7 +86,7 @@ function driftMessage({ path, type, unverified }: Drift): string | undefined {
   return unverified ? 'The expected value is unverified: it may already have held an edit.' : undefined;
 }
 
-function driftFinding(drift: Drift): Finding {
+export function driftFinding(drift: Drift): Finding {
   const { path, type, manager, expected, live, line, firstSeen } = drift;
   return {
     failure: 'drift',

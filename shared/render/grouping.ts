@@ -1,5 +1,5 @@
 import { describeRef } from '../api/object-ref.ts';
-import type { Failure } from '../report/gate.ts';
+import { FAILURES, type Failure } from '../report/gate.ts';
 import type { ObjectReport, Report } from '../report/report.ts';
 import { stringifyJson } from '../value/json-text.ts';
 import { type Finding, findingsOf, isCollision } from './findings.ts';
@@ -90,12 +90,18 @@ export function findingSections(groups: readonly Group[], { failOn }: Gate): Fin
     blocking,
     groups: shown
       .map((group) => ({ ...group, findings: group.findings.filter(({ failure }) => takes(failure)) }))
-      .filter(({ findings }) => findings.length > 0),
+      .filter(({ findings }) => findings.length > 0)
+      .sort((a, b) => rank(a) - rank(b)),
   });
   const blocking = section('Blocking', true, (failure) => failure !== 'drift' && failOn.includes(failure));
   const others = section('Not blocking', false, (failure) => failure !== 'drift' && !failOn.includes(failure));
   const drift = section('Drift', driftBlocks, (failure) => failure === 'drift');
   return (driftBlocks ? [blocking, drift, others] : [blocking, others, drift]).filter((one) => one.groups.length > 0);
+}
+
+/** So that a flood of unknown objects does not bury the one conflict. */
+function rank({ findings }: Group): number {
+  return FAILURES.findIndex((failure) => findings.some((finding) => finding.failure === failure));
 }
 
 /** A conflict or an overwrite already shows its field's drift. */

@@ -7,6 +7,8 @@ const PROSE_LENGTH = 2000;
 /** A word that means nothing to Markdown, and that GitHub turns into no link, mention or emoji. */
 const PLAIN_WORD = /^[("']*[\p{L}\p{N}]+(?:['-][\p{L}\p{N}]+)*[)"',.;:?]*$/u;
 const TIME_OF_DAY = /^\d\d:\d\d$/;
+/** The sentence's own punctuation around a word. A bracket that the word opens is the word's to close. */
+const PUNCTUATED = /^(\(?)([^(]+?|.+?\))(\)?[,.;:]?)$/s;
 const REFERENCE = /\bgh-\d|\b[0-9a-f]{7,40}\b/i;
 
 /** Outside text as a code span, inside which GitHub interprets nothing. Not for table cells. */
@@ -21,12 +23,12 @@ export function code(text: string): string {
  * that is not plain becomes a code span. It must not start a line, where `1.` would open a list.
  */
 export function prose(text: string): string {
-  const words = shortened(text, PROSE_LENGTH).match(/`[^`]+`[,.;:]?(?=\s|$)|\S+/g) ?? [];
+  const words = shortened(text, PROSE_LENGTH).match(/\(?`[^`]+`\)?[,.;:]?(?=\s|$)|\S+/g) ?? [];
   return words
     .map((word) => {
       if ((PLAIN_WORD.test(word) && !REFERENCE.test(word)) || TIME_OF_DAY.test(word)) return word;
-      const [, body = word, punctuation = ''] = /^(.+)([,.;:])$/s.exec(word) ?? [];
-      return code(body.replace(/^`([^`]+)`$/, '$1')) + punctuation;
+      const [, before = '', body = word, after = ''] = PUNCTUATED.exec(word) ?? [];
+      return before + code(body.replace(/^`([^`]+)`$/, '$1')) + after;
     })
     .join(' ');
 }

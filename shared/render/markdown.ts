@@ -36,6 +36,7 @@ interface Signature {
 const ICONS = { failed: '❌', tolerated: '⚠️', passed: '✅' } as const;
 const MOST_CLUSTERS = 30;
 const MOST_PLACES = 3;
+const MOST_UNKNOWN = 2;
 
 /** A report as GitHub Markdown, from the most important to the least, which is also the order in which it is cut. */
 export function renderMarkdown(report: Report, options: MarkdownOptions): string {
@@ -77,13 +78,45 @@ function dataAges({ sources }: Report): string {
 }
 
 function findingsBlock({ title: name, groups }: FindingSection, options: MarkdownOptions): Block {
+  const entries = new Map<string | Group, Group[]>();
+  for (const group of groups) {
+    const [{ failure, message = '' } = {}, ...others] = group.findings;
+    const key = failure === 'unknown' && others.length === 0 ? message : group;
+    const alike = entries.get(key);
+    if (alike) alike.push(group);
+    else entries.set(key, [group]);
+  }
+  const parts = [...entries].flatMap(([key, alike]) =>
+    typeof key === 'string' && alike.length > MOST_UNKNOWN
+      ? unknownBlock(key, alike, options)
+      : alike.map((group) => groupBlock(group, options)),
+  );
+  return { open: `\n#### ${name}\n`, parts };
+}
+
+function groupBlock(group: Group, options: MarkdownOptions): Block {
+  return { open: `\n${heading(group)}\n\n`, parts: group.findings.map((finding) => findingItem(finding, options)) };
+}
+
+/** A stale sync makes every object unknown, and needs saying once. */
+function unknownBlock(reason: string, groups: readonly Group[], options: MarkdownOptions): Block {
+  const items = groups.map((group) => `- ${heading(group)}${where(group.findings[0]?.places ?? [], options)}\n`);
   return {
-    open: `\n#### ${name}\n`,
-    parts: groups.map((group) => ({
-      open: `\n${heading(group)}\n\n`,
-      parts: group.findings.map((finding) => findingItem(finding, options)),
-    })),
+    open: `\n**Unknown:** ${prose(reason)}\n`,
+    parts: [folded(countObjects(groups), [{ open: '\n', parts: items }])],
   };
+}
+
+function countObjects(groups: readonly Group[]): string {
+  return counted(
+    groups.reduce((sum, { members }) => sum + members.length, 0),
+    'object',
+  );
+}
+
+function where(places: readonly Place[], { placeUrl }: MarkdownOptions): string {
+  const links = places.map((place) => link(code(describePlace(place)), placeUrl?.(place)));
+  return links.length > 0 ? ` · ${listed(links, MOST_PLACES)}` : '';
 }
 
 function heading({ name, members }: Group): string {
@@ -93,12 +126,11 @@ function heading({ name, members }: Group): string {
   return clusters.length > 0 ? `${object} in ${listed(clusters, MOST_CLUSTERS)}` : object;
 }
 
-function findingItem(finding: PlacedFinding, { placeUrl }: MarkdownOptions): string {
+function findingItem(finding: PlacedFinding, options: MarkdownOptions): string {
   const { title: name, path, places, message, facts, fix } = finding;
-  const where = places.map((place) => link(code(describePlace(place)), placeUrl?.(place)));
   const table = isCollision(finding) ? factTable(facts) : undefined;
   const lead = [
-    `- **${name}**${path ? ` ${code(path)}` : ''}${where.length > 0 ? ` · ${listed(where, MOST_PLACES)}` : ''}`,
+    `- **${name}**${path ? ` ${code(path)}` : ''}${where(places, options)}`,
     message && prose(message),
     !table && facts.map((fact) => `${fact.label} ${factValue(fact)}`).join(' · '),
   ];
@@ -131,8 +163,7 @@ function changesBlock(groups: readonly Group[]): Block {
     const lines = changes.flatMap(diffLines).map(({ sign, text }) => `${printable(`${sign} ${text}`)}\n`);
     return lines.length > 0 ? { open: `${open}\n\`\`\`diff\n`, parts: lines, close: '```\n' } : open;
   });
-  const objects = groups.reduce((sum, { members }) => sum + members.length, 0);
-  return folded(`Changes to ${counted(objects, 'object')}`, parts);
+  return folded(`Changes to ${countObjects(groups)}`, parts);
 }
 
 function leftOutBlock(items: readonly LeftOut[]): Block {

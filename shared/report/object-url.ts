@@ -1,5 +1,5 @@
 import { type ObjectRef, splitApiVersion } from '../api/object-ref.ts';
-import type { Report } from './report.ts';
+import type { ObjectReport, Report } from './report.ts';
 
 /** An object's page in the Worker at `server`. */
 export function objectUrl(server: string, cluster: string, { group, kind, namespace, name }: ObjectRef): string {
@@ -15,10 +15,15 @@ export function withObjectUrls(report: Report, server: string): Report {
     report.sources.filter(({ source }) => source === 'mirror' || source === 'standalone').map(({ cluster }) => cluster),
   );
   const objects = report.objects.map((object) => {
-    const { cluster, apiVersion, kind, namespace = '', name, outcome } = object;
-    if (!cluster || !served.has(cluster) || !name || ['create', 'unknown', 'skipped'].includes(outcome)) return object;
+    const { cluster, apiVersion, kind, namespace = '', name } = object;
+    if (!cluster || !served.has(cluster) || !name || !isKnownToExist(object)) return object;
     const { group } = splitApiVersion(apiVersion);
     return { ...object, url: objectUrl(server, cluster, { group, kind, namespace, name }) };
   });
   return { ...report, objects };
+}
+
+function isKnownToExist({ outcome, drift, changes }: ObjectReport): boolean {
+  if (outcome === 'invalid') return drift.length > 0 || changes.some(({ from }) => from !== undefined);
+  return !['create', 'unknown', 'skipped'].includes(outcome);
 }

@@ -43,6 +43,7 @@ export class GitHubStandIn {
   /** Each answers the first request that it matches, once. */
   readonly faults: { request: RegExp; answer: Answer }[] = [];
   servesGit = true;
+  idToken?: (audience: string | null) => Promise<string>;
   #ids = 100;
 
   private constructor(readonly origin: Origin) {}
@@ -70,6 +71,9 @@ export class GitHubStandIn {
   async #handle(request: IncomingMessage, response: ServerResponse) {
     const url = new URL(request.url!, this.url);
     if (url.pathname.startsWith(`/${REPOSITORY}/`)) return this.#git(url, request, response);
+    if (url.pathname === '/id-token') {
+      return void response.end(JSON.stringify({ value: await this.idToken?.(url.searchParams.get('audience')) }));
+    }
     const route = `${request.method} ${url.pathname.replace(/^\/api(\/v3)?/, '').replace(`/repos/${REPOSITORY}`, '')}`;
     this.requests.push(route);
     const token = request.headers.authorization?.split(' ')[1] ?? '';

@@ -13,6 +13,8 @@ export interface Job {
   readonly eventName: string;
   readonly event: object;
   readonly sha: string;
+  /** The folder of an Action to start as action.yml says, in place of this run's bundle. */
+  readonly action?: string;
 }
 
 const declared = parse(readFileSync(new URL('../../action.yml', import.meta.url), 'utf8'));
@@ -51,7 +53,8 @@ export async function runAction(job: Job, inputs: Strings, env: Strings = {}) {
   ]);
   const given = Object.entries<string>({ ...Object.fromEntries(defaults), ...requireDeclared('inputs', inputs) });
   const inherited = Object.keys(process.env).filter((name) => /^(GITHUB|ACTIONS|RUNNER|INPUT|FIELDGATE)_/.test(name));
-  const { status, stdout, stderr } = await run(process.execPath, [built('action.js')], {
+  const main = job.action ? join(job.action, declared.runs.main) : built('action.js');
+  const { status, stdout, stderr } = await run(process.execPath, [main], {
     cwd: job.workspace,
     env: {
       ...Object.fromEntries(inherited.map((name) => [name, undefined])),

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { renderMarkdown } from '../../../shared/render/markdown.ts';
+import { prose } from '../../../shared/render/markdown-text.ts';
 import { CHECK_FAILS_ON, DRIFT_FAILS_ON } from '../../../shared/report/gate.ts';
 import { buildReport } from '../../../shared/report/report.ts';
 import { objectReport, reportOf, toHtml } from '../../support/reports.ts';
@@ -57,6 +58,15 @@ test("a conflict shows its own field's drift, which is repeated only where drift
     '#### Drift',
     '#### Not blocking',
   ]);
+});
+
+test('many objects that are unknown for one reason are folded under it, after the conflict', () => {
+  const unknown = ['a', 'b', 'c'].map((name) =>
+    objectReport({ name, outcome: 'unknown', reason: 'the data is stale' }),
+  );
+  const markdown = renderMarkdown(reportOf(...unknown, conflicted), check);
+  expect(markdown).toMatch(/\*\*Conflict\*\*[^]*the data is stale\n\n<details><summary>3 objects[^]*shop\/c/);
+  expect(markdown.split('stale')).toHaveLength(2);
 });
 
 test('gives the age of the data, and counts what was skipped and ignored', () => {
@@ -122,4 +132,12 @@ describe('under a size limit', () => {
     }
     expect(renderMarkdown(report, within(60_000))).toBe(whole);
   });
+});
+
+test.each([
+  ['with force (--force-conflicts).', 'with force (`--force-conflicts`).'],
+  ['set `a: b`, or (`c d`)', 'set `a: b`, or (`c d`)'],
+  ['see plan(), then k8s/web.yaml:9:', 'see `plan()`, then `k8s/web.yaml:9`:'],
+])('the punctuation of %j stays outside code', (sentence, markdown) => {
+  expect(prose(sentence)).toBe(markdown);
 });

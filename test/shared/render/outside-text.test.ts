@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { renderUnfinished } from '../../../shared/render/markdown.ts';
+import { link } from '../../../shared/render/markdown-text.ts';
 import { FORMATS, renderReport } from '../../../shared/render/render-report.ts';
 import { CHECK_FAILS_ON } from '../../../shared/report/gate.ts';
 import { buildReport } from '../../../shared/report/report.ts';
@@ -9,7 +10,7 @@ import { objectReport, toHtml } from '../../support/reports.ts';
 const PIECES = [
   ...['@team', '#12', 'GH-12', 'o/r#1', 'https://x.example', 'www.x.example', 'a@x.example', ':smile:', 'deadbeef'],
   ...['`', '``', '```', '~~~', '\\', '|', '*x*', '_x_', '# ', '1. ', '- ', '> ', '[x](y)', '![x](y)', '$x$', '&amp;'],
-  ...['<img src=x>', '</details>', '<!--', '-->', '\n', '\r', '\n\n', '\t', ' ', '    ', 'word', '.', ','],
+  ...['<img src=x>', '</details>', '<!--', '-->', '\n', '\r', '\n\n', '\t', ' ', '    ', 'word', '.', ',', '(', ')'],
   ...['::error::x', '##[error]x', '##', '[', ':', '\u001b[31m', '\u009b', '\u202e', '\u2028', '\u200b', '\ud800'],
 ];
 const hostile = fc.array(fc.constantFrom(...PIECES), { minLength: 1, maxLength: 6 }).map((parts) => parts.join(''));
@@ -20,7 +21,7 @@ function render(text: string, format: (typeof FORMATS)[number]) {
   const finding = { path: text, manager: text, base: text, live: text, desired: text, fix: text };
   const collision = { ...finding, operation: 'Update', subresource: text, time: text } as const;
   const object = objectReport({
-    ...{ cluster: text, kind: text, namespace: text, name: text, file: text, url: text, reason: text },
+    ...{ cluster: text, kind: text, namespace: text, name: text, file: text, url: `data:${text}`, reason: text },
     outcome: 'invalid',
     conflicts: [collision],
     overwrites: [collision],
@@ -48,6 +49,16 @@ test('in Markdown it adds no element, and nothing that GitHub would link stands 
       const markdown = markdownOf(text);
       expect(elements(markdown)).toEqual(text.includes('|') ? without : withTables);
       expect(outsideCode(markdown)).not.toMatch(/[@#$]|GH-|:smile:|deadbeef|x\.example/);
+    }),
+    runs,
+  );
+});
+
+test('in an address it cannot end the link', () => {
+  fc.assert(
+    fc.property(hostile, (text) => {
+      const html = toHtml(link('page', `https://gate.example/${text}`));
+      expect(html).toMatch(/^<p>(page|<a href="https:\/\/gate\.example\/[^"]*">page<\/a>)<\/p>$/);
     }),
     runs,
   );

@@ -1,0 +1,65 @@
+// The library. All that is exported here is a promise to its users; docs/library.md describes it.
+import { timestamp } from './api/write-request.ts';
+import { parseDump } from './live/dump.ts';
+import { Snapshot } from './live/snapshot.ts';
+import type { Manifest } from './manifest/manifest.ts';
+import { type ManifestFile, readManifests } from './manifest/read-manifests.ts';
+import type { PlanOptions } from './plan/options.ts';
+import { plan as planChange } from './plan/plan.ts';
+import { type Format, renderReport } from './render/render-report.ts';
+import { CHECK_FAILS_ON, type Failure, passes as passesGate } from './report/gate.ts';
+import { buildReport, type Report } from './report/report.ts';
+
+export { DumpError } from './live/dump.ts';
+export { ManifestError } from './manifest/read-manifests.ts';
+export type { Change, Collision, Drift, ObjectReport, Outcome, Warning } from './report/report.ts';
+export type { Failure, Format, PlanOptions, Report };
+
+/** YAML or JSON texts, by file name. */
+export type Files = Readonly<Record<string, string>>;
+
+export interface PlanInput extends PlanOptions {
+  readonly manifests: Files;
+  /** The files before the change. Without them there is no drift and no deletion. */
+  readonly base?: Files;
+  /** The output of `kubectl get -o json --show-managed-fields`. */
+  readonly live: string;
+  /** `live` is the whole cluster. Otherwise a kind and namespace of which it holds nothing are `unknown`. */
+  readonly complete?: boolean;
+  /** The engine reads no clock. */
+  readonly now: Date;
+  /** When `live` was read. The default is `now`. */
+  readonly takenAt?: Date;
+}
+
+/** What deploying the manifests would do. Rejects with a ManifestError or a DumpError for a text that it cannot use. */
+export async function plan(input: PlanInput): Promise<Report> {
+  const { manifests, base, live, complete = false, now, takenAt = now, ...options } = input;
+  const times = { now: timestamp(now.getTime()), takenAt: timestamp(takenAt.getTime()) };
+  const source = new Snapshot(parseDump(live), { complete, ...times });
+  const files = read(manifests);
+  const untouched = files.flatMap(({ definitions = [] }) => definitions);
+  const target = { options, untouched, manifests: manifestsOf(files), base: base && manifestsOf(read(base)) };
+  const { objects, sources } = await planChange({ now: times.now, targets: [target] }, source);
+  return buildReport(
+    objects,
+    sources,
+    files.flatMap(({ file, skipped }) => (skipped ? { file, reason: skipped } : [])),
+  );
+}
+
+export function passes(report: Report, failOn: readonly Failure[] = CHECK_FAILS_ON): boolean {
+  return passesGate(report, failOn);
+}
+
+export function render(report: Report, format: Format, failOn: readonly Failure[] = CHECK_FAILS_ON): string {
+  return renderReport(report, format, { command: 'check', failOn });
+}
+
+function read(files: Files): (ManifestFile & { file: string })[] {
+  return Object.entries(files).map(([file, text]) => ({ file, ...readManifests(text, { file }) }));
+}
+
+function manifestsOf(files: readonly ManifestFile[]): Manifest[] {
+  return files.flatMap(({ manifests }) => manifests);
+}

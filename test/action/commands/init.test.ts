@@ -1,0 +1,136 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { parseConfig } from '../../../action/config/parse-config.ts';
+import { fieldgate } from '../../support/cli.ts';
+import { type Files, Origin } from '../../support/origin.ts';
+import { BASE, LIVE_FILE, web } from '../../support/storefront.ts';
+
+const CHART = {
+  'chart/Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0\n',
+  'chart/templates/web.yaml': '{{ if }}',
+};
+const object = (apiVersion: string, kind: string, spec: object) =>
+  JSON.stringify({ apiVersion, kind, metadata: { name: 'shop' }, spec });
+
+async function initIn(files: Files, ...flags: string[]) {
+  const { folder } = new Origin(files);
+  const result = await fieldgate(['init', ...flags], { cwd: folder });
+  return { ...result, folder, read: (path: string) => readFileSync(join(folder, path), 'utf8') };
+}
+
+test('writes the example workflows, and a configuration that a check can follow', async () => {
+  const { status, folder, read } = await initIn(BASE);
+  expect(status).toBe(0);
+  for (const name of ['fieldgate.yml', 'fieldgate-drift.yml']) {
+    expect(read(`.github/workflows/${name}`)).toBe(readFileSync(`examples/workflows/${name}`, 'utf8'));
+  }
+  const { stdout } = await fieldgate(['check', '--live', LIVE_FILE, '-o', 'json'], { cwd: folder });
+  expect(JSON.parse(stdout).objects.map(({ cluster }) => cluster)).toEqual(['prod', 'prod', 'prod']);
+});
+
+test('overwrites nothing', async () => {
+  const kept = { '.fieldgate.yaml': '# mine\n', '.github/workflows/fieldgate.yml': '# mine\n' };
+  const { stdout, read } = await initIn(
+    { ...BASE, ...kept },
+    '--server',
+    'https://gate.example',
+    '--action',
+    'acme/fieldgate@v1',
+  );
+  for (const path of Object.keys(kept)) {
+    expect(read(path)).toBe('# mine\n');
+    expect(stdout).toContain(`Kept ${path}`);
+  }
+  expect(parse(read('.github/workflows/fieldgate-drift.yml')).jobs.drift.steps[1]).toEqual({
+    uses: 'acme/fieldgate@v1',
+    with: { mode: 'drift', server: 'https://gate.example' },
+  });
+});
+
+test.each<[string, Files, object[] | undefined]>([
+  ['nothing', { 'README.md': '', 'package.json': '{}' }, undefined],
+  [
+    'the topmost folder of manifests',
+    { ...BASE, 'k8s/more/web.yaml': web() },
+    [{ paths: ['k8s'], clusters: ['prod'] }],
+  ],
+  ['manifests at the top', { 'web.yaml': web() }, [{ paths: ['*.{yaml,yml,json}'], clusters: ['prod'] }]],
+  [
+    'overlays, but not their base',
+    {
+      'base/kustomization.yaml': 'resources: [web.yaml]',
+      'base/web.yaml': web(),
+      'overlays/eu/kustomization.yaml': 'resources: [../../base]',
+      'overlays/us/kustomization.yaml': 'resources: [../../base]',
+    },
+    ['eu', 'us'].map((name) => ({ paths: [`overlays/${name}`], clusters: [name] })),
+  ],
+  [
+    'a chart with values for each cluster',
+    { ...CHART, 'chart/values-eu.yaml': 'a: 1' },
+    [
+      {
+        paths: ['chart'],
+        clusters: ['eu'],
+        deployer: 'helm',
+        release: 'chart',
+        helm: { values: ['chart/values-eu.yaml'] },
+      },
+    ],
+  ],
+  [
+    "an Argo CD Application's settings",
+    {
+      ...BASE,
+      'apps/shop.json': object('argoproj.io/v1alpha1', 'Application', {
+        source: { path: 'k8s' },
+        destination: { name: 'eu', namespace: 'storefront' },
+        syncPolicy: { syncOptions: ['ServerSideApply=true'] },
+      }),
+    },
+    [
+      {
+        paths: ['k8s'],
+        clusters: ['eu'],
+        deployer: 'argocd',
+        release: 'shop',
+        namespace: 'storefront',
+        prune: false,
+        argocd: { 'sync-options': ['ServerSideApply=true'] },
+      },
+      { paths: ['apps'], clusters: ['prod'] },
+    ],
+  ],
+  [
+    "Flux's Kustomizations and HelmReleases",
+    {
+      ...BASE,
+      ...CHART,
+      'clusters/eu/a.json': object('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', {
+        path: './k8s',
+        prune: true,
+        postBuild: { substitute: { size: '2' } },
+      }),
+      'clusters/eu/b.json': object('helm.toolkit.fluxcd.io/v2', 'HelmRelease', {
+        chart: { spec: { chart: './chart', sourceRef: { kind: 'GitRepository' } } },
+      }),
+    },
+    [
+      { paths: ['k8s'], clusters: ['eu'], deployer: 'flux', release: 'shop', prune: true, variables: { size: '2' } },
+      { paths: ['chart'], clusters: ['eu'], deployer: 'flux', release: 'shop', flux: { controller: 'helm' } },
+      { paths: ['clusters/eu'], clusters: ['eu'] },
+    ],
+  ],
+])('finds %s', async (_, files, targets) => {
+  const { read } = await initIn(files);
+  expect(parseConfig(read('.fieldgate.yaml'), '.fieldgate.yaml').targets).toEqual(targets);
+});
+
+test('names a manifest that it cannot read, and goes on', async () => {
+  const { status, stderr, stdout } = await initIn({ ...BASE, 'old/web.yaml': `${web()}\n  - {` });
+  expect(status).toBe(0);
+  expect(stderr).toContain('old/web.yaml:');
+  expect(stdout).toContain('Found k8s');
+});
