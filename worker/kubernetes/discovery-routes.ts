@@ -53,9 +53,7 @@ for (const path of ['/api/:version', '/apis/:group/:version']) {
   discoveryRoutes.get(`/openapi/v3${path}`, async (c) => json(openApiDocument(await servedVersion(c))));
 }
 
-discoveryRoutes.get('/openapi/v3', async (c) =>
-  json(openApiIndex(await servedGroups(c), c.req.param('cluster') ?? '')),
-);
+discoveryRoutes.get('/openapi/v3', async (c) => json(openApiIndex(await servedGroups(c))));
 
 discoveryRoutes.get('/openapi/v2', (c) => {
   openCluster(c);

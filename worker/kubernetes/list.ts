@@ -1,10 +1,10 @@
-import { base64url } from 'jose';
 import * as v from 'valibot';
 import { refOf } from '../../shared/api/object-ref.ts';
-import { ApiError, badRequest } from '../../shared/api/status.ts';
+import { ApiError } from '../../shared/api/status.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';
 import type { AppContext } from '../env.ts';
+import { continueToken, readContinueToken } from '../http/continue-token.ts';
 import { jsonText, textStream } from '../http/response.ts';
 import { startOptions, wholeNumber } from './options.ts';
 import { type Presentation, presentation } from './presentation.ts';
@@ -31,7 +31,7 @@ export async function openListing(c: AppContext, target: Target): Promise<Listin
   const selected = select(c, target);
   const { version, exact } = startOptions(c, 'list');
   const token = c.req.query('continue');
-  const cursor = token ? readCursor(token) : undefined;
+  const cursor = token ? readContinueToken(Cursor, token) : undefined;
   const listed = await target.store.list(selected.selection, cursor);
   if (exact && String(version) !== listed.resourceVersion) {
     throw new ApiError(410, 'Expired', 'only the present state can be listed');
@@ -82,13 +82,5 @@ async function* listText(
 
 export function continueAfter(last: JsonObject, resourceVersion: string): string {
   const { namespace, name } = refOf(last);
-  return base64url.encode(JSON.stringify({ resourceVersion, namespace, name } satisfies Cursor));
-}
-
-function readCursor(token: string): Cursor {
-  try {
-    return v.parse(Cursor, JSON.parse(new TextDecoder().decode(base64url.decode(token))));
-  } catch {
-    throw badRequest('invalid continue token: start the list again without one');
-  }
+  return continueToken({ resourceVersion, namespace, name } satisfies Cursor);
 }

@@ -10,9 +10,9 @@ function pathOf({ groupVersion }: ApiVersion): string {
   return `${groupVersion.includes('/') ? 'apis' : 'api'}/${groupVersion}`;
 }
 
-export function openApiIndex(groups: readonly ApiGroup[], cluster: string): object {
+export function openApiIndex(groups: readonly ApiGroup[]): object {
   const paths = groups.flatMap(({ versions }) => versions.map(pathOf));
-  const entries = paths.map((path) => [path, { serverRelativeURL: `/clusters/${cluster}/openapi/v3/${path}` }]);
+  const entries = paths.map((path) => [path, { serverRelativeURL: `/openapi/v3/${path}` }]);
   return { paths: Object.fromEntries(entries) };
 }
 

@@ -7,7 +7,6 @@ const MANAGER_BYTES = 128;
 const UNPRINTABLE = /[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
 const FIELD_VALIDATIONS = ['Ignore', 'Strict', 'Warn'] as const;
 const VERSION_MATCHES = { list: ['Exact', 'NotOlderThan'], watch: ['NotOlderThan'] };
-const PROPAGATION_POLICIES = ['Foreground', 'Background', 'Orphan'];
 
 export interface WriteOptions {
   readonly dryRun: boolean;
@@ -80,9 +79,6 @@ export function deleteOptions(c: AppContext, body: JsonObject | undefined): { dr
   const dryRun = [c.req.queries('dryRun') ?? [], getIn(options, 'dryRun') ?? []].flat();
   const policy = getIn(options, 'propagationPolicy') ?? undefined;
   const errors = dryRunErrors(dryRun);
-  if (policy !== undefined && !PROPAGATION_POLICIES.some((known) => known === policy)) {
-    errors.push(fieldErrors.unsupported('propagationPolicy', policy, PROPAGATION_POLICIES));
-  }
   if (policy !== undefined && getIn(options, 'orphanDependents') != null) {
     errors.push(
       fieldErrors.invalid('propagationPolicy', policy, 'orphanDependents and deletionPropagation cannot be both set'),

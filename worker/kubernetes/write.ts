@@ -1,4 +1,4 @@
-import { describeRef, refOf, SECRET, sameKind } from '../../shared/api/object-ref.ts';
+import { CRD, describeRef, refOf, SECRET, sameKind } from '../../shared/api/object-ref.ts';
 import { ApiError, badRequest } from '../../shared/api/status.ts';
 import type { Verb, WriteRequest } from '../../shared/api/write-request.ts';
 import { LIMITS } from '../../shared/limits.ts';
@@ -7,6 +7,7 @@ import { stringifyJson } from '../../shared/value/json-text.ts';
 import type { AppContext } from '../env.ts';
 import { audit } from '../http/audit.ts';
 import { json } from '../http/response.ts';
+import { establish } from './establish.ts';
 import { continueAfter, openListing } from './list.ts';
 import { deleteOptions, flag, type WriteOptions, wholeNumber, writeOptions } from './options.ts';
 import { refTo, type Target } from './target.ts';
@@ -103,6 +104,7 @@ async function respond(
   const answer = await store.write(type, request, { dryRun });
   for (const warning of answer.warnings) target.warnings.push(warning);
   if (!dryRun) audit(c, { outcome: answer.outcome });
+  if (!dryRun && sameKind(type, CRD) && verb.verb !== 'delete') await establish(target, answer.response);
   return json(answer.response, { status: answer.outcome === 'created' ? 201 : 200 });
 }
 

@@ -50,7 +50,7 @@ it('has an OpenAPI document for every version, in which every reference resolves
   const { paths } = await api.ok('GET', '/openapi/v3');
   expect(Object.keys(paths)).toEqual(expect.arrayContaining(['api/v1', 'apis/apps/v1', 'apis/example.com/v1']));
   for (const { serverRelativeURL } of Object.values<any>(paths)) {
-    const { status, text, body } = await new Api(worker).send('GET', serverRelativeURL);
+    const { status, text, body } = await api.send('GET', serverRelativeURL);
     const referred = text.match(/(?<=#\/components\/schemas\/)[^"]+/g) ?? [];
     expect([status, referred.filter((name) => !body.components.schemas[name])]).toEqual([200, []]);
   }

@@ -154,6 +154,20 @@ describe('a custom resource', () => {
   const subresources = { status: {}, scale: { specReplicasPath: '.spec.size', statusReplicasPath: '.status.size' } };
   beforeEach(() => api.ok('POST', DEFINITIONS, widgetDefinition(undefined, { subresources })).then(() => {}));
 
+  it('is marked as established in its CRD, once', async () => {
+    const path = `${DEFINITIONS}/widgets.example.com`;
+    const { status } = await api.ok('GET', path);
+    expect(status.conditions).toMatchObject([
+      { type: 'NamesAccepted', status: 'True' },
+      { type: 'Established', status: 'True' },
+    ]);
+    await api.ok('PATCH', path, { spec: { names: { shortNames: ['wd'] } } }, MERGE_PATCH);
+    expect((await api.ok('GET', path)).status).toEqual({
+      ...status,
+      acceptedNames: { ...status.acceptedNames, shortNames: ['wd'] },
+    });
+  });
+
   it('has its subresources, and takes no strategic merge patch', async () => {
     await api.ok('POST', WIDGETS, widget('w', { spec: { size: 1 } }));
     await api.ok('PATCH', `${W}/status`, { spec: { size: 9 }, status: { size: 2 } }, MERGE_PATCH);
