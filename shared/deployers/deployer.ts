@@ -14,7 +14,7 @@ export interface Scene {
   /** The manifest to deploy; for an object that leaves git, its last one. */
   readonly manifest: JsonObject;
   readonly leavesGit: boolean;
-  /** The manifest before the change. */
+  /** The manifest before the change, unless another release or application had it then. */
   readonly base?: JsonObject;
   readonly live?: JsonObject;
   readonly owners: readonly Owner[];

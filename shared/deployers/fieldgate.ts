@@ -11,11 +11,11 @@ export const fieldgate: Profile = ({ options, type, ref }) => ({
   serverSide: true,
   advice: { force: 'apply with --force-conflicts', leave: 'add a cede rule for it to .fieldgate.yaml' },
   deploy(run, manifest) {
-    if (options.forceConflicts) return run.apply(manifest, true);
+    const { cede = [], forceConflicts = false } = options;
     const conflicts = run.tryApply(manifest);
     if (conflicts.length === 0) return;
-    const ceded = fieldsToCede(options.cede ?? [], ref, conflicts);
-    if (ceded) run.ceded = conflicts;
-    run.apply(ceded ? withoutCeded(manifest, ceded, type.schema) : manifest, false);
+    const ceded = fieldsToCede(cede, ref, conflicts, forceConflicts);
+    run.ceded = conflicts.filter(({ path }) => ceded?.has(path));
+    run.apply(ceded ? withoutCeded(manifest, ceded, type.schema) : manifest, forceConflicts);
   },
 });

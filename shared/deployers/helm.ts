@@ -63,7 +63,7 @@ export function helmRelease(scene: Scene, trace: Owner | undefined, settings: He
         },
       }),
     deploy(run, manifest, base) {
-      const adopts = !base || own.length === 0;
+      const adopts = !scene.base || own.length === 0;
       if (live && adopts && !settings.takeOwnership) requireOwnership(live, release);
       if (!serverSide) return patch(run, scene, manifest, base ?? lastSent(scene, own));
       if (own.length > 0 && own.every(({ operation }) => operation === 'Update')) {

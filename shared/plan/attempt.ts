@@ -35,8 +35,7 @@ export function valuesAt(
 
 /** The entries that are not the deployer's, with their fields at the paths where the values are stored. */
 export function strangers({ deployer }: Case, owners: readonly Owner[], object: JsonObject): Owner[] {
-  const names = [deployer.manager, ...(deployer.predecessors ?? [])];
   return owners
-    .filter(({ manager, subresource }) => (subresource ? subresource !== 'status' : !names.includes(manager)))
+    .filter(({ manager, subresource }) => (subresource ? subresource !== 'status' : manager !== deployer.manager))
     .map((owner) => ({ ...owner, fields: watchedFields(owner.fields, object) }));
 }

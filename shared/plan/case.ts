@@ -27,8 +27,8 @@ export function caseOf(entry: Surveyed, now: string): Case | Verdict {
   if (deployer.skips) return { outcome: 'skipped', reason: deployer.skips };
 
   const { manifest, lookup } = entry;
-  const doubt = unknownIdentity(manifest);
-  if (doubt) return { outcome: 'unknown', reason: `its name or kind cannot be known before deployment: ${doubt}` };
+  const doubt = identityInDoubt(manifest);
+  if (doubt) return doubt;
   if ('reason' in lookup) return { outcome: lookup.state, reason: lookup.reason };
   return { ...scene, deployer, now };
 }
@@ -41,7 +41,7 @@ export function declarationOf({ type, ref, live, deployer }: Case, manifest: Man
 }
 
 function sceneOf(entry: Surveyed): Scene | Verdict {
-  const { target, type, ref, manifest, base, lookup, leavesGit } = entry;
+  const { target, type, ref, manifest, base, lookup, leavesGit, moved } = entry;
   if ('outcome' in type) return withoutType(entry, type);
   try {
     const live = lookup.state !== 'present' ? undefined : leavesGit ? lookup.object : read(type, lookup.object);
@@ -51,7 +51,7 @@ function sceneOf(entry: Surveyed): Scene | Verdict {
       ref,
       manifest: manifest.object,
       leavesGit,
-      base: base?.object,
+      base: moved ? undefined : base?.object,
       live,
       owners: ownersOf(live),
     };
@@ -62,15 +62,19 @@ function sceneOf(entry: Surveyed): Scene | Verdict {
 }
 
 function withoutType({ manifest, lookup, leavesGit }: Surveyed, verdict: Verdict): Verdict {
-  const doubt = unknownIdentity(manifest);
-  if (doubt) return { outcome: 'unknown', reason: `its name or kind cannot be known before deployment: ${doubt}` };
-  if (leavesGit && lookup.state === 'absent') return { outcome: 'skipped', reason: 'it is not in the cluster' };
+  const doubt = identityInDoubt(manifest);
+  if (doubt || verdict.outcome !== 'invalid') return doubt ?? verdict;
+  if (leavesGit && lookup.state !== 'present') return { outcome: 'skipped', reason: 'it is not in the cluster' };
   // An aggregated API, a newer Kubernetes, or a dump that lacks the CRD.
-  const isServed = lookup.state === 'present' && lookup.object.apiVersion === manifest.object.apiVersion;
-  if (verdict.outcome === 'invalid' && (isServed || leavesGit)) {
-    return { outcome: 'unknown', reason: `there is no schema for it: ${verdict.reason}` };
-  }
-  return verdict;
+  const isServed = lookup.state === 'present' && (leavesGit || lookup.object.apiVersion === manifest.object.apiVersion);
+  return isServed ? { outcome: 'unknown', reason: `there is no schema for it: ${verdict.reason}` } : verdict;
+}
+
+function identityInDoubt(manifest: Manifest): Verdict | undefined {
+  const why = unknownIdentity(manifest);
+  return why === undefined
+    ? undefined
+    : { outcome: 'unknown', reason: `its name or kind cannot be known before deployment: ${why}` };
 }
 
 function addressed({ object }: Manifest, { apiVersion }: ResourceType, namespace: string): JsonObject {

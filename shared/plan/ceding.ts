@@ -19,14 +19,18 @@ export function isCeded(rules: readonly CedeRule[], ref: ObjectRef, path: Path, 
   );
 }
 
-/** The fields to leave out of the single retry, or undefined if any conflict is over another path or manager. */
+/**
+ * The fields to leave out of the single retry. Undefined if any conflict is over another path or manager, unless the
+ * retry is forced, and so takes those.
+ */
 export function fieldsToCede(
   rules: readonly CedeRule[],
   ref: ObjectRef,
   conflicts: readonly { readonly path: Path; readonly owner: { readonly manager: string } }[],
+  force = false,
 ): FieldSet | undefined {
-  const allCeded = conflicts.every(({ path, owner }) => isCeded(rules, ref, path, owner.manager));
-  return allCeded ? FieldSet.of(conflicts.map(({ path }) => path)) : undefined;
+  const ceded = conflicts.filter(({ path, owner }) => isCeded(rules, ref, path, owner.manager));
+  return force || ceded.length === conflicts.length ? FieldSet.of(ceded.map(({ path }) => path)) : undefined;
 }
 
 /** The body of the retry. */

@@ -35,12 +35,10 @@ export function lossesOf(attempt: Attempt, live: JsonObject, changed: readonly D
     if (isDropped && (run.recreated || (previous?.sets(path) && equal(previous.yields(path), from)))) continue;
     for (const owner of others.filter(({ fields }) => !fields.at(path).isEmpty)) {
       if (isDropped && deployer.serverSide) losses.warnings.push(removal(attempt, path, owner));
-      else
-        losses.overwrites.push({
-          ...collision(attempt, path, owner),
-          desired: desired.at(path) ?? to,
-          fix: overwriteFix(attempt, path, owner),
-        });
+      else if (!deployer.predecessors?.includes(owner.manager)) {
+        const fix = overwriteFix(attempt, path, owner);
+        losses.overwrites.push({ ...collision(attempt, path, owner), desired: desired.at(path) ?? to, fix });
+      }
     }
   }
   return losses;

@@ -38,7 +38,5 @@ function leaveFix({ deployer }: Attempt, { manager }: Owner): string {
 function cedingNote({ options, ref, deployer }: Attempt, path: Path, { manager }: Owner): string {
   if (!isCeded(options.cede ?? [], ref, path, manager)) return '';
   if (deployer.name !== 'fieldgate') return `A rule cedes this field, but the deployer ${deployer.name} does not cede.`;
-  return options.forceConflicts
-    ? 'A rule cedes this field, but a forced apply takes it.'
-    : 'A rule cedes this field, but that counts only when every conflict is ceded.';
+  return 'A rule cedes this field, but that counts only when every conflict is ceded.';
 }

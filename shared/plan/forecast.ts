@@ -10,6 +10,7 @@ import { type Difference, differences } from './changes.ts';
 import { conflictsOf, lossesOf } from './collisions.ts';
 import { driftOf } from './drift.ts';
 import { type Findings, type Located, UNKNOWN_VALUE } from './findings.ts';
+import { requireNamespace } from './namespaces.ts';
 import { isWithin } from './patterns.ts';
 import { reasonOf, refusalWarnings } from './refusal.ts';
 import type { Surveyed } from './survey.ts';
@@ -56,7 +57,7 @@ function rehearse(attempt: Attempt, entry: Surveyed): Forecast {
     if (error instanceof DeployerRefusal) return { outcome: 'invalid', reason: error.message };
     if (!(error instanceof ApiError)) throw error;
     const reason = reasonOf(attempt, error);
-    const warnings = refusalWarnings(attempt, error);
+    const warnings = [...lifeWarnings(attempt), ...refusalWarnings(attempt, error)];
     if (run.conflicts.length > 0)
       warnings.push({ code: 'invalid-when-forced', path: [], message: `Past its conflicts, it is refused: ${reason}` });
     return { outcome: 'invalid', reason, warnings };
@@ -79,20 +80,6 @@ function rehearse(attempt: Attempt, entry: Surveyed): Forecast {
 function requireName(manifest: JsonObject): void {
   if (!getIn(manifest, 'metadata', 'name'))
     throw new DeployerRefusal('generateName cannot be used with apply: give the object a name');
-}
-
-function requireNamespace({ ref, options, deployer }: Case, { namespace }: Surveyed): void {
-  const lookup = namespace?.lookup;
-  if (lookup?.state === 'present' && getIn(lookup.object, 'metadata', 'deletionTimestamp')) {
-    throw new DeployerRefusal(
-      `unable to create new content in namespace ${ref.namespace} because it is being terminated`,
-    );
-  }
-  const isCreated =
-    (options.createNamespace ?? deployer.createsNamespace) && ref.namespace === (options.namespace ?? ref.namespace);
-  if (lookup?.state === 'absent' && !namespace?.manifest && !isCreated) {
-    throw new DeployerRefusal(`namespaces "${ref.namespace}" not found: neither the cluster nor this change has it`);
-  }
 }
 
 function changeOf(attempt: Attempt, { path, from, to }: Difference): Located<Change> {

@@ -1,9 +1,11 @@
+import { SECRET, sameKind } from '../api/object-ref.ts';
 import type { LiveSource } from '../live/live-source.ts';
 import { buildReport, type Report, type Warning } from '../report/report.ts';
 import { Admission } from './admission.ts';
 import { caseOf } from './case.ts';
 import type { Located } from './findings.ts';
 import { type Forecast, forecast } from './forecast.ts';
+import { NamespaceEvidence } from './namespaces.ts';
 import { objectReport } from './object-report.ts';
 import type { PlanRequest } from './options.ts';
 import { forecastRemoval } from './removal.ts';
@@ -17,6 +19,7 @@ import { unforeseeable } from './unforeseeable.ts';
 export async function plan({ cluster, now, targets }: PlanRequest, source: LiveSource): Promise<Report> {
   const entries = await survey(targets, source);
   const objects = [];
+  const namespaces = new NamespaceEvidence(source);
   let admission: Admission | undefined;
   for (const entry of entries) {
     const found = judge(entry, now);
@@ -25,6 +28,7 @@ export async function plan({ cluster, now, targets }: PlanRequest, source: LiveS
       admission ??= await Admission.load(source);
       warnings.push(...admission.warnings(entry, found.result), ...unforeseeable(entry, found.result));
     }
+    if (found.outcome === 'create') warnings.push(...(await namespaces.warnings(entry)));
     // The lines of a manifest that is gone would point into another file's text.
     const manifest = entry.leavesGit ? { object: entry.manifest.object, file: entry.manifest.file } : entry.manifest;
     objects.push(
@@ -49,9 +53,8 @@ function judge(entry: Surveyed, now: string): Forecast {
       fieldManager: manager,
     };
   } catch (error) {
-    // Only the error's name: its message could quote a Secret.
-    const name = error instanceof Error ? error.name : 'error';
-    return { outcome: 'unknown', reason: `Fieldgate failed on this object (${name}); please report that` };
+    const cause = sameKind(entry.ref, SECRET) ? 'the error is withheld, since it could quote a value' : String(error);
+    return { outcome: 'unknown', reason: `Fieldgate failed on this object: ${cause}` };
   }
 }
 
@@ -59,16 +62,16 @@ function isWritten({ outcome, result, changes = [] }: Forecast): boolean {
   return outcome === 'delete' || (result !== undefined && (outcome === 'create' || changes.length > 0));
 }
 
-function duplicates({ manifest, definitions }: Surveyed): Located<Warning>[] {
-  const twin = definitions.find((other) => other !== manifest);
-  if (!twin) return [];
+function duplicates({ twins }: Surveyed): Located<Warning>[] {
+  if (!twins) return [];
+  const { example: twin, count } = twins;
   const place =
     twin.file === undefined ? '' : `, also in ${twin.file}${twin.line === undefined ? '' : `:${twin.line}`}`;
   return [
     {
       code: 'duplicate',
       path: [],
-      message: `This object is defined ${definitions.length} times${place}. Kustomize refuses that; elsewhere the last to be applied wins.`,
+      message: `This object is defined ${count + 1} times${place}. Kustomize refuses that; elsewhere the last to be applied wins.`,
       fix: 'Keep one definition.',
     },
   ];

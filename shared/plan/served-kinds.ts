@@ -20,7 +20,7 @@ export class ServedKinds {
   /** The live CRD of each custom kind that a manifest has. */
   readonly #live: ReadonlyMap<string, Lookup>;
   readonly #types = new Map<string, ResourceType | Verdict>();
-  readonly #scopes = new Map<string, boolean>();
+  readonly #preferred = new Map<string, ResourceType | undefined>();
 
   private constructor(registry: Registry, live: ReadonlyMap<string, Lookup>) {
     this.#registry = registry;
@@ -54,11 +54,14 @@ export class ServedKinds {
     return type;
   }
 
+  anyVersionOf(kind: GroupKind): ResourceType | undefined {
+    if (!this.#preferred.has(kindKey(kind))) this.#preferred.set(kindKey(kind), this.#registry.versionsOf(kind)[0]);
+    return this.#preferred.get(kindKey(kind));
+  }
+
   /** A kind that nothing defines is taken to be namespaced. */
   isNamespaced(kind: GroupKind): boolean {
-    const namespaced = this.#scopes.get(kindKey(kind)) ?? this.#registry.versionsOf(kind)[0]?.namespaced ?? true;
-    this.#scopes.set(kindKey(kind), namespaced);
-    return namespaced;
+    return this.anyVersionOf(kind)?.namespaced ?? true;
   }
 
   /** Whether the cluster is known to have no CRD for this custom kind yet. */

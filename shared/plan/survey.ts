@@ -1,8 +1,8 @@
-import { NAMESPACE, type ObjectRef, refKey, refOf } from '../api/object-ref.ts';
+import { NAMESPACE, type ObjectRef, refKey, refOf, SECRET, sameKind } from '../api/object-ref.ts';
 import type { ResourceType } from '../api/resource-type.ts';
 import type { LiveSource, Lookup } from '../live/live-source.ts';
 import type { Manifest } from '../manifest/manifest.ts';
-import { type JsonObject, stringIn } from '../value/json.ts';
+import { type JsonObject, stringIn, withIn } from '../value/json.ts';
 import { ServedKinds, type Verdict } from './served-kinds.ts';
 import type { Target } from './options.ts';
 
@@ -21,8 +21,10 @@ export interface Surveyed extends Placed {
   /** If so, `manifest` is its last one. */
   readonly leavesGit: boolean;
   readonly base?: Manifest;
-  /** Every manifest that defines the object after the change, this one included. */
-  readonly definitions: readonly Manifest[];
+  /** Whether the base manifest was another target's. */
+  readonly moved: boolean;
+  /** The other manifests that define the same object after the change. */
+  readonly twins?: { readonly count: number; readonly example: Manifest };
   readonly lookup: Lookup;
   /** Left out for a cluster-scoped object. */
   readonly namespace?: NamespaceState;
@@ -38,7 +40,7 @@ export interface NamespaceState {
 
 const ABSENT: Lookup = { state: 'absent' };
 
-/** Pairs each manifest with its base and its live object, and finds the objects that leave git. It reads in two batches. */
+/** Pairs each manifest with its base and its live object, and finds the objects that leave git. It reads in bulk. */
 export async function survey(targets: readonly Target[], source: LiveSource): Promise<Surveyed[]> {
   const kinds = await ServedKinds.load(targets, source);
   const placeAll = (manifestsOf: (target: Target) => readonly Manifest[] | undefined): Placed[] =>
@@ -48,8 +50,17 @@ export async function survey(targets: readonly Target[], source: LiveSource): Pr
   const before = groupByObject(placeAll((target) => target.base));
   const removed = [...before].flatMap(([key, placed]) => (defined.has(key) ? [] : placed.slice(-1)));
 
-  const entries = [...present, ...removed];
+  // A delete works in any version.
+  const entries = [
+    ...present,
+    ...removed.map((each) => ({ ...each, type: kinds.anyVersionOf(each.ref) ?? each.type })),
+  ];
   const lookups = await lookUp(entries, source);
+  const secrets = [...present, ...[...before.values()].flat()].filter(
+    ({ ref }) => sameKind(ref, SECRET) && lookups.get(refKey(ref))?.state === 'present',
+  );
+  const digested = await digestSecrets(secrets, source);
+  const comparable = (placed: Placed): Manifest => digested.get(placed) ?? placed.manifest;
   const neighbourhoods = new Map(targets.map((target): [Target, Surveyed[]] => [target, []]));
   return entries.map((entry, index) => {
     const { ref, target } = entry;
@@ -62,11 +73,16 @@ export async function survey(targets: readonly Target[], source: LiveSource): Pr
     // A listing cannot cover what does not exist yet.
     const cannotExist = namespace?.lookup.state === 'absent' || kinds.isNew(ref);
     const neighbours = neighbourhoods.get(target) ?? [];
+    const base = before.get(key)?.findLast((each) => each.target === target) ?? before.get(key)?.at(-1);
+    const definitions = defined.get(key) ?? [];
+    const twin = definitions.find((other) => other !== entry);
     const surveyed: Surveyed = {
       ...entry,
+      manifest: comparable(entry),
       leavesGit: index >= present.length,
-      base: before.get(key)?.at(-1)?.manifest,
-      definitions: defined.get(key)?.map(({ manifest }) => manifest) ?? [],
+      base: base && comparable(base),
+      moved: base !== undefined && base.target !== target,
+      twins: twin && { count: definitions.length - 1, example: twin.manifest },
       lookup: cannotExist && found.state === 'unknown' && found.cause === 'uncovered' ? ABSENT : found,
       namespace,
       neighbours,
@@ -113,4 +129,14 @@ async function lookUp(entries: readonly Placed[], source: LiveSource): Promise<M
   const lookups = await source.read([...refs.values()]);
   if (lookups.length !== refs.size) throw new Error('the live source left objects unanswered');
   return new Map([...refs.keys()].map((key, index) => [key, lookups[index] ?? ABSENT]));
+}
+
+/** A source that holds Secrets as digests can be compared only with digests, which are bound to the object's name. */
+async function digestSecrets(secrets: readonly Placed[], source: LiveSource): Promise<Map<Placed, Manifest>> {
+  if (secrets.length === 0 || !source.digestSecrets) return new Map();
+  const objects = await source.digestSecrets(
+    secrets.map(({ manifest, ref }) => withIn(manifest.object, ['metadata', 'namespace'], ref.namespace)),
+  );
+  if (objects.length !== secrets.length) throw new Error('the live source left Secrets undigested');
+  return new Map(secrets.map((placed, index) => [placed, { ...placed.manifest, object: objects[index] ?? {} }]));
 }

@@ -86,7 +86,7 @@ function droppedFields(attempt: Attempt, live: JsonObject): Path[] {
     const changed = differences(previous.written, desired.written, type.schema);
     return changed.filter(({ to }) => to === undefined).map(({ path }) => path);
   }
-  const applied = ownApply(attempt);
+  const applied = ownApply(attempt, attempt.owners);
   if (!applied) return [];
   const topmost = (fields: FieldSet, path: Path): Path[] =>
     [...fields.children].flatMap(([step, below]) => {
@@ -100,36 +100,39 @@ function droppedFields(attempt: Attempt, live: JsonObject): Path[] {
 
 /** A value that was copied from the cluster into git is shared from then on. */
 function newCoOwners(attempt: Attempt, live: JsonObject, result: JsonObject): Located<Warning>[] {
-  const { type, owners, deployer, desired, previous, options } = attempt;
+  const { owners, deployer, desired, previous, options } = attempt;
   if (!deployer.serverSide || strangers(attempt, owners, live).length === 0) return [];
-  const applied = ownApply(attempt);
-  const claimed = fieldsOf(desired.object, type.schema).difference(applied?.fields ?? FieldSet.EMPTY);
+  const ownersAfter = ownersOf(result);
+  const applied = ownApply(attempt, owners);
+  const claimed =
+    ownApply(attempt, ownersAfter)?.fields.difference(applied?.fields ?? FieldSet.EMPTY) ?? FieldSet.EMPTY;
   const pinned = FieldSet.of(deployer.ignores?.(desired.object) ?? []);
   const isCopied = (path: Path, { manager }: Owner): boolean =>
     // Without a base, a first apply over somebody else's object shares everything, and copies nothing.
     previous ? !previous.agreesWith(desired, path) : applied !== undefined || HAND_EDITS.test(manager);
-  const next = deployer.advice.force && !options.forceConflicts ? 'conflict with' : 'overwrite';
+  const force = options.forceConflicts ? undefined : deployer.advice.force;
+  const sequel = `the next change will ${force ? 'conflict with' : 'overwrite'} it, and a removal will do nothing`;
 
-  return strangers(attempt, ownersOf(result), result).flatMap((owner) =>
+  return strangers(attempt, ownersAfter, result).flatMap((owner) =>
     owner.fields
       .intersection(claimed)
       .leaves()
-      .filter((path) => !isItemIdentity(path) && !isWithin(pinned, path) && isCopied(path, owner))
-      .filter((path) => !isObject(desired.at(path)) || Object.keys(desired.at(path) ?? {}).length > 0)
+      .filter((path) => !isItemIdentity(path) && !equal(desired.at(path), {}))
+      .filter((path) => !isWithin(pinned, path) && isCopied(path, owner))
       .map((path) => ({
         code: 'shared-ownership',
         path,
         manager: owner.manager,
-        message: `This matches the live value, so ${owner.manager} stays a co-owner: the next change will ${next} it, and a removal will do nothing.`,
+        message: `This matches the live value, so ${owner.manager} stays a co-owner: ${sequel}.`,
         ...valuesAt(attempt, path),
-        fix: `Remove the entry of ${owner.manager} from metadata.managedFields after deploying${
-          next === 'overwrite' ? '' : `, or with the next change ${deployer.advice.force}`
-        }.`,
+        fix: force
+          ? `With the next change to it, ${force}.`
+          : `After deploying, remove the entry of ${owner.manager} from metadata.managedFields.`,
       })),
   );
 }
 
-function ownApply({ owners, deployer }: Attempt): Owner | undefined {
+function ownApply({ deployer }: Attempt, owners: readonly Owner[]): Owner | undefined {
   return owners.find(
     ({ manager, operation, subresource }) => manager === deployer.manager && operation === 'Apply' && !subresource,
   );

@@ -1,3 +1,4 @@
+import { refOf, SECRET, sameKind } from '../api/object-ref.ts';
 import type { Path } from '../fields/path.ts';
 import type { Manifest, Unknowable } from '../manifest/manifest.ts';
 import { childSchema } from '../merge/fields-of.ts';
@@ -19,7 +20,8 @@ export function unknownIdentity({ unknowable = [] }: Manifest): string | undefin
 /** The fields whose values cannot be known. An unknown key leaves its whole map or list in doubt. */
 export function unknownFields({ object, unknowable = [] }: Manifest, schema: Schema): UnknownField[] {
   return unknowable.map(({ at, reason }) => {
-    const path = pathOfKeys(object, at, schema);
+    const isSecretText = at[0] === 'stringData' && sameKind(refOf(object), SECRET);
+    const path = pathOfKeys(object, isSecretText ? ['data', ...at.slice(1)] : at, schema);
     return { path: path.slice(0, path.length - stepsOfKey(at, path, schema)), reason };
   });
 }
