@@ -8,7 +8,7 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const bundle = join(root, 'dist', 'action.js');
 
 const SOURCES = ['action', 'shared', 'scripts/build.mjs', 'package-lock.json', 'tsconfig.json', 'tsconfig.base.json'];
-const NOT_IN_THE_ACTION = ['commander', 'hono', 'jose', 'miniflare'];
+const PACKAGES = ['@actions/core', '@octokit/rest', 'esbuild', 'picomatch', 'valibot', 'yaml'];
 /** What npm needs to find itself and its registry. The step's inputs and tokens stay out of the build. */
 const INHERITED =
   /^(home|userprofile|(local)?appdata|systemroot|comspec|pathext|te?mp|tmpdir|(https?|no)_proxy|node_extra_ca_certs|ssl_cert_(file|dir)|npm_config_(registry|cache|cafile|userconfig|globalconfig))$/i;
@@ -27,8 +27,8 @@ function buildIn(folder) {
   const { name, version, type, overrides, dependencies, devDependencies } = JSON.parse(
     readFileSync(join(root, 'package.json'), 'utf8'),
   );
-  for (const unused of NOT_IN_THE_ACTION) delete dependencies[unused];
-  const needed = { dependencies, devDependencies: { esbuild: devDependencies.esbuild } };
+  const versions = { ...dependencies, ...devDependencies };
+  const needed = { dependencies: Object.fromEntries(PACKAGES.map((one) => [one, versions[one]])) };
   writeFileSync(join(folder, 'package.json'), JSON.stringify({ name, version, type, overrides, ...needed }));
   runIn(folder, 'npm', ['ci', '--ignore-scripts', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error']);
   runIn(folder, process.execPath, ['scripts/build.mjs', dirname(bundle), '--only=action']);
