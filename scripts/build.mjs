@@ -1,4 +1,4 @@
-// Bundles the command line, the Action, the Worker and the library.
+// Bundles the command line, the Action, the Worker with its web page, and the library.
 //
 //   node scripts/build.mjs [FOLDER] [--only=NAME]... [--clean]
 //
@@ -29,10 +29,13 @@ const forNode = {
   },
 };
 
+const forWorkerd = { conditions: ['workerd'], external: ['cloudflare:workers'], loader: { '.html': 'text' } };
+
 const STEPS = {
   cli: () => bundle('cli', 'action/cli.ts', { ...forNode, external: ['miniflare'] }),
   action: () => bundle('action', 'action/action.ts', forNode),
-  worker: () => bundle('worker', 'worker/index.ts', { conditions: ['workerd'], external: ['cloudflare:workers'] }),
+  page: bundlePage,
+  worker: () => bundlePage().then(() => bundle('worker', 'worker/index.ts', forWorkerd)),
   library: () => bundle('library', 'shared/index.ts', { platform: 'neutral', packages: 'external' }),
   types: declareTypes,
 };
@@ -71,6 +74,17 @@ async function bundle(name, entry, options) {
     writeFileSync(draft, contents, { mode: basename(path) === 'cli.js' ? 0o755 : 0o644 });
     renameSync(draft, path);
   }
+}
+
+/** The Worker imports the web page's script and style as text, which wrangler does for names that end in .txt. */
+function bundlePage() {
+  const folder = resolve(root, 'worker/ui/built');
+  mkdirSync(folder, { recursive: true });
+  const options = { outdir: folder, minify: true, outExtension: { '.js': '.txt', '.css': '.txt' } };
+  return Promise.all([
+    bundle('script', 'worker/ui/page/main.ts', options),
+    bundle('style', 'worker/ui/page/style.css', options),
+  ]);
 }
 
 async function declareTypes() {

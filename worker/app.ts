@@ -10,6 +10,8 @@ import { discoveryRoutes } from './kubernetes/discovery-routes.ts';
 import { resourceRoutes } from './kubernetes/resource-routes.ts';
 import { accessRoutes } from './routes/access.ts';
 import { clusterRoutes } from './routes/cluster.ts';
+import { pageFiles } from './ui/files.ts';
+import { viewRoutes } from './ui/views.ts';
 
 export const app = new Hono<AppEnv>({ strict: false });
 
@@ -19,6 +21,7 @@ app.get(
   operation({ summary: 'Tell that the Worker is up', needs: 'nothing', response: { description: 'It is up' } }),
   () => json({ status: 'ok' }),
 );
+app.route('/ui', pageFiles);
 
 // Every route below needs a token.
 app.use(authenticate);
@@ -30,6 +33,7 @@ app.get(
 );
 app.route('/', accessRoutes);
 app.route('/clusters/:cluster', clusterRoutes);
+app.route('/clusters/:cluster', viewRoutes);
 app.route('/clusters/:cluster', discoveryRoutes);
 app.route('/clusters/:cluster', resourceRoutes);
 

@@ -11,6 +11,11 @@ const POLICY_FINALIZERS = new Map<Json, string | undefined>([
   ['Orphan', 'orphan'],
 ]);
 
+const PRECONDITIONS = [
+  ['uid', 'UID', 'deleted and then recreated'],
+  ['resourceVersion', 'ResourceVersion', 'modified'],
+] as const;
+
 /** Removes an object, or marks it as terminating while it has finalizers. */
 export function deleteObject(
   type: ResourceType,
@@ -20,13 +25,14 @@ export function deleteObject(
 ): WriteResult {
   const { name, body: options = {} } = request;
   const metadata = objectIn(live, 'metadata') ?? {};
-  for (const key of ['uid', 'resourceVersion']) {
+  for (const [key, label, guess] of PRECONDITIONS) {
     const [wanted, actual] = [stringIn(options, 'preconditions', key), stringIn(metadata, key)];
     if (wanted !== undefined && wanted !== actual) {
+      const mismatch = `the ${label} in the precondition (${wanted}) does not match the ${label} in record (${actual})`;
       throw preconditionFailed(
-        type,
+        { group: type.group, plural: type.kind },
         name,
-        `the ${key} in the precondition (${wanted}) does not match the ${key} in record (${actual})`,
+        `${mismatch}. The object might have been ${guess}`,
       );
     }
   }

@@ -29,7 +29,7 @@ export function propose(
   const { apiVersion, kind, rules } = type;
   const endpoint = request.subresource === 'status' ? 'status' : 'main';
   const model = mergeModel(type, endpoint, request.verb === 'apply' ? 'strict' : 'lenient');
-  const target: Target = { live, model, blank: () => ({ ...rules.blank(), apiVersion, kind }) };
+  const target: Target = { live, model, blank: () => ({ apiVersion, kind, ...rules.blank() }) };
   const author = { manager: request.manager, subresource: request.subresource, now };
 
   if (request.verb === 'apply') {

@@ -62,10 +62,14 @@ export function baselinesReport(
   return driftReport([...objects, ...unlisted], age, whyNone);
 }
 
-function candidates({ stampedBy }: DriftIndex, { fieldManager, deployer = 'auto' }: DriftQuery): string[] {
+function candidates({ stampedBy, writers }: DriftIndex, query: DriftQuery): string[] {
+  const { fieldManager, deployer = 'auto', anyManager } = query;
   if (fieldManager !== undefined) return [fieldManager];
   const stamps = deployer === 'auto' || deployer === 'fieldgate';
-  return [...(stamps && stampedBy !== undefined ? [stampedBy] : []), ...managersOf(deployer)];
+  const known = [...(stamps && stampedBy !== undefined ? [stampedBy] : []), ...managersOf(deployer)];
+  if (!anyManager) return known;
+  const others = writers.filter((writer) => !writer.subresource && !isByHand(writer, { manager: '' }));
+  return [...known, ...others.map(({ manager }) => manager)];
 }
 
 function findings({ index, load }: TrackedObject, manager: string, query: DriftQuery): Located<Drift>[] {

@@ -13,6 +13,8 @@ export interface DriftQuery {
   readonly fieldManager?: string;
   /** Narrows that choice to one deployer's managers. */
   readonly deployer?: DeployerName;
+  /** Holds an object that no known deployer wrote against its first other manager that is not a person's tool. */
+  readonly anyManager?: boolean;
   readonly cede?: readonly CedeRule[];
   readonly ignore?: readonly IgnoreRule[];
   /** Patterns over the managers of people's tools, whose additions are reported. */

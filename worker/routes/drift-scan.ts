@@ -17,7 +17,7 @@ const NOTHING_TRACKED: Tracking = { since: '', baselines: [], gains: [], history
 /** Objects against their baselines, a batch at a time. It wakes no Resource, and reads only objects that may have drifted. */
 export async function* driftBatches(
   catalog: CatalogClient,
-  found: AsyncIterable<Held>,
+  found: AsyncIterable<Held> | Iterable<Held>,
   caller: Caller,
   query: DriftQuery,
 ): AsyncGenerator<ObjectReport[]> {

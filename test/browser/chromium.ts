@@ -1,0 +1,42 @@
+import { type Browser, type BrowserContextOptions, chromium } from 'playwright-core';
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { findTool } from '../support/kube-apiserver.ts';
+import type { TestWorker } from '../support/worker.ts';
+
+function executable() {
+  try {
+    return process.env.FIELDGATE_CHROMIUM ?? findTool('chromium');
+  } catch {
+    return findTool('google-chrome');
+  }
+}
+
+/** One Chromium for a file's tests. Each tab fails its test if it throws, breaks the policy, or leaves the Worker. */
+export function useChromium(worker: TestWorker) {
+  let browser: Browser;
+  beforeAll(async () => {
+    browser = await chromium.launch({ executablePath: executable(), args: ['--disable-quic', '--disable-gpu'] });
+  });
+  afterAll(() => browser?.close());
+
+  return async function openTab(route = '', options: BrowserContextOptions = {}) {
+    const context = await browser.newContext({ viewport: { width: 1280, height: 900 }, ...options });
+    const page = await context.newPage();
+    const requests: { method: string; url: string }[] = [];
+    const faults: string[] = [];
+    page.on('request', (request) => requests.push({ method: request.method(), url: request.url() }));
+    page.on('pageerror', (error) => faults.push(error.message));
+    page.on('console', (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()));
+    onTestFinished(async () => {
+      await context.close();
+      expect(faults).toEqual([]);
+      expect(requests.filter(({ url }) => !url.startsWith(`${worker.url}/`))).toEqual([]);
+    });
+    await page.goto(`${worker.url}/ui${route}`);
+    const signIn = async (token: string) => {
+      await page.getByLabel('Token').fill(token);
+      await page.keyboard.press('Enter');
+    };
+    return { page, requests, signIn };
+  };
+}

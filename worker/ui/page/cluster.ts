@@ -1,0 +1,86 @@
+import type { ClusterStatus } from '../../../shared/protocol/cluster.ts';
+import type { InventoryItem } from '../../../shared/protocol/views.ts';
+import { counted, moment } from '../../../shared/render/wording.ts';
+import { ask, inventoryOf } from './api.ts';
+import { el, field, fill, form, inParts, row, table } from './dom.ts';
+import { clusterLink, objectLink, type View } from './links.ts';
+import { alarm, coverageSummary, driftSummary, syncAge } from './sync-state.ts';
+
+const ROWS_AT_ONCE = 100;
+
+export async function clusterView(cluster: string, query: URLSearchParams): Promise<View> {
+  const manager = query.get('manager') ?? undefined;
+  const [status, items] = await Promise.all([ask<ClusterStatus>(['clusters', cluster]), inventoryOf(cluster, manager)]);
+  const searchable = items
+    .toSorted((a, b) => Number(Boolean(b.drift)) - Number(Boolean(a.drift)))
+    .map((item) => ({ item, text: `${item.kind}.${item.group} ${item.namespace}/${item.name}`.toLowerCase() }));
+
+  const search = el('input', {
+    type: 'search',
+    autofocus: true,
+    placeholder: 'kind, namespace or name',
+    value: query.get('search') ?? '',
+  });
+  const baseline = el('input', { placeholder: 'whoever deployed each', value: manager });
+  const [body, count, footer] = [el('tbody'), el('p', { role: 'status' }), el('div')];
+  const filter = (): void => {
+    const words = search.value.toLowerCase().split(/\s+/);
+    const found = searchable.filter(({ text }) => words.every((word) => text.includes(word)));
+    fill(count, counted(found.length, 'object'));
+    fill(
+      footer,
+      inParts(body, found, ROWS_AT_ONCE, ({ item }) => objectRow(cluster, item, manager)),
+    );
+  };
+  search.addEventListener('input', () => {
+    filter();
+    // The way back from an object finds the same search.
+    history.replaceState(null, '', clusterLink(cluster, { search: search.value, manager }));
+  });
+  filter();
+
+  const compareWith = (): void =>
+    location.assign(clusterLink(cluster, { search: search.value, manager: baseline.value }));
+  return {
+    title: cluster,
+    content: [
+      el('p', {}, `A ${status.mode} cluster, `, syncAge(status), '. With drift: ', driftSummary(items), '.'),
+      coverageDetails(status),
+      form(
+        compareWith,
+        field('Search', search),
+        field('Drift against the field manager', baseline),
+        el('button', {}, 'Compare'),
+      ),
+      count,
+      table(['Name', 'Kind', 'Namespace', 'Drift'], body),
+      footer,
+    ],
+  };
+}
+
+function objectRow(cluster: string, item: InventoryItem, manager: string | undefined): HTMLElement {
+  const { group, kind, namespace, name, drift, deleted } = item;
+  const state = drift
+    ? alarm(deleted ? 'deleted' : counted(drift, 'field'))
+    : el('span', { class: 'quiet' }, drift === 0 ? 'none' : 'not compared');
+  const link = el('a', { href: objectLink(cluster, item, { manager }) }, name);
+  return row(link, [kind, el('span', { class: 'quiet' }, group && ` ${group}`)], namespace, state);
+}
+
+function coverageDetails(status: ClusterStatus): HTMLElement {
+  const { listings } = status.coverage;
+  if (listings.length === 0) return el('p', {}, 'Coverage: ', coverageSummary(status));
+  const gapsFirst = listings.toSorted((a, b) => Number(a.state === 'listed') - Number(b.state === 'listed'));
+  const body = el('tbody');
+  const more = inParts(body, gapsFirst, ROWS_AT_ONCE, ({ group, kind, namespace, state, reason, at }) =>
+    row(group ? `${kind}.${group}` : kind, namespace || 'all', reason ? `${state}: ${reason}` : state, moment(at)),
+  );
+  return el(
+    'details',
+    {},
+    el('summary', {}, 'Coverage: ', coverageSummary(status)),
+    table(['Kind', 'Namespace', 'State', 'As of'], body),
+    more,
+  );
+}

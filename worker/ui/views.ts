@@ -1,0 +1,126 @@
+import { Hono } from 'hono';
+import * as v from 'valibot';
+import { describeRef, kindKey, refKey, splitApiVersion } from '../../shared/api/object-ref.ts';
+import { ApiError } from '../../shared/api/status.ts';
+import { timestamp } from '../../shared/api/write-request.ts';
+import { ownedLines } from '../../shared/drift/owned-lines.ts';
+import { formatPath } from '../../shared/fields/path.ts';
+import { ownersOf, writerKey } from '../../shared/ownership/owner.ts';
+import type { InventoryItem, InventoryPage, Ownership } from '../../shared/protocol/views.ts';
+import type { ObjectReport } from '../../shared/report/report.ts';
+import type { Schema } from '../../shared/schema/schema.ts';
+import type { JsonObject } from '../../shared/value/json.ts';
+import type { Caller } from '../access/caller.ts';
+import type { AppEnv } from '../env.ts';
+import { operation } from '../http/operation.ts';
+import { clusterOf, validated } from '../http/request.ts';
+import { json } from '../http/response.ts';
+import { driftBatches } from '../routes/drift-scan.ts';
+import { pageEntries, readPage } from '../routes/paging.ts';
+import { Name, refEntries } from '../routes/schemas.ts';
+import { CatalogClient } from '../store/catalog-client.ts';
+import { definitionsOf, typesWith } from '../store/defined-types.ts';
+import type { Held } from '../store/records.ts';
+import { objectOf, trackingOf } from '../store/state.ts';
+
+const InventoryQuery = v.strictObject({ fieldManager: v.optional(Name), ...pageEntries });
+const OwnershipQuery = v.strictObject({ fieldManager: v.optional(Name), ...refEntries });
+const Objects = v.array(v.looseObject({}));
+
+/** What the web page shows. Both routes read the catalog alone. */
+export const viewRoutes = new Hono<AppEnv>();
+
+viewRoutes.get(
+  '/inventory',
+  operation({
+    summary: 'Name the objects of every kind, each with its number of drift findings',
+    needs: 'read',
+    query: InventoryQuery,
+    response: {
+      description: 'A page of those that the caller may read',
+      schema: v.object({ items: Objects, ...pageEntries }),
+    },
+  }),
+  async (c) => {
+    const [cluster, { caller }] = [clusterOf(c), c.var];
+    const { fieldManager, continue: token } = validated(InventoryQuery, c.req.query(), 'the query');
+    const catalog = new CatalogClient(c.env, cluster);
+    const scan = { selection: {}, parts: ['index'], withDeleted: true } as const;
+    const page = await readPage(catalog, scan, token, (ref) => caller.may('read', cluster, ref));
+    const reports = await driftOf(catalog, page.held, caller, fieldManager);
+    const items = page.held.flatMap(({ entry: { ref, exists } }): InventoryItem[] => {
+      const drift = reports.get(refKey(ref))?.drift.length;
+      return exists ? [{ ...ref, drift }] : drift ? [{ ...ref, drift, deleted: true }] : [];
+    });
+    return json({ items, continue: page.continue } satisfies InventoryPage);
+  },
+);
+
+viewRoutes.get(
+  '/ownership',
+  operation({
+    summary: 'Give an object as lines of YAML with their owners, and its drift and history',
+    needs: 'read',
+    query: OwnershipQuery,
+    response: {
+      description: "A Secret's values are masked",
+      schema: v.looseObject({ owners: Objects, lines: Objects, drift: Objects, history: Objects }),
+    },
+  }),
+  async (c) => {
+    const [cluster, { caller }] = [clusterOf(c), c.var];
+    const { fieldManager, ...ref } = validated(OwnershipQuery, c.req.query(), 'the query');
+    caller.require('read', cluster, ref);
+    const catalog = new CatalogClient(c.env, cluster);
+    const [found] = (await catalog.read({ wanted: [ref], parts: ['object', 'tracking', 'index'] })).found;
+    const [object, tracking] = [found && objectOf(found), found && trackingOf(found)];
+    if (!found?.entry || !(object ?? tracking))
+      throw new ApiError(404, 'NotFound', `there is no record of ${describeRef(ref)}`);
+
+    const { entry, presence } = found;
+    const types = await typesWith(catalog, (await definitionsOf(catalog, [ref])).get(kindKey(ref)));
+    const report = (await driftOf(catalog, [{ ...found, entry }], caller, fieldManager)).get(refKey(ref));
+    return json({
+      ...(object
+        ? linesOf(object, types.byKind(entry.version.apiVersion, ref.kind)?.schema)
+        : { owners: [], lines: [] }),
+      fieldManager: report?.fieldManager,
+      drift: report?.drift ?? [],
+      history: tracking?.history ?? [],
+      doubt: 'reason' in presence ? presence.reason : undefined,
+    } satisfies Ownership);
+  },
+);
+
+/** The reports of those objects that could be compared, by `refKey`. */
+async function driftOf(
+  catalog: CatalogClient,
+  held: readonly Held[],
+  caller: Caller,
+  fieldManager: string | undefined,
+): Promise<Map<string, ObjectReport>> {
+  const query = { cluster: catalog.cluster, now: timestamp(Date.now()), fieldManager, anyManager: true };
+  const reports = new Map<string, ObjectReport>();
+  for await (const batch of driftBatches(catalog, held, caller, query)) {
+    for (const report of batch) {
+      const { apiVersion, kind, namespace = '', name, outcome } = report;
+      if (outcome === 'unknown' || outcome === 'skipped') continue;
+      reports.set(refKey({ group: splitApiVersion(apiVersion).group, kind, namespace, name }), report);
+    }
+  }
+  return reports;
+}
+
+function linesOf(object: JsonObject, schema: Schema | undefined): Pick<Ownership, 'owners' | 'lines'> {
+  const owners = ownersOf(object);
+  const positions = new Map(owners.map((owner, position) => [writerKey(owner), position]));
+  return {
+    owners: owners.map(({ fields: _fields, ...writer }) => writer),
+    lines: ownedLines(object, schema, owners).map(({ text, path, isField, owners: holders }) => ({
+      text,
+      path: path && formatPath(path),
+      owners:
+        isField || holders.length > 0 ? holders.flatMap((holder) => positions.get(writerKey(holder)) ?? []) : undefined,
+    })),
+  };
+}
