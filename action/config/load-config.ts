@@ -33,9 +33,12 @@ export async function readConfig({ root, head, base }: Workspace, options: Confi
   const candidates = named ? [named] : folders.map((folder) => join(folder, CONFIG_FILE));
   const atHead = await firstFile(head, candidates);
   const isVersioned = base && isWithin(root, atHead?.path ?? root);
-  const atBase = isVersioned ? await firstFile(base.tree, candidates) : atHead;
+  // The tip's, since a branch could otherwise be cut from a commit with looser rules.
+  const [atBase, before] = isVersioned
+    ? await Promise.all([firstFile(base.tip, candidates), firstFile(base.tree, candidates)])
+    : [atHead, atHead];
   if (named && !atHead && !atBase) throw head.error(named, 'no such configuration file');
-  if (atHead?.path === atBase?.path && atHead?.text === atBase?.text) return { config: await configOf(atHead, head) };
+  if (atHead?.path === before?.path && atHead?.text === before?.text) return { config: await configOf(atBase, head) };
 
   // Merged with a mistake in it, the file would stop every later check.
   await configOf(atHead, head);

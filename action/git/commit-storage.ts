@@ -1,8 +1,7 @@
-import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { basename, dirname } from 'node:path';
-import type { Readable, Writable } from 'node:stream';
 import { CannotRun } from '../cannot-run.ts';
 import type { EntryType, Storage } from '../manifests/tree.ts';
+import type { ObjectReader } from './object-reader.ts';
 
 interface Entry {
   readonly type: EntryType;
@@ -20,10 +19,10 @@ export class CommitStorage implements Storage {
   readonly #folders = new Map<string, Promise<Buffer | undefined>>();
   readonly #listings = new Map<Buffer, Map<string, number>>();
 
-  constructor(root: string, commit: string) {
+  constructor(root: string, commit: string, objects: ObjectReader) {
     this.#root = root;
     this.#commit = commit;
-    this.#objects = new ObjectReader(root);
+    this.#objects = objects;
   }
 
   async typeOf(path: string): Promise<EntryType | undefined> {
@@ -43,10 +42,6 @@ export class CommitStorage implements Storage {
 
   async linkTarget(path: string): Promise<string> {
     return (await this.read(path)).toString();
-  }
-
-  close(): void {
-    this.#objects.close();
   }
 
   async #entry(path: string): Promise<Entry | undefined> {
@@ -79,54 +74,5 @@ export class CommitStorage implements Storage {
     }
     this.#listings.set(tree, listing);
     return listing;
-  }
-}
-
-/** One `git cat-file` process, which answers requests in their order. */
-class ObjectReader {
-  readonly #git: ChildProcessByStdio<Writable, Readable, null>;
-  readonly #output: AsyncIterator<Buffer>;
-  #unread: Buffer = Buffer.alloc(0);
-  #last: Promise<unknown> = Promise.resolve();
-
-  constructor(root: string) {
-    this.#git = spawn('git', ['cat-file', '--batch'], { cwd: root, stdio: ['pipe', 'pipe', 'ignore'] });
-    // Either fault shows as output that ends too soon.
-    this.#git.on('error', () => {}).stdin.on('error', () => {});
-    this.#output = this.#git.stdout[Symbol.asyncIterator]();
-  }
-
-  read(id: string): Promise<Buffer> {
-    this.#git.stdin.write(`${id}\n`);
-    const answer = this.#last.then(() => this.#answer(id));
-    this.#last = answer;
-    return answer;
-  }
-
-  close(): void {
-    this.#git.stdin.end();
-    this.#git.stdout.destroy();
-  }
-
-  async #answer(id: string): Promise<Buffer> {
-    while (!this.#unread.includes(10)) await this.#fill(this.#unread.length + 1);
-    const start = this.#unread.indexOf(10) + 1;
-    const size = Number(this.#unread.toString('latin1', 0, start).split(' ')[2]);
-    if (!Number.isInteger(size)) throw new CannotRun(`git does not have the object ${id} of the base commit`);
-    await this.#fill(start + size + 1);
-    const content = this.#unread.subarray(start, start + size);
-    this.#unread = this.#unread.subarray(start + size + 1);
-    return content;
-  }
-
-  async #fill(length: number): Promise<void> {
-    const chunks = [this.#unread];
-    for (let size = this.#unread.length; size < length; ) {
-      const chunk = await this.#output.next();
-      if (chunk.done) throw new CannotRun('git stopped while the base commit was being read');
-      chunks.push(chunk.value);
-      size += chunk.value.length;
-    }
-    if (chunks.length > 1) this.#unread = Buffer.concat(chunks);
   }
 }

@@ -17,9 +17,9 @@ export async function resolveCommit(root: string, revision: string): Promise<str
   throw new CannotRun(`the base "${revision}" is no commit of this repository${await fetchAdvice(root)}`);
 }
 
-/** The last commit that a revision shares with HEAD: where the change branched off. */
-export async function mergeBase(root: string, revision: string): Promise<string> {
-  const result = await git(root, ['merge-base', await resolveCommit(root, revision), 'HEAD']);
+/** The last commit that a revision's tip shares with HEAD: where the change branched off. */
+export async function mergeBase(root: string, tip: string, revision: string): Promise<string> {
+  const result = await git(root, ['merge-base', tip, 'HEAD']);
   if (result.status === 0) return result.stdout.trim();
   if (result.status !== 1) throw failure(result);
   throw new CannotRun(`the base "${revision}" shares no commit with HEAD${await fetchAdvice(root)}`);

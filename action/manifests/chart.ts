@@ -42,7 +42,7 @@ export async function readChart(tree: Tree, path: string, within: readonly strin
     const locked = await dependenciesIn(tree, path, ['Chart.lock', 'requirements.lock']);
     for (const { name, version, repository } of await dependenciesIn(tree, path, [CHART_FILE, 'requirements.yaml'])) {
       const folder = repository.startsWith('file://') ? resolve(path, repository.slice('file://'.length)) : undefined;
-      if (folder && !tree.mayReach(folder)) throw tree.error(file, `"${repository}" is outside the repository`);
+      if (folder && !tree.mayReach(file, folder)) throw tree.error(file, `"${repository}" is outside the repository`);
       const local = folder ? await readChart(tree, folder, [...within, path]) : undefined;
       for (const input of local?.inputs ?? []) inputs.add(input);
       // A lock that was not renewed after an exact version changed must not hide the change.

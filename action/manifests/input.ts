@@ -15,6 +15,8 @@ export interface InputOptions {
   readonly exactBase?: boolean;
   /** With `base`: leaves out the files, overlays and charts that the change does not touch. */
   readonly changedOnly?: boolean;
+  /** Names files from the repository's top even without `base`. */
+  readonly namesFromRoot?: boolean;
   /** Leaves out what the configuration maps to other clusters only. */
   readonly cluster?: string;
   /** Set when the live source is a Worker, which can serve every cluster that the configuration names. */

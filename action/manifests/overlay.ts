@@ -120,7 +120,7 @@ class OverlayScanner {
       return undefined;
     }
     const path = resolve(dirname(file), reference);
-    if (isAbsolute(reference) || !this.#tree.mayReach(path)) {
+    if (isAbsolute(reference) || !this.#tree.mayReach(file, path)) {
       throw this.#tree.error(file, `"${reference}" is outside the repository`);
     }
     const destination = await this.#tree.follow(path);

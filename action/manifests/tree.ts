@@ -61,9 +61,9 @@ export class Tree {
     return (await this.follow(path))?.type === 'folder';
   }
 
-  /** Whether a file of the tree may refer to this path. */
-  mayReach(path: string): boolean {
-    return !this.#options.isRepository || this.#holds(path);
+  /** Whether this file may refer to that path. */
+  mayReach(file: string, path: string): boolean {
+    return !this.#options.isRepository || !this.#holds(file) || this.#holds(path);
   }
 
   async read(path: string): Promise<Uint8Array> {

@@ -10,6 +10,14 @@ export { YamlSyntaxError } from './yaml-reading.ts';
 // oxlint-disable-next-line no-control-regex -- these are the characters that YAML forbids
 const FORBIDDEN = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]/;
 
+/** What pasting and merging leave on a line, and a parser can only call bad indentation. */
+const COMMON_CAUSES: readonly (readonly [sign: RegExp, cause: string])[] = [
+  [/^(?:<{7}|={7}|>{7})/, 'a merge conflict is not resolved'],
+  [/^```/, 'the text is in a Markdown code fence'],
+  [/^\s*\/[/*]/, 'a comment starts with "#", and JSON has none'],
+  [/(?:^ *|[:-])\u00a0/, 'a no-break space stands for a space'],
+];
+
 /**
  * Reads one YAML or JSON document as Kubernetes does; of several, the first. Throws YamlSyntaxError.
  * `firstLine` is the text's place in its file.
@@ -19,7 +27,14 @@ export function parseYaml(text: string, firstLine = 1): YamlReading {
   const lineAt = lineFinder(source, firstLine);
   const forbidden = source.search(FORBIDDEN);
   if (forbidden >= 0) throw new YamlSyntaxError('not valid YAML: a control character', lineAt(forbidden));
-  return read(source, lineAt);
+  try {
+    return read(source, lineAt);
+  } catch (error) {
+    if (!(error instanceof YamlSyntaxError)) throw error;
+    const line = source.split('\n')[error.line - firstLine] ?? '';
+    const [, cause] = COMMON_CAUSES.find(([sign]) => sign.test(line)) ?? [];
+    throw cause ? new YamlSyntaxError(`not valid YAML: ${cause}`, error.line) : error;
+  }
 }
 
 /** The value alone, as kubectl reads a file: JSON takes a quicker way, on which duplicate keys go unnoticed. */

@@ -104,6 +104,14 @@ describe('in a repository', () => {
     ]);
   });
 
+  test('an old branch is held to the rules that the base has now', async () => {
+    const repository = new Repository({ '.fieldgate.yaml': 'fail-on: none\n' });
+    repository.git('checkout', '--quiet', 'main');
+    repository.commit(FILES).git('checkout', '--quiet', 'change');
+    expect((await repository.load(change)).config.failOn).toEqual(['drift']);
+    expect(repository.notes).toEqual([]);
+  });
+
   test('a change that breaks the file is stopped', async () => {
     await expect(new Repository(FILES).commit({ '.fieldgate.yaml': 'failon: none\n' }).load(change)).rejects.toThrow(
       'failon is not',

@@ -62,6 +62,10 @@ describe('errors', () => {
     ['a: 1\n\nb: *hunter2\n', 3, 'no earlier anchor'],
     ['a: "\\hunter2"\n', 1, 'invalid escape'],
     ['a: !!int hunter2\n', 1, 'does not fit its tag'],
+    ['a: 1\nb:\u00a0hunter2\nc: 2\n', 2, 'a no-break space'],
+    ['a: 1\n<<<<<<< HEAD\nb: hunter2\n=======\n', 2, 'a merge conflict'],
+    ['```yaml\na: hunter2\n```\n', 1, 'code fence'],
+    ['// note\n{"a": "hunter2"}\n', 1, 'JSON has none'],
     ['a: |hunter2\n', 1, 'unexpected text'],
   ])('%j names line %i and does not quote the text', (text, line, problem) => {
     expect(() => parseYaml(text)).toThrow(new RegExp(`^line ${line}: (?!.*unter2).*${problem}`));
