@@ -15,6 +15,8 @@ export const LIMITS = {
   nesting: 200,
   /** Nodes that YAML aliases may add to one document. */
   aliasNodes: 250_000,
+  /** Values under `spec.env` in one document or stack, each of which is encrypted on its own. */
+  envValues: 10_000,
   patchOperations: 10_000,
   /** Work spent on checking one object against its CRD's `pattern`s. Past it, the answer is unknown. */
   patternSteps: 30_000_000,

@@ -1,10 +1,13 @@
 import { Hono } from 'hono';
 import { ApiError, noSuchRoute } from '../shared/api/status.ts';
+import { DOCUMENTS_PATH } from '../shared/documents/kinds.ts';
 import { authenticate } from './access/authenticate.ts';
+import { documentRoutes } from './documents/routes.ts';
 import type { AppEnv } from './env.ts';
 import { auditLog } from './http/audit.ts';
 import { describeRoutes } from './http/openapi.ts';
 import { operation } from './http/operation.ts';
+import { discardRefusedBody } from './http/request.ts';
 import { failure, json } from './http/response.ts';
 import { discoveryRoutes } from './kubernetes/discovery-routes.ts';
 import { resourceRoutes } from './kubernetes/resource-routes.ts';
@@ -15,7 +18,7 @@ import { viewRoutes } from './ui/views.ts';
 
 export const app = new Hono<AppEnv>({ strict: false });
 
-app.use(auditLog);
+app.use(discardRefusedBody, auditLog);
 app.get(
   '/healthz',
   operation({ summary: 'Tell that the Worker is up', needs: 'nothing', response: { description: 'It is up' } }),
@@ -32,6 +35,7 @@ app.get(
   () => json(describeRoutes(app.routes)),
 );
 app.route('/', accessRoutes);
+app.route(DOCUMENTS_PATH, documentRoutes);
 app.route('/clusters/:cluster', clusterRoutes);
 app.route('/clusters/:cluster', viewRoutes);
 app.route('/clusters/:cluster', discoveryRoutes);

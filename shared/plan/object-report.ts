@@ -1,4 +1,6 @@
 import { type ObjectRef, SECRET, sameKind } from '../api/object-ref.ts';
+import { maskEnv } from '../documents/env.ts';
+import { isDocument } from '../documents/kinds.ts';
 import { fieldName, formatPath, type Path } from '../fields/path.ts';
 import type { Manifest } from '../manifest/manifest.ts';
 import type { ObjectReport } from '../report/report.ts';
@@ -22,7 +24,7 @@ export interface ReportContext {
 
 const VALUE_KEYS: ReadonlySet<string> = new Set(['base', 'live', 'desired', 'expected', 'from', 'to']);
 
-/** The one way into a report: it applies the ignore rules, spells paths, finds lines and hides a Secret's values. */
+/** The one way into a report: it applies the ignore rules, spells paths, finds lines and hides secret values. */
 export function objectReport(
   { ref, apiVersion, manifest }: Subject,
   found: Findings,
@@ -30,12 +32,13 @@ export function objectReport(
 ): ObjectReport {
   const findings = applyIgnoreRules(found, ref, context.ignore ?? [], context.now);
   const isSecret = sameKind(ref, SECRET);
+  const mask = isSecret ? maskSecret : isDocument(ref) ? maskEnv : undefined;
 
   function spelled<T extends { path: Path }>(finding: T): Omit<T, 'path'> & { path: string } {
     const shown: Record<string, unknown> = { path: formatPath(finding.path) };
     for (const [key, value] of Object.entries(finding)) {
       if (key === 'path' || value === undefined) continue;
-      shown[key] = isSecret && VALUE_KEYS.has(key) ? maskSecret(value as Json, finding.path) : value;
+      shown[key] = mask && VALUE_KEYS.has(key) ? mask(value as Json, finding.path) : value;
     }
     return shown as Omit<T, 'path'> & { path: string };
   }

@@ -2,7 +2,7 @@ import { fieldName, type Path } from '../fields/path.ts';
 import { isObject, type Json } from '../value/json.ts';
 import { placeOf } from './digest.ts';
 
-const MASK = '(hidden)';
+export const MASK = '(hidden)';
 
 /** What stands at `path` in a Secret, fit to be shown: its keys stay, its values go. An empty path is the whole Secret. */
 export function maskSecret(value: Json, path: Path = []): Json {

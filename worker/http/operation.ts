@@ -13,6 +13,8 @@ export interface Operation {
    * Or `root` to manage access, `token` for any known caller, and `nothing` for a route mounted before `authenticate`.
    */
   readonly needs: Ability | 'root' | 'token' | 'nothing';
+  /** With `dryRun` in the query, the route writes nothing and needs only `read`. */
+  readonly dryRuns?: boolean;
   /** The valibot object that the handler checks the query with. */
   readonly query?: GenericSchema;
   readonly body?: Content;
@@ -34,8 +36,8 @@ const operations = new WeakMap<object, Operation>();
  *     routes.post('/clusters/:cluster/sync', operation({ summary, needs: 'sync', body, response }), handler);
  */
 export function operation(described: Operation): MiddlewareHandler<AppEnv> {
-  const { needs } = described;
   const guard: MiddlewareHandler<AppEnv> = (c, next) => {
+    const needs = described.dryRuns && c.req.query('dryRun') !== undefined ? 'read' : described.needs;
     if (needs === 'nothing' || needs === 'token') return next();
     if (needs === 'root') c.var.caller.requireRoot();
     else if (needs === 'admin') c.var.caller.requireAll(needs, clusterOf(c));

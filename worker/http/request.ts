@@ -1,5 +1,7 @@
+import type { Next } from 'hono';
 import * as v from 'valibot';
 import { badRequest, tooLarge } from '../../shared/api/status.ts';
+import { DOCUMENTS, DOCUMENTS_PATH } from '../../shared/documents/kinds.ts';
 import type { Json } from '../../shared/value/json.ts';
 import { JsonSyntaxError, parseJson } from '../../shared/value/json-text.ts';
 import type { AppContext } from '../env.ts';
@@ -18,6 +20,20 @@ export async function readText(c: AppContext, limit: number): Promise<string> {
     text += decoder.decode(chunk, { stream: true });
   }
   return text + decoder.decode();
+}
+
+const DISCARD_MS = 2000;
+
+/**
+ * Lets the rest of a refused body arrive, for a moment, and drops it. Closing on a client that is still sending resets
+ * its connection, and it would report that in place of the refusal.
+ */
+export async function discardRefusedBody(c: AppContext, next: Next): Promise<void> {
+  await next();
+  if (!c.error || !c.req.raw.body) return;
+  const options = { preventCancel: true, signal: AbortSignal.timeout(DISCARD_MS) };
+  const stalled = new Promise((resolve) => options.signal.addEventListener('abort', resolve));
+  await Promise.race([stalled, c.req.raw.body.pipeTo(new WritableStream(), options).catch(() => {})]);
 }
 
 /** `envelope` is the nesting that a wrapper, such as a List, adds around objects. */
@@ -54,8 +70,9 @@ function describeIssue({ type, expected, received }: v.BaseIssue<unknown>): stri
 
 export const CLUSTER_NAME = /^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$/;
 
-/** The `{cluster}` of the route. */
+/** The `{cluster}` of the route, or the name under which plain documents are kept. */
 export function clusterOf(c: AppContext): string {
+  if (c.req.path.startsWith(`${DOCUMENTS_PATH}/`)) return DOCUMENTS;
   const cluster = c.req.param('cluster') ?? '';
   if (CLUSTER_NAME.test(cluster)) return cluster;
   throw badRequest(

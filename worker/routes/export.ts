@@ -31,7 +31,7 @@ const TrackingShape = v.object({
   history: v.array(v.object({ at: Time })),
 });
 
-const RecordShape = v.object({
+export const RecordShape = v.object({
   ...refEntries,
   apiVersion: Text,
   uid: v.optional(Text),
@@ -43,8 +43,8 @@ const RecordShape = v.object({
 });
 
 const headerEntries = { format: v.literal(EXPORT_FORMAT), id: Name, mode: v.picklist(['mirror', 'standalone']) };
-const ExportQuery = v.strictObject(pageEntries);
-const RestoreRequest = v.strictObject({
+export const ExportQuery = v.strictObject(pageEntries);
+export const RestoreRequest = v.strictObject({
   ...headerEntries,
   records: v.optional(v.array(RecordShape), []),
   coverage: v.optional(CoverageShape),
@@ -111,7 +111,7 @@ exportRoutes.post(
   },
 );
 
-async function headerOf(catalog: CatalogClient): Promise<ExportHeader> {
+export async function headerOf(catalog: CatalogClient): Promise<ExportHeader> {
   const { cluster } = catalog;
   const { head, coverage } = await catalog.ask((remote) => remote.status(cluster));
   requireMode(cluster, head, head.mode);

@@ -1,6 +1,7 @@
 import { DurableObject } from 'cloudflare:workers';
 import { CRD, type GroupKind, NAMESPACE, type ObjectRef, sameKind } from '../../shared/api/object-ref.ts';
 import { timestamp } from '../../shared/api/write-request.ts';
+import { DOCUMENTS } from '../../shared/documents/kinds.ts';
 import type { Coverage } from '../../shared/live/coverage.ts';
 import type { ClusterMode } from '../../shared/protocol/cluster.ts';
 import type { Mark } from '../../shared/protocol/sync.ts';
@@ -251,7 +252,7 @@ export class Catalog extends DurableObject<Env> {
   }
 
   async #create(cluster: string, wanted: Pick<Head, 'mode' | 'restore'>): Promise<Head> {
-    await this.#tellControl(cluster, () => true);
+    if (cluster !== DOCUMENTS) await this.#tellControl(cluster, () => true);
     // Starting from the time makes an object's own resourceVersion, or a deleted cluster's, too old to watch from.
     const head = this.#head() ?? { ...wanted, epoch: crypto.randomUUID(), sequence: Date.now() };
     if (this.#head()) return head;

@@ -4,6 +4,9 @@ import { write } from '../../shared/api/write.ts';
 import { timestamp, type WriteRequest, type WriteResult } from '../../shared/api/write-request.ts';
 import { acknowledge, expiresAt } from '../../shared/drift/baseline.ts';
 import type { DriftIndex } from '../../shared/drift/drift-index.ts';
+import { type DocumentCommand, type Done, decide as decideOnDocument } from '../documents/decisions.ts';
+import type { StackOrder } from '../documents/stack-plan.ts';
+import { StackWriter, type StackWritten } from '../documents/stack-writer.ts';
 import type { Env } from '../env.ts';
 import { CatalogClient } from './catalog-client.ts';
 import { type Definition, typesWith } from './defined-types.ts';
@@ -11,7 +14,7 @@ import { Journal } from './journal.ts';
 import { systemNamespace } from './namespaces.ts';
 import type { Address, State, Version } from './records.ts';
 import { clusterGone } from './refusals.ts';
-import { type Answer, answer } from './remote.ts';
+import { type Answer, answer, valueOf } from './remote.ts';
 import { type Content, contentOf, objectOf, observed, trackingOf, versionOf } from './state.ts';
 import { judge, type Offer, type Verdict } from './sync-order.ts';
 
@@ -33,14 +36,14 @@ export interface SyncOrder extends Offer {
 }
 
 /** What a change may depend on. */
-interface Moment {
+export interface Moment {
   readonly state: State | undefined;
   /** The number that a new state gets. */
   readonly revision: number;
   readonly now: string;
 }
 
-interface Decision<T> {
+export interface Decision<T> {
   /** Left out if nothing is to be stored. */
   readonly next?: Content & { readonly revision?: number };
   readonly result: T;
@@ -49,6 +52,7 @@ interface Decision<T> {
 /** The one serialized actor for one object. It holds the object, its baselines and its history. */
 export class Resource extends DurableObject<Env> {
   readonly #journal = new Journal(this.ctx.storage);
+  readonly #stack = new StackWriter(this.env);
   #publishing: Promise<void> | undefined;
 
   /** A write through the Kubernetes API, to a standalone cluster. */
@@ -70,6 +74,16 @@ export class Resource extends DurableObject<Env> {
         };
       });
     });
+  }
+
+  /** A change to an app or a database. */
+  document(address: Address, command: DocumentCommand): Promise<Answer<Done>> {
+    return answer(() => this.#change(address, (moment) => decideOnDocument(moment, command)));
+  }
+
+  /** Applies or deletes the stack that this is, and with it its members. */
+  stack(address: Address, order: StackOrder): Promise<Answer<StackWritten>> {
+    return answer(() => this.#stack.write(order, async (command) => valueOf(await this.document(address, command))));
   }
 
   /** Takes what a sync saw, unless something later is held. */
