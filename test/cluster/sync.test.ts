@@ -14,8 +14,8 @@ import { configMap, policy, policyDefinition, stream, webApp } from '../support/
 let kube: KubeApiServer;
 const newCluster = useClusters(() => kube.env);
 const EVENTUALLY = { timeout: 120_000, interval: 200 };
-/** More than one page. */
-const CONFIG_MAPS = 300;
+/** Several of the relay's pages, with `map-9` on the last. */
+const CONFIG_MAPS = 40;
 const BULK = '/api/v1/namespaces/bulk/configmaps';
 const isSecondPage = (url: URL) => url.pathname.endsWith('/configmaps') && url.searchParams.has('continue');
 
@@ -104,7 +104,7 @@ describe('a ServiceAccount that holds only the example ClusterRole', () => {
 
   it('passes a kubectl scale on to a check under --watch', async ({ annotate }) => {
     const { watch, check, api } = newMirror();
-    const watching = await watch(await exampleAccount());
+    const watching = await watch(await exampleAccount(), '-n', 'default');
     await kube.kubectl(['scale', 'deployment/web', '--replicas=7']);
     const scaledAt = performance.now();
     const replicas = async () =>
@@ -133,7 +133,7 @@ describe('a listing that fails', () => {
       stdout: expect.stringContaining('0 removed'),
       stderr: expect.stringContaining('forbidden'),
     });
-    expect(await holds('map-99')).toBe(true);
+    expect(await holds('map-9')).toBe(true);
     expect(await check(configMap('new'))).toMatchObject([
       { outcome: 'unknown', reason: expect.stringContaining('forbidden') },
     ]);
@@ -150,7 +150,7 @@ describe('a listing that fails', () => {
       status: 2,
       stderr: expect.stringContaining('removed nothing of, ConfigMap'),
     });
-    expect([await holds('map-0'), await holds('map-99')]).toEqual([true, true]);
+    expect([await holds('map-0'), await holds('map-9')]).toEqual([true, true]);
     relay.hook = () => {};
     expect((await sync(relay.kubeconfig, '--kind', 'cm')).stdout).toContain('1 removed');
     await expectEqualToCluster();
@@ -160,8 +160,8 @@ describe('a listing that fails', () => {
     const { sync, check } = newMirror();
     const relay = await startRelay(kube);
     relay.hook = (url, response) => isSecondPage(url) && response.destroy();
-    expect((await sync(relay.kubeconfig)).status).toBe(2);
-    expect(await check(configMap('map-99', undefined, 'bulk'))).toMatchObject([{ outcome: 'unknown' }]);
+    expect((await sync(relay.kubeconfig, '--exclude-kind', 'clusterroles,clusterrolebindings')).status).toBe(2);
+    expect(await check(configMap('map-9', undefined, 'bulk'))).toMatchObject([{ outcome: 'unknown' }]);
   });
 });
 
@@ -173,7 +173,7 @@ it('leaves alone the namespaces that it is not asked for', async () => {
     { outcome: 'create' },
   ]);
   await sync(kube.kubeconfig, '--kind', 'cm', '-n', 'default');
-  expect(await holds('map-99')).toBe(true);
+  expect(await holds('map-9')).toBe(true);
 });
 
 it("keeps a Secret's digest with --secrets, and never its value", async () => {
@@ -261,7 +261,7 @@ describe('--watch', () => {
 
   it('notices a new CRD without waiting for a heartbeat, and its removal', async () => {
     const { watch, check, api } = newMirror();
-    await watch(kube.kubeconfig, '--heartbeat', '3600');
+    await watch(kube.kubeconfig, '--heartbeat', '3600', '--exclude-kind', 'clusterroles,clusterrolebindings');
     await apply(policyDefinition());
     await kube.kubectl(['wait', '--for=condition=Established', 'crd/policies.example.com']);
     await apply(policy());

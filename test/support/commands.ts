@@ -18,7 +18,7 @@ export function useClusters(env: () => RunOptions['env'] = () => ({})) {
       name,
       environment,
       flags: ['--server', worker.url, '--cluster', name],
-      api: new Api(worker.url, ADMIN_TOKEN, `/clusters/${name}`),
+      api: new Api(worker, ADMIN_TOKEN, `/clusters/${name}`),
       run,
       async report(args: string[], input?: string) {
         const { status, stdout, stderr } = await run([...args, '-o', 'json'], input);

@@ -12,6 +12,8 @@ import type { KubeApiServer } from './kube-apiserver.ts';
 /** Acts before a request is passed on. It may also answer it, or change its URL. */
 type Hook = (url: URL, response: ServerResponse) => unknown;
 
+const PAGE_SIZE = 15;
+
 export function kubeconfigFor(cluster: object, user: object = {}) {
   const file = join(scratchFolder(), 'kubeconfig');
   const contexts = [{ name: 'test', context: { cluster: 'test', user: 'test' } }];
@@ -38,7 +40,9 @@ export async function startRelay(kube: KubeApiServer) {
   };
   const server = createServer((incoming, response) => {
     const url = new URL(incoming.url!, kube.url);
-    relay.requests.push(url);
+    relay.requests.push(new URL(url));
+    // A server may give shorter pages than are asked for.
+    if (Number(url.searchParams.get('limit')) > PAGE_SIZE) url.searchParams.set('limit', String(PAGE_SIZE));
     if (url.searchParams.has('watch')) watches.add(response.on('close', () => watches.delete(response)));
     void Promise.resolve(relay.hook(url, response)).then(() => {
       if (response.headersSent || response.destroyed) return;
