@@ -7,7 +7,7 @@ import { type Discovery, discover } from '../kube/discovery.ts';
 import { isRefusal, KubeRefusal, KubeUnreachable } from '../kube/kube-api.ts';
 import type { Filter } from './filter.ts';
 import { throttled } from './progress.ts';
-import { type Link, ScopeSync, secondsSince } from './scope-sync.ts';
+import { isUnstorable, type Link, ScopeSync, secondsSince } from './scope-sync.ts';
 
 /** Some listings broke off although the cluster is up. All else was synced. */
 export class ListingsFailed extends CannotRun {}
@@ -70,7 +70,7 @@ export class ClusterSync {
     );
     if (forbidden.length > 0) this.#sayOnce(`forbidden to list, so unknown in reports: ${someOf(forbidden, ', ')}`);
     if (failures.length > 0)
-      throw new ListingsFailed(`could not list, and removed nothing of, ${someOf(failures, '; ')}`);
+      throw new ListingsFailed(`could not finish, and removed nothing of, ${someOf(failures, '; ')}`);
   }
 
   #adopt({ kinds }: Discovery): void {
@@ -110,7 +110,8 @@ export class ClusterSync {
         await each.list(async () => (await held()).get(kindKey(each.scope)) ?? [], onProgress);
         if (each.isListed) this.#observer.onListed?.(each);
       } catch (error) {
-        if (isRefusal(error, 401) || !(error instanceof KubeRefusal || error instanceof KubeUnreachable)) throw error;
+        const isOfThisKind = error instanceof KubeRefusal || error instanceof KubeUnreachable || isUnstorable(error);
+        if (!isOfThisKind || isRefusal(error, 401)) throw error;
         await this.#link.api.requireReady(this.#link.signal);
         failures.push(`${describeScope(each.scope)}: ${error.message}`);
       }

@@ -4,6 +4,7 @@ import { describeScope } from '../../shared/live/coverage.ts';
 import type { ListingClaim, StoredVersion } from '../../shared/protocol/sync.ts';
 import { type JsonObject, stringIn } from '../../shared/value/json.ts';
 import { CannotRun } from '../cannot-run.ts';
+import { Refusal } from '../client/connection.ts';
 import type { Mirror } from '../client/mirror.ts';
 import { resourcePath } from '../kube/discovery.ts';
 import { isRefusal, type KubeApi, refusalFrom } from '../kube/kube-api.ts';
@@ -90,7 +91,7 @@ export class ScopeSync {
     } catch (error) {
       this.#isWaiting = false;
       this.#hasFailed = true;
-      if (isRefusal(error, 403, 404, 410)) this.#resourceVersion = undefined;
+      if (isRefusal(error, 403, 404, 410) || isUnstorable(error)) this.#resourceVersion = undefined;
       throw error;
     }
   }
@@ -149,6 +150,11 @@ export class ScopeSync {
     );
     this.#resourceVersion = resourceVersionOf(events.at(-1)?.object ?? {}) || this.#resourceVersion;
   }
+}
+
+/** The Worker refused an object for what it holds, such as its size. That is no reason to give up on other kinds. */
+export function isUnstorable(error: unknown): error is Refusal {
+  return error instanceof Refusal && [400, 413, 422].includes(error.status.code);
 }
 
 export function secondsSince(moment: number): number {

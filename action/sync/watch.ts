@@ -8,7 +8,7 @@ import { ClusterSync, ListingsFailed } from './cluster-sync.ts';
 import type { Filter } from './filter.ts';
 import { describeCounts } from './progress.ts';
 import { backoffMs, mayPass } from './retry.ts';
-import type { ScopeSync } from './scope-sync.ts';
+import { isUnstorable, type ScopeSync } from './scope-sync.ts';
 
 export interface WatchOptions {
   readonly api: KubeApi;
@@ -114,7 +114,7 @@ class Watch {
     scope.follow(follower.signal, onChange).catch((error: unknown) => {
       this.#followers.delete(scope);
       if (follower.signal.aborted) return;
-      if (!mayPass(error)) return this.#end(error);
+      if (!mayPass(error) && !isUnstorable(error)) return this.#end(error);
       // A role that allows listing but not watching still syncs, once a heartbeat.
       if (!isRefusal(error, 403)) this.#retrySoon();
     });

@@ -80,7 +80,13 @@ function findings({ index, load }: TrackedObject, manager: string, query: DriftQ
   const gains = tracking.gains.map((gain) => ({ ...gain, fields: FieldSet.fromFieldsV1(gain.fields) }));
   const additions = addedFields(live, fieldsIn(baseline.values), type, { ...query, manager }).map((addition) => {
     const gain = gains.find((each) => each.manager === addition.manager && each.fields.has(addition.path));
-    return { ...addition, firstSeen: gain?.at ?? tracking.since };
+    const firstSeen = gain?.at ?? tracking.since;
+    // A field that was taken from the deployer before its baseline was recorded looks like an addition.
+    return {
+      ...addition,
+      firstSeen,
+      ...(baseline.unverified && firstSeen <= baseline.recordedAt && { unverified: true }),
+    };
   });
   // The stamp was made at deployment, so it can tell of an edit that an unverified baseline has absorbed.
   const checksStamp = baseline.unverified && baseline.departures.length === 0 && index.stampedBy === manager;

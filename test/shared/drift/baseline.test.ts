@@ -138,6 +138,14 @@ describe.each(['standalone', 'sync'] as const)('baselines recorded by %s', (mode
   });
 });
 
+it('marks as unverified what a person had set before the first sync', () => {
+  const web = new TrackedObject(webApp(), 'sync');
+  web.isWatched = false;
+  web.apply('gitops', webApp()).isWatched = true;
+  web.patch('kubectl-set', containerPatch({ image: 'nginx:fix' }));
+  expect(web.drift()).toMatchObject([{ path: `${CONTAINER}.image`, type: 'added', unverified: true }]);
+});
+
 it('gives the same state back when a sync sees nothing new, so that nothing is rewritten', () => {
   const { tracking, live, type } = new TrackedObject(webApp(), 'sync').apply('gitops', webApp()).scale(3);
   expect(track(tracking, { before: live, after: live, now: '2031-01-01T00:00:00Z', schema: type.schema })).toBe(
