@@ -15,7 +15,7 @@ export function register(program: Command): void {
       'Run the Worker on this machine. Its admin token is FIELDGATE_ADMIN_TOKEN, or one that is made and printed.',
     )
     .option('--port <number>', 'the port on 127.0.0.1; 0 takes any free one', portNumber, 8787)
-    .option('--data <folder>', 'where clusters and tokens are kept', '.fieldgate-data')
+    .option('--data <folder>', 'where clusters and tokens are kept', '.fieldgate')
     .option('--https', 'serve HTTPS, which kubectl needs, and write a kubeconfig into the data folder')
     .option('--cluster <name>', 'the cluster that the kubeconfig points at', 'local')
     .action(async (flags: ServeFlags) => {

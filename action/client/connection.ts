@@ -127,6 +127,8 @@ export class Connection {
   #interpret({ status, ok, headers }: Response, text: string): WorkerResponse | Failure {
     const body = parseBody(text);
     if (ok && body) return { status, headers, body };
+    if (ok && text.startsWith('{'))
+      return { error: new Unreachable(`the answer of ${this.server} broke off`), retry: 'idempotent' };
     const retry = status === 429 ? 'always' : PASSING_FAULTS.has(status) ? 'idempotent' : 'never';
     const waitMs = retryAfter(headers.get('retry-after'));
     if (stringIn(body, 'kind') === 'Status' && stringIn(body, 'message') !== undefined) {

@@ -88,11 +88,16 @@ export class TestWorker {
   /** The bare response, for streams. Each request has its own connection, since workerd resets idle ones. */
   fetch(method: string, path: string, { body, token = ADMIN_TOKEN, headers }: RequestOptions = {}) {
     const authorization = token === null ? undefined : { authorization: `Bearer ${token}` };
-    return fetch(this.url + path, {
-      method,
-      headers: { connection: 'close', 'content-type': 'application/json', ...authorization, ...headers },
-      body: body === undefined || typeof body === 'string' ? body : stringifyJson(body),
-    });
+    const send = () =>
+      fetch(this.url + path, {
+        method,
+        headers: { connection: 'close', 'content-type': 'application/json', ...authorization, ...headers },
+        body: body === undefined || typeof body === 'string' ? body : stringifyJson(body),
+      });
+    // It may still have been given a connection that a client left open.
+    return send().catch((error) =>
+      ['UND_ERR_SOCKET', 'ECONNRESET'].includes(error.cause?.code) ? send() : Promise.reject(error),
+    );
   }
 
   /** `body` is the parsed answer, if that is JSON. */
@@ -131,7 +136,7 @@ export const startWorker = (options?: WorkerOptions) => new TestWorker(options).
 /** One Worker for all the tests of a file, or of a `describe`. */
 export function useWorker(options?: WorkerOptions) {
   const worker = new TestWorker(options);
-  beforeAll(async () => void (await worker.start()));
+  beforeAll(() => worker.start());
   afterAll(() => worker.stop());
   return worker;
 }

@@ -1,7 +1,6 @@
-import { base64url } from 'jose';
 import * as v from 'valibot';
 import type { ObjectRef } from '../../shared/api/object-ref.ts';
-import { badRequest } from '../../shared/api/status.ts';
+import { continueToken, readContinueToken } from '../http/continue-token.ts';
 import type { ScanQuery } from '../store/catalog.ts';
 import type { CatalogClient } from '../store/catalog-client.ts';
 import { type Head, type Held, PAGE_CHARACTERS, sizeOf } from '../store/records.ts';
@@ -30,7 +29,7 @@ export async function readPage(
   token: string | undefined,
   visible: (ref: ObjectRef) => boolean,
 ): Promise<Page> {
-  const cursor = token ? readCursor(token) : undefined;
+  const cursor = token ? readContinueToken(Cursor, token) : undefined;
   const { head, found } = await catalog.scan({ ...query, after: cursor?.after });
   if (cursor && cursor.epoch !== head?.epoch) throw clusterGone(catalog.cluster);
   const held: Held[] = [];
@@ -40,19 +39,11 @@ export async function readPage(
     size += sizeOf(each);
     const last = held.at(-1);
     if (last && (size > 2 * PAGE_CHARACTERS || held.length === MOST_ENTRIES)) {
-      return { head, held, continue: base64url.encode(JSON.stringify({ epoch: head?.epoch, after: last.entry.ref })) };
+      return { head, held, continue: continueToken({ epoch: head?.epoch, after: last.entry.ref }) };
     }
     held.push(each);
   }
   return { head, held };
-}
-
-function readCursor(token: string): v.InferOutput<typeof Cursor> {
-  try {
-    return v.parse(Cursor, JSON.parse(new TextDecoder().decode(base64url.decode(token))));
-  } catch {
-    throw badRequest('invalid continue token: start again without one');
-  }
 }
 
 /** The JSON of `fields`, with more members whose values are JSON already. Undefined ones are left out. */

@@ -69,7 +69,7 @@ export function exceedsBytes(text: string, limit: number): boolean {
 
 /** All that discovery needs of a CRD. */
 function outlineOf(definition: JsonObject): JsonObject {
-  const versions = objectsIn(definition, 'spec', 'versions').map(({ schema: _, ...version }) => version);
+  const versions = objectsIn(definition, 'spec', 'versions').map((version) => withIn(version, ['schema'], undefined));
   const metadata = { name: refOf(definition).name };
   return withIn({ ...definition, metadata }, ['spec', 'versions'], versions);
 }

@@ -1,0 +1,105 @@
+// The Worker with a probe on its Durable Object bindings. Locally one isolate runs all of it, so they share these variables.
+import app, * as real from 'built-worker';
+import { Journal } from '../../worker/store/journal.ts';
+
+export { Control } from 'built-worker';
+
+let calls: string[] = [];
+let faults: { call: string; times: number; flags: object; afterwards?: boolean }[] = [];
+let skewMs = 0;
+const objects = new Map<string, { binding: string; name: string }>();
+
+const trueNow = Date.now.bind(Date);
+Date.now = () => trueNow() + skewMs;
+
+/** As on Cloudflare, a stub that has thrown is broken for good. */
+function probedStub(binding: string, stub: any) {
+  let broken = false;
+  const method =
+    (name: string) =>
+    async (...parameters: unknown[]) => {
+      if (broken) throw new Error('a broken stub was used again');
+      const call = `${binding}.${name}`;
+      calls.push(call);
+      const fault = faults.find((each) => each.call === call && each.times > 0);
+      if (!fault) return stub[name](...parameters);
+      fault.times -= 1;
+      broken = true;
+      if (fault.afterwards) await stub[name](...parameters);
+      throw Object.assign(new Error('injected fault'), fault.flags);
+    };
+  return new Proxy({}, { get: (_, name: string) => method(name) });
+}
+
+function probed(env: any) {
+  const namespaces = ['RESOURCE', 'CATALOG', 'CONTROL'].map((binding) => {
+    const getByName = (name: string) => {
+      if (binding !== 'CONTROL') objects.set(name, { binding, name });
+      return probedStub(binding, env[binding].getByName(name));
+    };
+    return [binding, { getByName }];
+  });
+  return { ...env, ...Object.fromEntries(namespaces) };
+}
+
+function inspect({ sql }: any) {
+  const tables = sql.exec(
+    "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_cf_*' AND name NOT GLOB 'sqlite_*'",
+  );
+  const rows = Object.fromEntries(
+    tables.toArray().map(({ name }: any) => [name, sql.exec(`SELECT * FROM ${name}`).toArray()]),
+  );
+  const bytes = (row: object) => new TextEncoder().encode(Object.values(row).join('')).length;
+  return {
+    rows: Object.fromEntries(Object.entries<any>(rows).map(([table, all]) => [table, all.length])),
+    largestRow: Math.max(0, ...Object.values<any>(rows).flat().map(bytes)),
+  };
+}
+
+export class Resource extends real.Resource {
+  constructor(ctx: any, env: any) {
+    super(ctx, probed(env));
+  }
+
+  async probe({ alarm, format }: any) {
+    if (alarm) await this.alarm();
+    if (format) return this.ctx.storage.kv.put('format', format);
+    return {
+      ...inspect(this.ctx.storage),
+      state: new Journal(this.ctx.storage).latest(),
+      alarm: await this.ctx.storage.getAlarm(),
+    };
+  }
+}
+
+export class Catalog extends real.Catalog {
+  constructor(ctx: any, env: any) {
+    super(ctx, probed(env));
+  }
+
+  probe({ format }: any) {
+    return format ? this.ctx.storage.kv.put('format', format) : inspect(this.ctx.storage);
+  }
+}
+
+async function command(order: any, env: any) {
+  faults = order.faults ?? faults;
+  skewMs = order.skewMs ?? skewMs;
+  const taken = calls;
+  calls = [];
+  const visited = [...objects.values()].filter(({ name }) => order.visit && new RegExp(order.visit).test(name));
+  const found = visited.map(async ({ binding, name }) => ({
+    name,
+    ...(await env[binding].getByName(name).probe(order)),
+  }));
+  return { calls: taken, found: await Promise.all(found) };
+}
+
+export default {
+  async fetch(request: Request, env: any, ctx: any) {
+    if (new URL(request.url).pathname !== '/probe') return app.fetch(request, probed(env), ctx);
+    const order: any = await request.json();
+    for (const name of order.resources ?? []) objects.set(name, { binding: 'RESOURCE', name });
+    return Response.json(await command(order, env));
+  },
+};
