@@ -6,7 +6,7 @@ branding:
 
 inputs:
   mode:
-    description: '`check` a change, report `drift`, or `sync` a cluster to the Worker.'
+    description: "`check` a change, report `drift`, or `sync` a cluster to the Worker."
     default: check
   server:
     description: The Worker's address.
@@ -17,19 +17,19 @@ inputs:
   live:
     description: A file written by `kubectl get -o json --show-managed-fields`, to read in place of a Worker or to sync.
   complete:
-    description: '`true` if the `live` file is the whole cluster.'
+    description: "`true` if the `live` file is the whole cluster."
   kubeconfig:
     description: A kubeconfig file, to read in place of a Worker or to sync. `sync` defaults to kubectl's own.
   secrets:
-    description: '`true` to sync Secrets too. The Worker keeps only digests of their values.'
+    description: "`true` to sync Secrets too. The Worker keeps only digests of their values."
   paths:
     description: Files, folders, globs, Kustomize overlays or Helm charts, one a line. Left out, the configuration's targets.
   deployer:
-    description: '`auto`, `ssa`, `kubectl`, `kubectl-client`, `helm`, `argocd`, `flux` or `fieldgate`.'
+    description: "`auto`, `ssa`, `kubectl`, `kubectl-client`, `helm`, `argocd`, `flux` or `fieldgate`."
   field-manager:
     description: Replaces the deployer's own manager name.
   force-conflicts:
-    description: '`true` if the deployment forces, which makes a conflict an overwrite.'
+    description: "`true` if the deployment forces, which makes a conflict an overwrite."
   namespace:
     description: The namespace of manifests that name none.
   fail-on:
@@ -46,15 +46,15 @@ inputs:
     description: Tells the jobs of a matrix apart. Leave it as it is.
     default: ${{ toJSON(matrix) }}
   comment:
-    description: '`false` to write no comment and no issue.'
-    default: 'true'
+    description: "`false` to write no comment and no issue."
+    default: "true"
   github-token:
     description: The token that writes the comment or the issue.
     default: ${{ github.token }}
 
 outputs:
   result:
-    description: '`passed`, `failed` (findings), or `error` (could not run).'
+    description: "`passed`, `failed` (findings), or `error` (could not run)."
   report:
     description: The path of the report, as JSON.
   url:

@@ -10,6 +10,7 @@ const COMMANDS: Readonly<Record<string, () => Promise<{ register(program: Comman
   diff: () => import('./cli/diff.ts'),
   owners: () => import('./cli/owners.ts'),
   apply: () => import('./cli/apply.ts'),
+  edit: () => import('./cli/edit.ts'),
   sync: () => import('./cli/sync.ts'),
   serve: () => import('./cli/serve.ts'),
   export: () => import('./cli/export.ts'),

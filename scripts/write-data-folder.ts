@@ -77,14 +77,25 @@ const WRITES: WorkerRequest[] = [
   apply(WIDGET, object('Widget', 'w', { apiVersion: 'example.com/v1', spec: { size: 2 } }), 'operator'),
   apply(`${LAB}/secrets/s`, object('Secret', 's', { stringData: { password: 'example' } })),
   apply(`${LAB}/configmaps/deleted`, object('ConfigMap', 'deleted', {}), 'temporary'),
+  apply('/api/v2/apps/web', {
+    kind: 'App',
+    metadata: { name: 'web' },
+    spec: { replicas: 2, env: { PASSWORD: 'example' } },
+  }),
   { method: 'DELETE', path: `${LAB}/configmaps/deleted` },
 ];
 
 /** Their answers must not depend on when they are asked. */
 const READS: WorkerRequest[] = [
-  ...['/clusters', '/tokens', '/trust-rules', WIDGET, `${LAB}/secrets/s`, '/clusters/lab/apis/example.com/v1'].map(
-    (path) => ({ method: 'GET', path }) as const,
-  ),
+  ...[
+    '/clusters',
+    '/tokens',
+    '/trust-rules',
+    '/api/v2/apps/web',
+    WIDGET,
+    `${LAB}/secrets/s`,
+    '/clusters/lab/apis/example.com/v1',
+  ].map((path) => ({ method: 'GET', path }) as const),
   { method: 'GET', path: '/clusters/prod/sync' },
   { method: 'GET', path: '/clusters/prod/objects', query: { kind: 'ConfigMap' } },
   {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CRD, kindKey, NAMESPACE, refKey, refOf, sameKind, splitApiVersion } from '../../shared/api/object-ref.ts';
 import { customKindOf } from '../../shared/custom/definition.ts';
+import { DEFAULT_MANAGER } from '../../shared/deployers/fieldgate.ts';
 import type { Manifest } from '../../shared/manifest/manifest.ts';
 import type { PlanOptions, Target } from '../../shared/plan/options.ts';
 import { SCHEMALESS, type Schema } from '../../shared/schema/schema.ts';
@@ -14,12 +15,11 @@ export interface ApplyResult {
   readonly kind: string;
   readonly namespace: string;
   readonly name: string;
-  readonly outcome: Applied['outcome'] | 'failed';
+  readonly outcome: Applied['outcome'] | 'deleted' | 'failed';
   /** Why it failed, or what else a person should know. */
   readonly remark?: string;
 }
 
-const DEFAULT_MANAGER = 'fieldgate';
 /** How long a CRD that was just applied may take to be served. */
 const ESTABLISH = { attempts: 150, waitMs: 200 };
 

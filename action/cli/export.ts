@@ -3,19 +3,24 @@ import { createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
+import { DOCUMENTS } from '../../shared/documents/kinds.ts';
 import { CannotRun } from '../cannot-run.ts';
 import { exportLines } from '../commands/export.ts';
 import { openWorker } from '../live/sources.ts';
+import { printNote } from './output.ts';
 
 export function register(program: Command): void {
   program
     .command('export')
     .description("Write a cluster's objects, baselines and history as JSON lines, which restore reads.")
     .requiredOption('--server <url>', 'the Worker; the token comes from FIELDGATE_TOKEN')
-    .requiredOption('--cluster <name>', "the cluster's name in the Worker")
+    .option('--cluster <name>', "the cluster's name in the Worker (default: the apps, databases and stacks)")
     .option('-o, --output <file>', 'write this file, whole or not at all (default: standard output)')
-    .action(async ({ server, cluster, output = '-' }: { server: string; cluster: string; output?: string }) => {
-      const lines = exportLines(await openWorker({ server, cluster, token: process.env.FIELDGATE_TOKEN }));
+    .action(async ({ server, cluster, output = '-' }: { server: string; cluster?: string; output?: string }) => {
+      if (cluster === undefined) printNote('no cluster is named, so this is an export of apps, databases and stacks');
+      const lines = exportLines(
+        await openWorker({ server, cluster: cluster ?? DOCUMENTS, token: process.env.FIELDGATE_TOKEN }),
+      );
       await (output === '-' ? pipeline(lines, process.stdout, { end: false }) : writeWhole(output, lines));
     });
 }

@@ -45,7 +45,8 @@ function shaped(pattern: RegExp, form: string): (value: string) => string {
 function findings({ targets, files }: InitResult): string[] {
   return [
     ...targets.map(
-      ({ paths, clusters, deployer = 'auto' }) => `Found ${paths}: cluster ${clusters}, deployer ${deployer}`,
+      ({ paths, clusters, deployer = 'auto' }) =>
+        `Found ${paths.join(', ')}: cluster ${clusters?.join(', ')}, deployer ${deployer}`,
     ),
     ...(targets.length === 0 ? ['Found no manifests. Every manifest that a pull request adds will be checked.'] : []),
     ...files.map(({ path, isWritten }) => (isWritten ? `Wrote ${path}` : `Kept ${path}, which already exists`)),

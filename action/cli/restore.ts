@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import type { Command } from 'commander';
+import { DOCUMENTS } from '../../shared/documents/kinds.ts';
 import { counted } from '../../shared/render/wording.ts';
 import { CannotRun } from '../cannot-run.ts';
 import { restore } from '../commands/restore.ts';
@@ -14,9 +15,9 @@ export function register(program: Command): void {
     .description('Make a new cluster from what export wrote. If it is interrupted, run it again.')
     .requiredOption('-f, --filename <file>', 'the export; - is standard input')
     .requiredOption('--server <url>', 'the Worker; the token comes from FIELDGATE_TOKEN, and needs "admin"')
-    .requiredOption('--cluster <name>', 'a name that is not in use')
-    .action(async ({ filename, server, cluster }: { filename: string; server: string; cluster: string }) => {
-      const client = await openWorker({ server, cluster, token: process.env.FIELDGATE_TOKEN });
+    .option('--cluster <name>', 'a name that is not in use; leave it out for apps, databases and stacks')
+    .action(async ({ filename, server, cluster }: { filename: string; server: string; cluster?: string }) => {
+      const client = await openWorker({ server, cluster: cluster ?? DOCUMENTS, token: process.env.FIELDGATE_TOKEN });
       let noted = Date.now();
       const progress = (records: number): void => {
         if (Date.now() - noted < NOTE_EVERY_MS) return;
@@ -27,6 +28,8 @@ export function register(program: Command): void {
       const records = await restore(client, input, progress).catch((error: NodeJS.ErrnoException) => {
         throw error.syscall ? new CannotRun(`cannot read ${filename}: ${error.message}`) : error;
       });
-      process.stdout.write(`Restored ${counted(records, 'record')} to cluster ${cluster}\n`);
+      process.stdout.write(
+        `Restored ${counted(records, 'record')}${cluster === undefined ? '' : ` to cluster ${cluster}`}\n`,
+      );
     });
 }

@@ -1,4 +1,5 @@
 import type { ObjectRef } from '../../shared/api/object-ref.ts';
+import { DOCUMENTS, DOCUMENTS_PATH } from '../../shared/documents/kinds.ts';
 import type { DriftQuery } from '../../shared/drift/drift-report.ts';
 import type { Tracking } from '../../shared/drift/tracking.ts';
 import { batches } from '../../shared/protocol/batches.ts';
@@ -27,7 +28,7 @@ export class WorkerClient {
     this.staleAfterSeconds = options.staleAfterSeconds;
     this.connection = new Connection(options);
     this.cluster = options.cluster;
-    this.path = `/clusters/${encodeURIComponent(options.cluster)}`;
+    this.path = options.cluster === DOCUMENTS ? DOCUMENTS_PATH : `/clusters/${encodeURIComponent(options.cluster)}`;
   }
 
   /** Rejects with a 404 Refusal if the cluster has had no write. */

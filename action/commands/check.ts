@@ -1,8 +1,10 @@
+import { refOf } from '../../shared/api/object-ref.ts';
 import { timestamp } from '../../shared/api/write-request.ts';
 import { mapConcurrently } from '../../shared/protocol/batches.ts';
 import { CHECK_FAILS_ON, type Failure } from '../../shared/report/gate.ts';
 import { withObjectUrls } from '../../shared/report/object-url.ts';
 import { buildReport, type Report } from '../../shared/report/report.ts';
+import { ReadAhead } from '../live/read-ahead.ts';
 import { type SourceOptions, withLiveSources } from '../live/sources.ts';
 import type { InputOptions } from '../manifests/input.ts';
 import { loadInput } from '../manifests/load-input.ts';
@@ -22,12 +24,20 @@ const CLUSTERS_AT_ONCE = 4;
 /** Forecasts what deploying the manifests will do to each of their clusters. */
 export function check(options: CheckOptions): Promise<CheckResult> {
   return withLiveSources(options, async (sources) => {
-    const { config, clusters, unmapped, skippedFiles } = await loadInput(options);
+    const readAhead = new ReadAhead(sources);
+    const onRead: InputOptions['onRead'] = ({ object }, clusters, { staleAfterSeconds }) =>
+      readAhead.expect(refOf(object), clusters, staleAfterSeconds);
+    const { config, clusters, documents, unmapped, skippedFiles } = await loadInput(
+      options.server ? { ...options, onRead } : options,
+    );
     const now = timestamp(Date.now());
     const reports = await mapConcurrently(clusters, CLUSTERS_AT_ONCE, async ({ cluster, targets }) => {
       const { plan } = await import('../../shared/plan/plan.ts');
-      return plan({ cluster, now, targets }, await sources.open(cluster, config.staleAfterSeconds));
+      return plan({ cluster, now, targets }, await readAhead.open(cluster, config.staleAfterSeconds));
     });
+    if (documents.length > 0) {
+      reports.push(await (await import('../documents/reports.ts')).checkDocuments(documents, options));
+    }
     const report = buildReport(
       [...reports.flatMap(({ objects }) => objects), ...unmapped],
       reports.flatMap((each) => each.sources),

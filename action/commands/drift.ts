@@ -33,11 +33,7 @@ export async function drift(options: DriftOptions): Promise<CheckResult> {
 
 /** Accepts the deletion of `KIND/NAME` as intended, and gives the object's full name. */
 export async function acknowledge(object: string, options: DriftOptions): Promise<string> {
-  const client = await openWorker(options);
-  const { resolveName } = await import('../live/named-object.ts');
-  const { ref } = await withLiveSources(options, async (sources) =>
-    resolveName(object, options.namespace, await sources.open(options.cluster)),
-  );
+  const { ref, client } = await (await import('../live/named-object.ts')).namedInWorker(object, options);
   if (await client.acknowledge(ref)) return describeRef(ref);
   throw new CannotRun(`${describeRef(ref)} is not a deleted object that the Worker remembers`);
 }
@@ -48,7 +44,7 @@ function againstManifests(options: DriftOptions): Promise<{ report: Report; conf
       import('../manifests/load-input.ts'),
       import('../../shared/drift/manifest-drift.ts'),
     ]);
-    const { config, clusters, unmapped, skippedFiles } = await loadInput(options);
+    const { config, clusters, documents, unmapped, skippedFiles } = await loadInput(options);
     const { staleAfterSeconds, peopleTools: humanManagers } = config;
     const reports = [buildReport([...unmapped], [])];
     for (const { cluster, targets } of clusters) {
@@ -62,6 +58,10 @@ function againstManifests(options: DriftOptions): Promise<{ report: Report; conf
         );
       }
       reports.push(buildReport(objects, [{ ...(await source.age()), ...(cluster && { cluster }) }]));
+    }
+    if (documents.length > 0) {
+      const { documentsAgainstManifests } = await import('../documents/reports.ts');
+      reports.push(await documentsAgainstManifests(documents, options, humanManagers));
     }
     return { report: joined(reports, skippedFiles), config };
   });
@@ -78,8 +78,13 @@ async function withoutManifests(options: DriftOptions, config: Config): Promise<
     humanManagers: config.peopleTools,
   };
   if (options.server !== undefined) {
+    const names = cluster === undefined ? config.defaults.clusters : [cluster];
+    if (!names) {
+      options.onNote?.('no cluster is named, so this is the drift of apps and databases');
+      return (await import('../documents/reports.ts')).documentsAgainstBaselines(options, rules);
+    }
     const reports: Report[] = [];
-    for (const name of (cluster === undefined && config.defaults.clusters) || [cluster]) {
+    for (const name of names) {
       const client = await openWorker({ ...options, cluster: name }, config.staleAfterSeconds);
       reports.push(inNamespace(await client.drift(rules), namespace));
     }

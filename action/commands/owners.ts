@@ -1,10 +1,12 @@
 import { describeRef } from '../../shared/api/object-ref.ts';
 import { type OwnedLine, ownedLines } from '../../shared/drift/owned-lines.ts';
 import type { HistoryEntry } from '../../shared/drift/tracking.ts';
+import { SCHEMALESS } from '../../shared/schema/schema.ts';
 import { stringIn } from '../../shared/value/json.ts';
 import { CannotRun } from '../cannot-run.ts';
-import { resolveName } from '../live/named-object.ts';
-import { openWorker, type SourceOptions, withLiveSources } from '../live/sources.ts';
+import { namedDocument, readNamed } from '../documents/named-document.ts';
+import { namedInWorker, resolveName } from '../live/named-object.ts';
+import { type SourceOptions, withLiveSources } from '../live/sources.ts';
 
 export interface OwnersOptions extends SourceOptions {
   /** `KIND/NAME`. */
@@ -13,7 +15,9 @@ export interface OwnersOptions extends SourceOptions {
 }
 
 /** A live object as YAML, with each field's owners. */
-export function owners(options: OwnersOptions): Promise<OwnedLine[]> {
+export async function owners(options: OwnersOptions): Promise<OwnedLine[]> {
+  const document = await namedDocument(options.object, options);
+  if (document) return ownedLines(await readNamed(document), SCHEMALESS);
   return withLiveSources(options, async (sources) => {
     const source = await sources.open(options.cluster);
     const { ref, registry } = await resolveName(options.object, options.namespace, source);
@@ -29,8 +33,6 @@ export function owners(options: OwnersOptions): Promise<OwnedLine[]> {
 /** Who changed which of an object's fields, oldest first. */
 export async function history(options: OwnersOptions): Promise<readonly HistoryEntry[]> {
   if (options.server === undefined) throw new CannotRun('only a Worker keeps history: give --server');
-  const { ref } = await withLiveSources(options, async (sources) =>
-    resolveName(options.object, options.namespace, await sources.open(options.cluster)),
-  );
-  return (await (await openWorker(options)).history(ref)).history;
+  const { ref, client } = await namedInWorker(options.object, options);
+  return (await client.history(ref)).history;
 }

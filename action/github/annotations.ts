@@ -20,7 +20,7 @@ export function annotate(report: Report, gate: Gate): void {
       .flatMap(({ groups }) => groups.flatMap((group) => group.findings.map((finding) => ({ group, finding }))));
     for (const { group, finding } of found.slice(0, MOST[level])) {
       const [place] = finding.places;
-      core[level](messageOf(group, finding), {
+      (level === 'error' ? core.error : core.warning)(messageOf(group, finding), {
         title: printable(shortened(`${finding.title}: ${group.name}`, 200)),
         file: place && printable(place.file),
         startLine: place?.line,

@@ -1,5 +1,5 @@
 import { describePlace, type Place } from '../../shared/render/grouping.ts';
-import type { Report } from '../../shared/report/report.ts';
+import type { ObjectReport, Report } from '../../shared/report/report.ts';
 
 /** Commits that GitHub has: the one that was read, and the one before the change. */
 export interface Commits {
@@ -7,19 +7,21 @@ export interface Commits {
   readonly base?: string;
 }
 
-/** Gives the address of a line on GitHub. A deleted object is found only at the base. */
+/** Gives the address of a line on GitHub. A removed manifest is found only at the base. */
 export function fileLinks(
   repositoryUrl: string,
   commits: Commits,
   { objects }: Report,
 ): (place: Place) => string | undefined {
-  const gone = new Set(
-    objects.flatMap(({ outcome, file, line }) => (outcome === 'delete' && file ? describePlace({ file, line }) : [])),
-  );
+  const gone = new Set(objects.filter(leavesGit).map(({ file = '', line }) => describePlace({ file, line })));
   return (place) => {
     const commit = gone.has(describePlace(place)) ? commits.base : commits.head;
     if (!commit || /^(?:\/|\.\.\/)/.test(place.file)) return undefined;
     const path = place.file.split('/').map(encodeURIComponent).join('/');
     return `${repositoryUrl}/blob/${commit}/${path}${place.line ? `#L${place.line}` : ''}`;
   };
+}
+
+function leavesGit({ outcome, warnings }: ObjectReport): boolean {
+  return outcome === 'delete' || warnings.some(({ code }) => code === 'orphaned');
 }

@@ -51,7 +51,7 @@ export class Publisher {
           state === 'unverified' ? this.#notice('some objects were not verified.') : text + this.#footer(),
         ));
     const limit = { bytes: SUMMARY_BYTES, rest: "The step's log and its `report` output have the rest." };
-    await writeSummary(renderMarkdown(report, { ...options, notes: problem ? [...notes, problem] : notes, limit }));
+    await writeSummary(renderMarkdown(report, { ...options, notes: problem ? [problem, ...notes] : notes, limit }));
   }
 
   /** An earlier run's verdict must not stand for one that did not finish. */

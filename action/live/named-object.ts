@@ -2,7 +2,10 @@ import { CRD, type ObjectRef } from '../../shared/api/object-ref.ts';
 import { Registry } from '../../shared/api/registry.ts';
 import type { LiveSource } from '../../shared/live/live-source.ts';
 import { CannotRun } from '../cannot-run.ts';
+import type { WorkerClient } from '../client/worker-client.ts';
+import { namedDocument } from '../documents/named-document.ts';
 import { isCalled } from '../kube/discovery.ts';
+import { openWorker, type SourceOptions, withLiveSources } from './sources.ts';
 
 export interface NamedObject {
   readonly ref: ObjectRef;
@@ -32,4 +35,18 @@ export async function resolveName(
     throw new CannotRun(`no kind is called "${kindName}"; if its CRD is not at hand, spell it as Kind.group`);
   }
   return { ref: { group, kind, namespace: namespace ?? '', name }, registry: new Registry() };
+}
+
+/** The document or object that `KIND/NAME` means in a Worker, and the client that reaches it. */
+export async function namedInWorker(
+  written: string,
+  options: SourceOptions & { readonly namespace?: string },
+): Promise<{ ref: ObjectRef; client: WorkerClient }> {
+  const document = await namedDocument(written, options);
+  if (document) return { ref: document.ref, client: document.client.worker };
+  const client = await openWorker(options);
+  const { ref } = await withLiveSources(options, async (sources) =>
+    resolveName(written, options.namespace, await sources.open(options.cluster)),
+  );
+  return { ref, client };
 }

@@ -1,3 +1,5 @@
+import { refOf } from '../../shared/api/object-ref.ts';
+import { DOCUMENTS, isDocument } from '../../shared/documents/kinds.ts';
 import type { Manifest } from '../../shared/manifest/manifest.ts';
 import type { Target } from '../../shared/plan/options.ts';
 import type { Deployment } from '../config/config.ts';
@@ -25,10 +27,15 @@ export class Grouping {
 
   add(role: Role, content: Content): void {
     const clusters = this.#choice.clustersOf(content);
-    if (!clusters && role !== 'untouched') append(this.#unmapped, content.manifests);
+    // A document needs no cluster, but like any manifest it needs a rule once the configuration has rules.
+    const goesToDocuments = ({ object }: Manifest): boolean => content.clusters !== 'none' && isDocument(refOf(object));
+    const documents = content.manifests.filter(goesToDocuments);
+    if (documents.length > 0) append(this.#group(DOCUMENTS, content.deployment)[role], documents);
+    const manifests = content.manifests.filter((manifest) => !goesToDocuments(manifest));
+    if (!clusters && role !== 'untouched') append(this.#unmapped, manifests);
     for (const cluster of clusters ?? []) {
       const group = this.#group(cluster, content.deployment);
-      append(group[role], content.manifests);
+      append(group[role], manifests);
       if (role === 'head') append(group.untouched, content.definitions ?? []);
     }
   }
@@ -40,29 +47,29 @@ export class Grouping {
     this.add('head', { ...content, deployment });
   }
 
-  result(): Pick<Input, 'clusters' | 'unmapped'> {
+  result(): Pick<Input, 'clusters' | 'documents' | 'unmapped'> {
     const isChecked = ({ head, base }: Group): boolean => head.length > 0 || base.length > 0;
     const checked = new Set(
       [...this.#groups].filter(([, groups]) => [...groups.values()].some(isChecked)).map(([name]) => name),
     );
+    const documents = checked.delete(DOCUMENTS) ? this.#targets(DOCUMENTS) : [];
     const only = this.#choice.settle(checked, this.#unmapped.length > 0);
     const targets = new Map<string, Target[]>();
     for (const written of checked) {
       const cluster = written === UNNAMED ? only : written;
-      const more = Array.from(this.#groups.get(written) ?? [], ([deployment, group]) =>
-        this.#target(deployment, group),
-      );
-      targets.set(cluster, [...(targets.get(cluster) ?? []), ...more]);
+      targets.set(cluster, [...(targets.get(cluster) ?? []), ...this.#targets(written)]);
     }
     const clusters = [...targets.keys()]
       .sort()
       .map((name) => ({ cluster: name === UNNAMED ? undefined : name, targets: targets.get(name) ?? [] }));
-    return { clusters, unmapped: unmappedReports(this.#unmapped) };
+    return { clusters, documents, unmapped: unmappedReports(this.#unmapped) };
   }
 
-  #target(deployment: Deployment, { head, base, untouched }: Group): Target {
-    const hasBase = this.#hasBase && !this.#withoutBase.has(deployment);
-    return { options: deployment.options, manifests: head, base: hasBase ? base : undefined, untouched };
+  #targets(cluster: string): Target[] {
+    return Array.from(this.#groups.get(cluster) ?? [], ([deployment, { head, base, untouched }]) => {
+      const hasBase = this.#hasBase && !this.#withoutBase.has(deployment);
+      return { options: deployment.options, manifests: head, base: hasBase ? base : undefined, untouched };
+    });
   }
 
   #group(cluster: string, deployment: Deployment): Group {

@@ -1,3 +1,4 @@
+import type { Manifest } from '../../shared/manifest/manifest.ts';
 import type { DeployerName, Target } from '../../shared/plan/options.ts';
 import type { ObjectReport, SkippedFile } from '../../shared/report/report.ts';
 import type { Config } from '../config/config.ts';
@@ -27,6 +28,8 @@ export interface InputOptions {
   readonly fieldManager?: string;
   readonly forceConflicts?: boolean;
   readonly namespace?: string;
+  /** Hears of the manifests of plain files while others are still being read. */
+  readonly onRead?: (manifest: Manifest, clusters: readonly string[], config: Config) => Promise<void>;
   /** Hears what the user should know, but is no error. */
   readonly onNote?: (text: string) => void;
 }
@@ -35,6 +38,8 @@ export interface Input {
   readonly config: Config;
   /** Only clusters that have manifests, and without `server` at most one. */
   readonly clusters: readonly ClusterInput[];
+  /** Apps, databases and stacks, which belong to no cluster. */
+  readonly documents: readonly Target[];
   /** An `unknown` entry for each manifest that no rule maps to a cluster. */
   readonly unmapped: readonly ObjectReport[];
   readonly skippedFiles: SkippedFile[];

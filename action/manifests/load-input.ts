@@ -24,7 +24,11 @@ export async function loadInput(options: InputOptions): Promise<Input> {
     const config = withFlags(reading.config, options);
     const choice = new ClusterChoice(config, options);
     const scope = await Scope.of(workspace, config, options);
-    const sides = await loadSides(workspace, { scope, config, choice, parsed: new Map() }, options);
+    const sides = await loadSides(
+      workspace,
+      { scope, config, choice, parsed: new Map(), onRead: options.onRead },
+      options,
+    );
     const skippedFiles = skippedFilesOf(sides, workspace.head);
 
     const grouping = new Grouping(choice, sides.base !== undefined);
@@ -36,11 +40,11 @@ export async function loadInput(options: InputOptions): Promise<Input> {
       if (skipped) skippedFiles.push({ file: STANDARD_INPUT_NAME, reason: skipped });
     }
 
-    const { clusters, unmapped } = grouping.result();
-    const isEmpty = clusters.length === 0 && unmapped.length === 0;
+    const { clusters, documents, unmapped } = grouping.result();
+    const isEmpty = clusters.length === 0 && documents.length === 0 && unmapped.length === 0;
     if (!isEmpty && reading.brokenAtBase) throw reading.brokenAtBase;
     if (isEmpty && !(options.changedOnly && workspace.base)) refuseNothing(options, skippedFiles);
-    return { config, clusters, unmapped, skippedFiles };
+    return { config, clusters, documents, unmapped, skippedFiles };
   });
 }
 

@@ -51,7 +51,11 @@ async function loadChange(workspace: Required<Workspace>, context: Context, opti
   // What an overlay has just stopped including is not thereby deployed on its own.
   const isCandidate = (assignment: Assignment): boolean =>
     !isAffected(assignment) && !before.units.isPartOfAnother(assignment.unit);
-  const untouched = await findUntouched(workspace, { head, base, markers: change.markers, isCandidate }, context);
+  const untouched = await findUntouched(
+    workspace,
+    { head, base, markers: change.markers, isCandidate },
+    { ...context, onRead: undefined },
+  );
   return { head, base, untouched, leftOut };
 }
 

@@ -1,5 +1,11 @@
 import { substituteVariables } from '../../shared/manifest/flux-variables.ts';
-import { ManifestError, type ManifestFile, NO_MANIFEST, readManifests } from '../../shared/manifest/read-manifests.ts';
+import type { Manifest } from '../../shared/manifest/manifest.ts';
+import {
+  ManifestError,
+  type ManifestFile,
+  NO_MANIFEST,
+  readManifestsInSteps,
+} from '../../shared/manifest/read-manifests.ts';
 import type { Json } from '../../shared/value/json.ts';
 import type { Deployment } from '../config/config.ts';
 import type { Tree } from './tree.ts';
@@ -9,6 +15,8 @@ export interface RenderSettings extends Deployment {
   readonly remoteSources: readonly string[];
   /** Shared by base and head, so that a document which is the same in both is parsed once. */
   readonly parsed: Map<string, Json>;
+  /** Hears of a plain file's manifests while the rest of it is still unread. */
+  readonly onRead?: (manifest: Manifest) => Promise<void>;
 }
 
 /** The manifests that the deployer would get from a unit. `isNamed`: the user asked for this very file. */
@@ -28,10 +36,20 @@ export async function readUnit(
   }
 }
 
-async function readFile(tree: Tree, path: string, { parsed }: RenderSettings, isNamed: boolean): Promise<ManifestFile> {
+async function readFile(
+  tree: Tree,
+  path: string,
+  { parsed, onRead }: RenderSettings,
+  isNamed: boolean,
+): Promise<ManifestFile> {
   const text = await tree.readText(path);
   try {
-    return readManifests(text, { file: tree.nameOf(path), parsed });
+    const steps = readManifestsInSteps(text, { file: tree.nameOf(path), parsed });
+    for (;;) {
+      const step = steps.next();
+      if (step.done) return step.value;
+      if (onRead) await onRead(step.value);
+    }
   } catch (error) {
     if (!(error instanceof ManifestError) || isNamed || !isOtherLanguage(path, text)) throw error;
     return { manifests: [], skipped: NO_MANIFEST };

@@ -1,10 +1,12 @@
 import { availableParallelism } from 'node:os';
+import type { Manifest } from '../../shared/manifest/manifest.ts';
 import { ManifestError, type ManifestFile } from '../../shared/manifest/read-manifests.ts';
 import { mapConcurrently } from '../../shared/protocol/batches.ts';
 import type { Json } from '../../shared/value/json.ts';
 import type { Config } from '../config/config.ts';
 import { type Assignment, assign } from './assign.ts';
 import type { ClusterChoice } from './cluster-choice.ts';
+import type { InputOptions } from './input.ts';
 import { readUnit } from './read-unit.ts';
 import type { Scope } from './scope.ts';
 import type { Tree } from './tree.ts';
@@ -17,6 +19,7 @@ export interface Context {
   readonly config: Config;
   readonly choice: ClusterChoice;
   readonly parsed: Map<string, Json>;
+  readonly onRead?: InputOptions['onRead'];
 }
 
 export interface Loaded extends Assignment, ManifestFile {}
@@ -66,10 +69,12 @@ export class Side {
 
   async #read(assignment: Assignment): Promise<ManifestFile> {
     const { unit, deployment } = assignment;
-    const { scope, config, choice, parsed } = this.#context;
+    const { scope, config, choice, parsed, onRead } = this.#context;
+    const clusters = choice.clustersOf(assignment);
     // Without a rule there are no settings to render with.
-    if (unit.type !== 'file' && !choice.clustersOf(assignment)) return { manifests: [standIn(unit, this.tree)] };
-    const settings = { ...deployment, remoteSources: config.remoteSources, parsed };
+    if (unit.type !== 'file' && !clusters) return { manifests: [standIn(unit, this.tree)] };
+    const tell = onRead && clusters && ((manifest: Manifest) => onRead(manifest, clusters, config));
+    const settings = { ...deployment, remoteSources: config.remoteSources, parsed, onRead: tell };
     return readUnit(this.tree, unit, settings, scope.searched.names(unit.file));
   }
 }

@@ -11,8 +11,9 @@ import { applyAndMigrate, CLIENT_SIDE_MANAGER } from './kubectl.ts';
 import { annotationOf, inject, labelOf } from './metadata.ts';
 import type { Rehearsal } from './rehearsal.ts';
 
+export const ARGOCD_HOOK = 'argocd.argoproj.io/hook';
+
 const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
-const HOOK = 'argocd.argoproj.io/hook';
 const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 const INSTALLATION_ID = 'argocd.argoproj.io/installation-id';
 const TRACKING_LABEL = 'app.kubernetes.io/instance';
@@ -75,8 +76,7 @@ export const argocd: Profile = (scene, trace) => {
         return applyAndMigrate(run, body, manager, true);
       }
       const apply = (): void => run.send(clientSideApply(type, body, run.object), sending);
-      // RBAC goes through `kubectl auth reconcile` first, which recreates a binding whose role has changed.
-      if (forces || ref.group === 'rbac.authorization.k8s.io') run.recreateIfRefused(apply);
+      if (forces || changesRole(scene)) run.recreateIfRefused(apply);
       else apply();
     },
   };
@@ -86,9 +86,15 @@ function hasOption(object: JsonObject | undefined, option: string): boolean {
   return (annotationOf(object, SYNC_OPTIONS) ?? '').split(',').some((each) => each.trim() === option);
 }
 
+/** RBAC goes through `kubectl auth reconcile` first, which recreates a binding whose role has changed. */
+function changesRole({ ref, manifest, live }: Scene): boolean {
+  const differs = (key: string): boolean => getIn(manifest, 'roleRef', key) !== getIn(live, 'roleRef', key);
+  return ref.group === 'rbac.authorization.k8s.io' && (differs('kind') || differs('name'));
+}
+
 function hookOf(manifest: JsonObject): string | undefined {
-  const [hook, helmHook] = [annotationOf(manifest, HOOK), annotationOf(manifest, HELM_HOOK)];
-  if (hook === 'Skip') return `left out of the sync by ${HOOK}: Skip`;
+  const [hook, helmHook] = [annotationOf(manifest, ARGOCD_HOOK), annotationOf(manifest, HELM_HOOK)];
+  if (hook === 'Skip') return `left out of the sync by ${ARGOCD_HOOK}: Skip`;
   const isHook = hook !== undefined || (helmHook !== undefined && helmHook !== 'crd-install');
   return isHook ? 'an Argo CD hook, which is created anew when it runs' : undefined;
 }

@@ -1,12 +1,13 @@
 import { fieldsOf } from '../merge/fields-of.ts';
 import type { Owner } from '../ownership/owner.ts';
 import type { DeployerName, PlanOptions } from '../plan/options.ts';
-import { argocd } from './argocd.ts';
+import { ARGOCD_HOOK, argocd } from './argocd.ts';
 import type { Deployer, Profile, Scene } from './deployer.ts';
 import { fieldgate } from './fieldgate.ts';
 import { flux } from './flux.ts';
-import { helm } from './helm.ts';
+import { HELM_HOOK, helm } from './helm.ts';
 import { appliedClientSide, CLIENT_SIDE_MANAGER, kubectl, kubectlClient } from './kubectl.ts';
+import { annotationOf } from './metadata.ts';
 import { ssa } from './ssa.ts';
 
 type Tool = Exclude<DeployerName, 'auto'>;
@@ -40,9 +41,9 @@ const READ_FROM_LIVE: readonly DeployerName[] = ['auto', 'flux', 'argocd', 'helm
 
 /** `neighbours` gives the trace that the target's other objects agree on, for an object that has none. */
 export function chooseDeployer(scene: Scene, neighbours: () => Owner | undefined): Deployer {
-  const { deployer = 'auto', fieldManager } = scene.options;
+  const { deployer = 'auto' } = scene.options;
   const trace = READ_FROM_LIVE.includes(deployer) ? (traceOn(scene) ?? neighbours()) : undefined;
-  const tool = deployer !== 'auto' ? deployer : trace ? toolOf(trace) : TOOL_BY_MANAGER.get(fieldManager ?? '');
+  const tool = deployer !== 'auto' ? deployer : trace ? toolOf(trace) : guess(scene);
   return PROFILES[tool ?? 'ssa'](scene, trace);
 }
 
@@ -68,6 +69,13 @@ export function traceOn({ options, type, manifest, owners }: Scene): Owner | und
   const holdsMost = (owner: Owner, rivals: readonly Owner[]): boolean =>
     rivals.every((rival) => 2 * (shares.get(owner) ?? 0) >= (shares.get(rival) ?? 0));
   return candidates.find((owner) => holdsMost(owner, toolOf(owner) === 'ssa' ? writers : candidates));
+}
+
+/** For an object that no deployer has touched. Only one tool runs each kind of hook. */
+function guess({ options: { fieldManager }, manifest }: Scene): Tool | undefined {
+  if (fieldManager !== undefined) return TOOL_BY_MANAGER.get(fieldManager);
+  if (annotationOf(manifest, ARGOCD_HOOK) !== undefined) return 'argocd';
+  return annotationOf(manifest, HELM_HOOK) === undefined ? undefined : 'helm';
 }
 
 function toolOf(owner: Owner): Tool {

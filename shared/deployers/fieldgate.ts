@@ -1,13 +1,15 @@
 import { fieldsToCede, withoutCeded } from '../plan/ceding.ts';
 import type { Profile } from './deployer.ts';
 
+export const DEFAULT_MANAGER = 'fieldgate';
+
 /** The annotation in which `fieldgate apply` keeps the hash of the fields that it applied. */
 export const APPLIED_HASH = 'fieldgate/applied-hash';
 
 /** `fieldgate apply`: a server-side apply that is retried once without the fields that are ceded. */
 export const fieldgate: Profile = ({ options, type, ref }) => ({
   name: 'fieldgate',
-  manager: options.fieldManager ?? 'fieldgate',
+  manager: options.fieldManager ?? DEFAULT_MANAGER,
   serverSide: true,
   advice: { force: 'apply with --force-conflicts', leave: 'add a cede rule for it to .fieldgate.yaml' },
   deploy(run, manifest) {

@@ -33,8 +33,12 @@ function kustomizeController(scene: Scene): Deployer {
       ? `${KUSTOMIZE}/${name}: ${value}`
       : undefined;
 
-  const excluded = switchedOn('ssa', 'Ignore', manifest, live) ?? switchedOn('reconcile', 'disabled', manifest, live);
-  const skipped = excluded ?? (live && !scene.leavesGit ? switchedOn('ssa', 'IfNotPresent', manifest) : undefined);
+  const paused = (...objects: (JsonObject | undefined)[]): string | undefined =>
+    switchedOn('reconcile', 'disabled', ...objects);
+  const skipped =
+    paused(manifest, live) ??
+    switchedOn('ssa', 'Ignore', manifest, live) ??
+    (live && switchedOn('ssa', 'IfNotPresent', manifest));
   const isTakenOver = (owner: Owner): boolean =>
     owner.manager === manager
       ? owner.operation === 'Update'
@@ -44,9 +48,9 @@ function kustomizeController(scene: Scene): Deployer {
     name: 'flux',
     manager,
     serverSide: true,
-    skips: skipped && `left alone by Flux because of ${skipped}`,
+    skips: skipped && !scene.leavesGit ? `left alone by Flux because of ${skipped}` : undefined,
     prunes: true,
-    sparedBy: switchedOn('prune', 'disabled', live),
+    sparedBy: switchedOn('prune', 'disabled', live) ?? paused(live),
     advice: {
       leave: "list it in the Kustomization's spec.ignore",
       recreate: `annotate it with ${KUSTOMIZE}/force: enabled`,

@@ -4,6 +4,10 @@ import { isObject, type Json, type JsonObject } from '../value/json.ts';
 
 export const ENV: Path = fieldPath('spec', 'env');
 
+export function isEnv(path: Path): boolean {
+  return startsWith(path, ENV);
+}
+
 export interface EnvValue {
   readonly path: Path;
   readonly value: Json;
@@ -13,7 +17,7 @@ export interface EnvValue {
 export function mapEnv(value: JsonObject, change: (found: EnvValue) => Json): JsonObject;
 export function mapEnv(value: Json, change: (found: EnvValue) => Json, path: Path): Json;
 export function mapEnv(value: Json, change: (found: EnvValue) => Json, path: Path = []): Json {
-  const isInside = startsWith(path, ENV);
+  const isInside = isEnv(path);
   if (value === null || !(isInside || startsWith(ENV, path))) return value;
   if (!isObject(value)) return isInside ? change({ path, value }) : value;
   return Object.fromEntries(

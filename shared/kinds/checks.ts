@@ -1,3 +1,4 @@
+import { canonicalJson } from '../value/json-text.ts';
 import { Cursor } from './cursor.ts';
 import { dnsSubdomain, portName, qualifiedName } from './formats.ts';
 
@@ -22,6 +23,12 @@ export function chosenMember(union: Cursor, members: readonly string[], what: st
   if (first === undefined) union.missing(`must specify a ${what}`);
   for (const other of others) union.get(other).forbidden(`may not specify more than 1 ${what}`);
   return first === undefined ? undefined : union.get(first);
+}
+
+/** Refuses each item that repeats an earlier one. */
+export function checkUnique(items: readonly Cursor[]): void {
+  const seen = new Set<string>();
+  for (const item of items) item.uniqueIn(seen, canonicalJson(item.value ?? null));
 }
 
 export function countSet(struct: Cursor, members: readonly string[]): number {

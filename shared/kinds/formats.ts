@@ -30,6 +30,8 @@ export const dns1035Label = pattern(
   "a DNS-1035 label must consist of lower case alphanumeric characters or '-', start with a letter, and end with an alphanumeric character",
 );
 
+export const kindName: Format = (kind) => dns1035Label(kind.toLowerCase());
+
 export const labelValue = pattern(
   new RegExp(`^(?:${NAME})?$`),
   63,

@@ -1,4 +1,4 @@
-import { checkPortNumber, requireFields } from './checks.ts';
+import { checkPortNumber } from './checks.ts';
 import type { Cursor } from './cursor.ts';
 import { dns1035Label, dnsSubdomain, type Format } from './formats.ts';
 
@@ -23,7 +23,9 @@ export function checkWebhookClient(client: Cursor): void {
   const fault = url.isSet && webhookUrl(url.text);
   if (fault) url.holding('').invalid(fault);
   if (!service.isSet) return;
-  requireFields(service, 'name', 'namespace');
+  // The server files each of these two under the other's name.
+  service.get('name').named('namespace').required('service name is required');
+  service.get('namespace').named('name').required('service namespace is required');
   checkPortNumber(service.get('port'));
   service.get('path').unlessEmpty()?.is(webhookPath);
 }

@@ -1,4 +1,5 @@
 import { splitApiVersion } from '../api/object-ref.ts';
+import { isDocumentKind } from '../documents/kinds.ts';
 import { getIn, isObject, type Json, type JsonObject, objectIn, stringIn } from '../value/json.ts';
 
 export type Classification =
@@ -31,11 +32,6 @@ const TOOL_GROUPS = new Set([
   'viaduct.ai',
 ]);
 
-/** An app or a database that the Worker keeps itself. It has no `apiVersion`. */
-export function isPlainDocument(object: JsonObject): boolean {
-  return object.apiVersion === undefined && (object.kind === 'App' || object.kind === 'Database');
-}
-
 /** Tells manifests from other YAML. Whatever looks like an attempt at a manifest is broken, never skipped. */
 export function classify(value: Json): Classification {
   if (Array.isArray(value) && value.some((item) => stringIn(item, 'apiVersion') && stringIn(item, 'kind'))) {
@@ -48,7 +44,7 @@ export function classify(value: Json): Classification {
   if (!looksLikeManifest(value)) return { is: 'foreign' };
   const { apiVersion, kind, items } = value;
   if (!isName(kind)) return broken('the manifest has no "kind"');
-  if (!isName(apiVersion) && !isPlainDocument(value)) return broken('the manifest has no "apiVersion"');
+  if (!isName(apiVersion) && !isDocumentKind(kind)) return broken('the manifest has no "apiVersion"');
   if (kind.endsWith('List') && (items !== undefined || kind === 'List')) {
     return Array.isArray(items) || items === null
       ? { is: 'list', items: items ?? [] }

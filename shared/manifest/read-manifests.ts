@@ -40,13 +40,27 @@ export interface ReadOptions {
 }
 
 /** Reads a YAML stream, JSON or a JSON stream as `kubectl apply -f` does. Throws ManifestError. */
-export function readManifests(text: string, { file, parsed }: ReadOptions = {}): ManifestFile {
+export function readManifests(text: string, options?: ReadOptions): ManifestFile {
+  const steps = readManifestsInSteps(text, options);
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** The same, giving each manifest as soon as it is read, so that the caller can do other work in between. */
+export function* readManifestsInSteps(
+  text: string,
+  { file, parsed }: ReadOptions = {},
+): Generator<Manifest, ManifestFile> {
   const found: Findings = { manifests: [], definitions: [] };
   try {
     for (const document of splitDocuments(text)) {
       const value = parsed?.get(document.text) ?? parseYamlValue(document.text, document.line);
       parsed?.set(document.text, value);
+      const before = found.manifests.length;
       if (value !== null) collect(found, value, documentPlace(document, file));
+      yield* found.manifests.slice(before);
     }
   } catch (error) {
     throw error instanceof YamlSyntaxError ? new ManifestError(error.problem, file, error.line) : error;

@@ -5,6 +5,10 @@ import { childSchema } from './fields-of.ts';
 import { valueAt } from './select.ts';
 import { asMap, itemStep } from './shape.ts';
 
+export function schemaAt(root: Schema, path: Path): Schema {
+  return path.reduce((schema, step) => childSchema(schema, step) ?? SCHEMALESS, root);
+}
+
 /** The path that map keys and list positions lead to. An item is named by its key where it has one. */
 export function pathOfKeys(root: Json, keys: readonly (string | number)[], rootSchema: Schema): Path {
   let [value, schema]: [Json | undefined, Schema] = [root, rootSchema];

@@ -25,13 +25,13 @@ const SERVER_METADATA = [
   'uid',
 ];
 
-/** What the server and the deployers keep for themselves. */
+const ROLLOUT_COUNTERS = ['deployment.kubernetes.io/revision', 'deprecated.daemonset.template.generation'];
+
+/** What the server, controllers and the deployers keep for themselves. */
 export const BOOKKEEPING = FieldSet.of([
   fieldPath('status'),
   ...SERVER_METADATA.map((key) => fieldPath('metadata', key)),
-  ...[LAST_APPLIED, APPLIED_HASH, 'deprecated.daemonset.template.generation'].map((key) =>
-    fieldPath('metadata', 'annotations', key),
-  ),
+  ...[LAST_APPLIED, APPLIED_HASH, ...ROLLOUT_COUNTERS].map((key) => fieldPath('metadata', 'annotations', key)),
 ]);
 
 /** Where two versions of an object differ, as people see it: down to single values, but a list item comes or goes whole. */

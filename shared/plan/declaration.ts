@@ -2,6 +2,7 @@ import { SECRET, sameKind } from '../api/object-ref.ts';
 import type { ResourceType } from '../api/resource-type.ts';
 import { ApiError } from '../api/status.ts';
 import type { Path } from '../fields/path.ts';
+import { schemaAt } from '../merge/place.ts';
 import { valueAt } from '../merge/select.ts';
 import { textToBase64 } from '../value/base64.ts';
 import { equal, isObject, type Json, type JsonObject, objectIn } from '../value/json.ts';
@@ -53,8 +54,12 @@ export class Declaration {
   }
 
   agreesWith(other: Declaration, path: Path): boolean {
-    if (equal(this.at(path), other.at(path))) return true;
-    return this.sets(path) && other.sets(path) && equal(this.yields(path), other.yields(path));
+    const [ours, theirs] = [this.at(path), other.at(path)];
+    if (equal(ours, theirs)) return true;
+    if (ours === undefined || theirs === undefined) return false;
+    // Most changes are to text that has only one spelling, and need no canonical form.
+    if (ours && theirs && schemaAt(this.#type.schema, path).scalar === 'string') return false;
+    return equal(this.yields(path), other.yields(path));
   }
 }
 

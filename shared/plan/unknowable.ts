@@ -1,9 +1,8 @@
 import { refOf, SECRET, sameKind } from '../api/object-ref.ts';
 import type { Path } from '../fields/path.ts';
 import type { Manifest, Unknowable } from '../manifest/manifest.ts';
-import { childSchema } from '../merge/fields-of.ts';
-import { pathOfKeys } from '../merge/place.ts';
-import { SCHEMALESS, type Schema } from '../schema/schema.ts';
+import { pathOfKeys, schemaAt } from '../merge/place.ts';
+import type { Schema } from '../schema/schema.ts';
 
 export interface UnknownField {
   readonly path: Path;
@@ -30,6 +29,6 @@ export function unknownFields({ object, unknowable = [] }: Manifest, schema: Sch
 function stepsOfKey(at: Unknowable['at'], path: Path, rootSchema: Schema): number {
   const last = String(at.at(-1));
   if (last.includes('${') || path.at(-1)?.startsWith('v:')) return 1;
-  const list = path.slice(0, -2).reduce((schema, step) => childSchema(schema, step) ?? SCHEMALESS, rootSchema).list;
+  const { list } = schemaAt(rootSchema, path.slice(0, -2));
   return path.at(-2)?.startsWith('k:') && list?.keys.includes(last) ? 2 : 0;
 }

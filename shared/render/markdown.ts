@@ -16,7 +16,7 @@ import { code, link, prose } from './markdown-text.ts';
 import { printable } from './printable.ts';
 import { diffLines } from './values.ts';
 import { describeAge, type Gate, tally, verdictOf } from './verdict.ts';
-import { counted, listed } from './wording.ts';
+import { counted, listed, shortened } from './wording.ts';
 
 export interface MarkdownOptions extends Gate {
   /** Tells this report from other jobs' reports. */
@@ -37,6 +37,8 @@ const ICONS = { failed: '❌', tolerated: '⚠️', passed: '✅' } as const;
 const MOST_CLUSTERS = 30;
 const MOST_PLACES = 3;
 const MOST_UNKNOWN = 2;
+const MOST_NOTES = 3;
+const NOTE_LENGTH = 500;
 
 /** A report as GitHub Markdown, from the most important to the least, which is also the order in which it is cut. */
 export function renderMarkdown(report: Report, options: MarkdownOptions): string {
@@ -45,7 +47,7 @@ export function renderMarkdown(report: Report, options: MarkdownOptions): string
   const top = [
     title(ICONS[level], headline, options),
     tally(report, options) + dataAges(report),
-    ...(options.notes ?? []).map((note) => `> **Note:** ${prose(note)}`),
+    ...noteLines(options.notes ?? []),
   ].join('\n\n');
   const cutNotice = `\n**Shortened to fit.** ${options.limit?.rest}\n`;
   const sections = [
@@ -67,6 +69,12 @@ export function renderUnfinished(cause: string, options: Signature): string {
 
 function title(icon: string, headline: string, { command, label }: Signature): string {
   return `### ${icon} ${headline} · Fieldgate ${command}${label ? ` ${code(label)}` : ''}`;
+}
+
+/** Notes stand above all that can be cut, so they are kept few and short. */
+function noteLines(notes: readonly string[]): string[] {
+  const shown = notes.slice(0, MOST_NOTES).map((note) => `> **Note:** ${prose(shortened(note, NOTE_LENGTH))}`);
+  return notes.length > MOST_NOTES ? [...shown, `> And ${counted(notes.length - MOST_NOTES, 'more note')}.`] : shown;
 }
 
 function dataAges({ sources }: Report): string {

@@ -56,13 +56,13 @@ const OUTCOME_WORDS: Record<Outcome, string> = {
 export function tally({ summary, objects, skippedFiles = [] }: Report, { command }: Gate): string {
   const drifted = objects.filter(({ drift }) => drift.length > 0).length;
   const outcomes = command === 'check' ? Object.keys(OUTCOME_WORDS) : ['invalid', 'unknown', 'skipped'];
-  const parts = [
-    ...(outcomes as Outcome[]).map((outcome) => [summary[outcome], OUTCOME_WORDS[outcome]] as const),
-    [drifted, 'with drift'] as const,
-  ].flatMap(([count, words]) => (count > 0 ? [`${count} ${words}`] : []));
+  const parts = (outcomes as Outcome[]).flatMap((outcome) =>
+    summary[outcome] > 0 ? `${summary[outcome]} ${OUTCOME_WORDS[outcome]}` : [],
+  );
   const ignored = objects.reduce((sum, object) => sum + (object.ignored?.length ?? 0), 0);
   return [
     `${counted(summary.objects, 'object')}${parts.length > 0 ? `: ${parts.join(', ')}` : ''}.`,
+    drifted > 0 && `${counted(drifted, 'has', 'have')} drifted.`,
     skippedFiles.length > 0 && `${counted(skippedFiles.length, 'file')} skipped.`,
     ignored > 0 && `${counted(ignored, 'finding')} ignored.`,
   ]

@@ -50,18 +50,20 @@ function newMirror() {
     check: async (...manifests: JsonObject[]) =>
       (await cluster.report(['check', '-f', '-', '--field-manager', 'gitops', ...flags], stream(...manifests))).objects,
     holds: async (name: string) => (await api.send('GET', `${BULK}/${name}`)).status === 200,
-    async expectEqualToCluster() {
+    expectEqualToCluster: async () => {
       const expected = contents((await kube.request('GET', BULK)).body);
       await expect.poll(async () => contents(await api.ok('GET', BULK)), EVENTUALLY).toEqual(expected);
     },
-    async watch(kubeconfig: string, ...args: string[]) {
+    watch: async (kubeconfig: string, ...args: string[]) => {
       const command = [built('cli.js'), 'sync', '--watch', '--kubeconfig', kubeconfig, ...flags, ...args];
       const child = spawn(process.execPath, command, { env: cluster.environment });
       const closed = once(child, 'close');
       let log = '';
       child.stderr.on('data', (text) => (log += text));
       const stop = async () => (child.kill(), (await closed)[0]);
-      onTestFinished(async () => void (await stop()));
+      onTestFinished(async () => {
+        await stop();
+      });
       await expect.poll(() => log, EVENTUALLY).toContain('watching for changes');
       return { stop };
     },
@@ -223,8 +225,9 @@ describe.each(['API server', 'Worker'])('a restart of the %s', (end) => {
   it('under --watch ends with the mirror equal to the cluster', async () => {
     const mirror = newMirror();
     const tag = end === 'Worker' ? 1 : 2;
-    const change = async () =>
-      void (await Promise.all([drop(`map-1${tag}`), put(`map-2${tag}`, 'changed'), put(`new-${tag}`)]));
+    const change = async () => {
+      await Promise.all([drop(`map-1${tag}`), put(`map-2${tag}`, 'changed'), put(`new-${tag}`)]);
+    };
     await mirror.watch(kube.kubeconfig, '--kind', 'cm');
     await restart(
       mirror,

@@ -20,12 +20,12 @@ export function useClusters(env: () => RunOptions['env'] = () => ({})) {
       flags: ['--server', worker.url, '--cluster', name],
       api: new Api(worker, ADMIN_TOKEN, `/clusters/${name}`),
       run,
-      async report(args: string[], input?: string) {
+      report: async (args: string[], input?: string) => {
         const { status, stdout, stderr } = await run([...args, '-o', 'json'], input);
         if (status === 2) throw new Error(stderr);
         return { status, ...(JSON.parse(stdout) as Report) };
       },
-      write(file: string, content: unknown) {
+      write: (file: string, content: unknown) => {
         writeFileSync(join(cwd, file), typeof content === 'string' ? content : JSON.stringify(content));
         return file;
       },

@@ -53,7 +53,7 @@ export class GitHubStandIn {
     const server = createServer((request, response) => void github.#handle(request, response)).listen(0, '127.0.0.1');
     await once(server, 'listening');
     github.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-    onTestFinished(() => void server.close().closeAllConnections());
+    onTestFinished(() => server.close().closeAllConnections());
     return github;
   }
 

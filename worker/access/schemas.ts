@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { Registry } from '../../shared/api/registry.ts';
+import { kindCalled } from '../../shared/documents/kinds.ts';
 import { ABILITIES } from '../../shared/protocol/access.ts';
 import { OBJECT_PATTERN } from './object-pattern.ts';
 
@@ -16,7 +17,9 @@ function kindMeantBy(pattern: string): string | undefined {
   const word = pattern.replace(/[.:].*/, '').toLowerCase();
   const types = new Registry().all();
   if (types.some(({ kind }) => kind.toLowerCase() === word)) return undefined;
-  return types.find(({ plural, shortNames }) => plural === word || shortNames.includes(word))?.kind;
+  const meant =
+    types.find(({ plural, shortNames }) => plural === word || shortNames.includes(word))?.kind ?? kindCalled(word);
+  return meant?.toLowerCase() === word ? undefined : meant;
 }
 
 const objectPattern = v.pipe(

@@ -11,18 +11,20 @@ export function audit(c: AppContext, note: AuditNote = {}): void {
   c.set('audit', { ...c.get('audit'), ...note });
 }
 
-const REFUSALS: ReadonlySet<number> = new Set([400, 401, 403, 405, 413, 415, 429]);
+const REFUSALS: ReadonlySet<number> = new Set([400, 401, 403, 413, 429]);
+const LONGEST_TEXT = 1000;
 
 /** Logs one JSON line for each write, refusal and fault. Error messages stay out, since they can quote a value. */
 export async function auditLog(c: AppContext, next: Next): Promise<void> {
   await next();
   const { error, res } = c;
   const note = c.get('audit');
-  if (!note && !REFUSALS.has(res.status) && res.status < 500) return;
+  const isRefusedWrite = error && c.req.method !== 'GET' && c.req.query('dryRun') === undefined;
+  if (!note && !isRefusedWrite && !REFUSALS.has(res.status) && res.status < 500) return;
   const caller = c.get('caller') as Caller | undefined;
   const line = {
     time: new Date().toISOString(),
-    event: res.status >= 500 ? 'fault' : error ? 'refusal' : 'write',
+    event: !error ? 'write' : isFault(error) ? 'fault' : 'refusal',
     caller: caller?.identity.name ?? 'anonymous',
     address: c.req.header('cf-connecting-ip'),
     method: c.req.method,
@@ -31,7 +33,16 @@ export async function auditLog(c: AppContext, next: Next): Promise<void> {
     ...(error && (error instanceof ApiError ? { reason: error.status.reason } : describeFault(error))),
     ...note,
   };
-  console.log(JSON.stringify(line));
+  console.log(JSON.stringify(line, shortened));
+}
+
+/** As in Kubernetes, an apply that does not fit its schema is a 500, yet nothing is wrong with the Worker. */
+function isFault(error: Error): boolean {
+  return !(error instanceof ApiError) || error.status.code === 503;
+}
+
+function shortened(_key: string, value: unknown): unknown {
+  return typeof value === 'string' && value.length > LONGEST_TEXT ? `${value.slice(0, LONGEST_TEXT)}...` : value;
 }
 
 function describeFault({ name, message, stack = '' }: Error): { error: string; stack: string[] } {

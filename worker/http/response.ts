@@ -49,7 +49,9 @@ export function textStream(pieces: AsyncIterable<string>): ReadableStream<Uint8A
       if (piece.done) controller.close();
       else controller.enqueue(encoder.encode(piece.value));
     },
-    cancel: async () => void (await iterator.return?.()),
+    async cancel() {
+      await iterator.return?.();
+    },
   });
 }
 

@@ -65,7 +65,7 @@ export async function removeCollection(c: AppContext, target: Target): Promise<R
         if (!(error instanceof ApiError && error.status.code === 404)) throw error;
       });
   }
-  if (!dryRun) audit(c, { names: names.join() });
+  if (!dryRun) audit(c, { objects: names.length, names: names.join() });
   return json({ kind: `${type.kind}List`, apiVersion: type.apiVersion, metadata, items });
 }
 

@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { describeRef } from '../../shared/api/object-ref.ts';
 import { ApiError } from '../../shared/api/status.ts';
 import { timestamp } from '../../shared/api/write-request.ts';
+import { DOCUMENTS } from '../../shared/documents/kinds.ts';
 import { baselinesReport } from '../../shared/drift/baseline-report.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { DEPLOYERS } from '../../shared/plan/options.ts';
@@ -102,7 +103,7 @@ async function drift(
 ): Promise<Response> {
   const [cluster, { caller }] = [clusterOf(c), c.var];
   const catalog = new CatalogClient(c.env, cluster, staleAfterSeconds);
-  const query = { ...request, cluster, now: timestamp(Date.now()) };
+  const query = { ...request, cluster, now: timestamp(Date.now()), anyManager: cluster === DOCUMENTS };
   const { head, found } = await catalog.scan({ selection: {}, parts: ['index'], withDeleted: true });
   const status = head && (await catalog.ask((remote) => remote.status(cluster)));
   const coverage = visibleCoverage(status?.coverage ?? { listings: [] }, caller, cluster);

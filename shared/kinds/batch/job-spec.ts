@@ -39,6 +39,7 @@ function checkIndexing(spec: Cursor): void {
   mode.ifSet()?.oneOf(['NonIndexed', 'Indexed']);
   if (mostFailed.isSet) spec.get('backoffLimitPerIndex').present('when maxFailedIndexes is specified');
   if (mode.text !== 'Indexed') {
+    if (mode.isSet && mode.text !== 'NonIndexed') return;
     for (const field of ['backoffLimitPerIndex', 'maxFailedIndexes', 'successPolicy'])
       spec.get(field).ifSet()?.invalid('requires indexed completion mode');
     return;
@@ -50,17 +51,26 @@ function checkIndexing(spec: Cursor): void {
   for (const rule of spec.get('successPolicy').ifSet()?.get('rules').required()?.items ?? []) {
     rule.required('at least one of succeededCount or succeededIndexes must be specified');
     if (!completions.isSet) continue;
-    rule.get('succeededCount').ifSet()?.between(0, completions.number);
+
     const indexes = rule.get('succeededIndexes');
-    if (!indexes.isEmpty && !isIndexList(indexes.text, completions.number))
-      indexes.invalid('must be rising indexes and ranges, each below completions');
+    const count = indexes.isSet ? countIndexes(indexes.text, completions.number) : completions.number;
+    if (count === undefined) indexes.invalid('must be rising indexes and ranges, each below completions');
+    else rule.get('succeededCount').ifSet()?.between(0, count);
   }
 }
 
-function isIndexList(text: string, completions: number): boolean {
-  if (!text.split(',').every((range) => /^\d+(?:-\d+)?$/.test(range))) return false;
-  const indexes = text.split(/[,-]/).map(Number);
-  return indexes.every((index, at) => index < (indexes[at + 1] ?? completions));
+/** How many indexes a list such as `0,2-4` names. Undefined if it is malformed. */
+function countIndexes(text: string, completions: number): number | undefined {
+  if (text === '') return 0;
+  const ranges = text.split(',');
+  const rises = text
+    .split(/[,-]/)
+    .map(Number)
+    .every((index, at, all) => index < (all[at + 1] ?? completions));
+  if (!rises || !ranges.every((range) => /^\d+(?:-\d+)?$/.test(range))) return undefined;
+  return ranges
+    .map((range) => range.split('-').map(Number))
+    .reduce((sum, [from = 0, to = from]) => sum + to - from + 1, 0);
 }
 
 function checkFailureRule(rule: Cursor, spec: Cursor): void {

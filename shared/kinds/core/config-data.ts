@@ -53,7 +53,9 @@ export const completeSecret: Completion = (draft) => {
 
 function isJsonMap(base64: string): boolean {
   try {
-    const value: unknown = JSON.parse(new TextDecoder('utf-8', { ignoreBOM: true }).decode(decodeBase64(base64)));
+    const value: unknown = JSON.parse(
+      new TextDecoder('utf-8', { fatal: false, ignoreBOM: true }).decode(decodeBase64(base64)),
+    );
     return value === null || isObject(value);
   } catch {
     return false;

@@ -1,7 +1,8 @@
 import type { Completion } from '../../schema/type-catalog.ts';
 import { isEmpty, objectIn } from '../../value/json.ts';
+import { parseQuantity } from '../../value/quantity.ts';
 import type { Behaviour } from '../behaviour.ts';
-import { Cursor } from '../cursor.ts';
+import type { Cursor } from '../cursor.ts';
 import { type Format, qualifiedName } from '../formats.ts';
 import { canOvercommit, checkResourceAmount, containerResourceName, isQuotaResource } from '../pod/resources.ts';
 
@@ -24,7 +25,12 @@ const ORDERED_BOUNDS = [
   ['min', 'default', 'default'],
   ['default', 'max', 'default'],
 ] as const;
-const ONE = Cursor.on('1');
+
+/** In floating point, as the server works out ratios. A missing amount is NaN, which compares with nothing. */
+function roughly({ text }: Cursor): number {
+  const quantity = parseQuantity(text);
+  return quantity ? Number(`${quantity.digits}e${quantity.exponent + 3}`) / 1000 : Number.NaN;
+}
 
 const standardOrQualified =
   (isStandard: (name: string) => boolean): Format =>
@@ -64,8 +70,12 @@ function checkLimit(limit: Cursor): void {
           .invalid(`${lower} value ${low.text} is greater than ${upper} value ${high.text}`);
     }
   }
-  for (const ratio of limit.get('maxLimitRequestRatio').entries)
-    if (ratio.compareTo(ONE) < 0) ratio.invalid(`ratio ${ratio.text} is less than 1`);
+  for (const ratio of limit.get('maxLimitRequestRatio').entries) {
+    const [least, most] = [limit.get('min').entry(ratio.key), limit.get('max').entry(ratio.key)];
+    if (roughly(ratio) < 1) ratio.invalid(`ratio ${ratio.text} is less than 1`);
+    if (roughly(ratio) > Math.round(roughly(most) * 1000) / Math.round(roughly(least) * 1000))
+      ratio.invalid(`ratio ${ratio.text} is greater than max/min`);
+  }
   for (const request of limit.get('defaultRequest').entries) {
     const most = limit.get('default').entry(request.key);
     if (!canOvercommit(request.key) && most.isSet && request.compareTo(most) !== 0)

@@ -3,7 +3,7 @@ import { getIn, stringIn, withIn } from '../../value/json.ts';
 import type { Behaviour } from '../behaviour.ts';
 import type { Cursor } from '../cursor.ts';
 import { checkFinalizerDomain, withFinalizer } from '../finalizers.ts';
-import { dnsLabel } from '../formats.ts';
+import { dnsLabel, labelValue, qualifiedName } from '../formats.ts';
 
 const POD_SECURITY = /^pod-security\.kubernetes\.io\/(?:enforce|audit|warn)(-version)?$/;
 
@@ -15,7 +15,7 @@ export const completeNamespace: Completion = (draft) => {
 /** The PodSecurity admission plug-in refuses a level or a version that it cannot read. */
 function checkPodSecurityLabel(label: Cursor): void {
   const match = POD_SECURITY.exec(label.key);
-  if (!match) return;
+  if (!match || labelValue(label.text)) return;
   if (!match[1]) label.oneOf(['privileged', 'baseline', 'restricted']);
   else if (!/^(?:latest|v1\.(?:0|[1-9]\d*))$/.test(label.text)) label.invalid('must be "latest" or "v1.x"');
 }
@@ -29,7 +29,8 @@ export const namespace: Behaviour = {
       : withFinalizer(object, 'kubernetes', 'spec'),
   check(object) {
     const finalizers = object.get('spec', 'finalizers');
-    for (const name of finalizers.texts) checkFinalizerDomain(finalizers.holding(name));
+    for (const name of finalizers.texts)
+      if (finalizers.holding(name).is(qualifiedName)) checkFinalizerDomain(finalizers.holding(name));
     object.get('metadata', 'labels').entries.forEach(checkPodSecurityLabel);
   },
 };

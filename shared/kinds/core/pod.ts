@@ -6,6 +6,12 @@ import { gatedPodFields } from '../pod/defaults.ts';
 import { checkPodAnnotations, checkPodSpec, SYSTEM_PRIORITIES } from '../pod/spec.ts';
 
 const CONTAINER_LISTS = ['containers', 'initContainers'];
+const GATED = {
+  type: 'PodScheduled',
+  status: 'False',
+  reason: 'SchedulingGated',
+  message: 'Scheduling is blocked due to non-empty scheduling gates',
+};
 const NODE_TROUBLES = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
 
 /** The admission plug-ins DefaultTolerationSeconds and Priority. The value of a cluster's own PriorityClass is not known. */
@@ -39,9 +45,11 @@ function qualityOfService(spec: Cursor): string {
 
 function preparePod(pod: JsonObject, old: JsonObject | undefined): JsonObject {
   const spec = admit(objectIn(pod, 'spec') ?? {}, objectIn(old, 'spec'));
-  return old
-    ? { ...pod, spec }
-    : { ...pod, spec, status: { phase: 'Pending', qosClass: qualityOfService(Cursor.on(spec)) } };
+  if (old) return { ...pod, spec };
+  const status: JsonObject = { phase: 'Pending', qosClass: qualityOfService(Cursor.on(spec)) };
+  if (spec.schedulingGates)
+    status.conditions = [{ ...GATED, lastTransitionTime: getIn(pod, 'metadata', 'creationTimestamp') ?? null }];
+  return { ...pod, spec, status };
 }
 
 function checkPod(pod: Cursor, old: Cursor | undefined): void {
@@ -100,6 +108,10 @@ function checkPodUpdate(pod: Cursor, stored: Cursor): void {
   for (const gate of spec.get('schedulingGates').items) {
     if (!gates.has(gate.get('name').text))
       gate.get('name').forbidden('scheduling gates may not change but by deletion');
+  }
+  const selector = spec.get('nodeSelector');
+  if (gates.size > 0 && !old.get('nodeSelector').entries.every((label) => label.equals(selector.entry(label.key)))) {
+    selector.invalid('may not change but by additions');
   }
   if (!fixedPart(spec, gates.size > 0).equals(fixedPart(old, gates.size > 0))) {
     spec.forbidden(

@@ -52,7 +52,7 @@ function checkClusterIps(spec: Cursor): void {
   for (const [index, address] of addresses.items.entries()) {
     if (index === 0 && address.text === 'None') {
       if (addresses.items.length > 1) addresses.invalid("'None' must be the first and only value");
-      if (spec.get('type').text !== 'ClusterIP')
+      if (['NodePort', 'LoadBalancer'].includes(spec.get('type').text))
         address.invalid(`may not be set to 'None' for ${spec.get('type').text} services`);
     } else if (
       address.is(ipAddress) &&
@@ -62,7 +62,10 @@ function checkClusterIps(spec: Cursor): void {
       address.invalid(`expected an ${families.texts[index]} value as indicated by \`ipFamilies[${index}]\``);
     }
   }
-  if (policy.text === 'SingleStack' && (addresses.items.length > 1 || seen.size > 1)) {
+  if (
+    policy.text === 'SingleStack' &&
+    ((addresses.items.length > 1 && addresses.texts[0] !== 'None') || seen.size > 1)
+  ) {
     policy.invalid(
       "must be 'RequireDualStack' or 'PreferDualStack' when multiple cluster IPs or IP families are specified",
     );

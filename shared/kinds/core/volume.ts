@@ -50,6 +50,8 @@ function checkVolume(volume: Cursor): void {
     checkNodeSelector(affinity.get('required'));
   const source = chosenMember(spec, SOURCE_ORDER, 'volume type');
   if (source) SOURCES[source.key]?.(source);
+  if (spec.has('volumeAttributesClassName'))
+    spec.get('csi').present('has to be specified when using volumeAttributesClassName');
   if (source?.key === 'local') affinity.present('Local volume requires node affinity');
 }
 
@@ -65,6 +67,9 @@ function checkVolumeUpdate(volume: Cursor, stored: Cursor): void {
   if (SOURCE_ORDER.some((field) => !sourceOf(spec, field).equals(sourceOf(old, field)))) {
     spec.get('persistentvolumesource').forbidden('spec.persistentvolumesource is immutable after creation');
   }
+  const attributes = spec.get('volumeAttributesClassName');
+  if (old.has(attributes.key) && !attributes.isSet)
+    attributes.forbidden('update from non-nil value to nil is forbidden');
   checkImmutable(spec.filedAt(''), old, 'volumeMode', ...(old.has('nodeAffinity') ? ['nodeAffinity'] : []));
 }
 

@@ -1,7 +1,7 @@
 import { PatternSyntaxError, parsePattern } from '../../custom/pattern-syntax.ts';
 import { EMBEDDED, LIST_TYPE, PRESERVES_UNKNOWN } from '../../custom/structural.ts';
 import { valueErrors } from '../../custom/validation.ts';
-import { isObject } from '../../value/json.ts';
+import { equal, isObject } from '../../value/json.ts';
 import type { Cursor } from '../cursor.ts';
 
 const INT_OR_STRING = 'x-kubernetes-int-or-string';
@@ -35,7 +35,7 @@ const SHAPING = [
 ];
 
 const junctorsOf = (node: Cursor): Cursor[] =>
-  [...['allOf', 'anyOf', 'oneOf'].flatMap((list) => node.get(list).items), node.get('not')].filter(
+  [node.get('not'), ...['allOf', 'oneOf', 'anyOf'].flatMap((list) => node.get(list).items)].filter(
     (part) => part.isSet,
   );
 
@@ -121,26 +121,22 @@ function checkStructure(node: Cursor): void {
       node.get(flag).ifSet()?.invalid(`must be false if ${INT_OR_STRING} is true`);
   if (node.get('type').text === 'array') node.get('items').present('must be specified');
   checkPattern(node);
-  junctorsOf(node).forEach(checkRestriction);
+  restrictionsOf(node).forEach(checkRestriction);
   membersOf(node).forEach(checkStructure);
 }
 
-/** The one place where a restriction may name a type. */
-function spellsIntOrString(part: Cursor): boolean {
-  return (
-    part.keys.length === 1 &&
-    /anyOf\[[01]\]$/.test(part.path) &&
-    part.get('type').text === (part.key === '0' ? 'integer' : 'string')
-  );
-}
-
 function checkRestriction(part: Cursor): void {
-  if (spellsIntOrString(part)) return;
   for (const keyword of SHAPING) part.get(keyword).ifSet()?.forbidden('must be empty to be structural');
   checkPattern(part);
-  for (const inner of [...part.get('properties').entries, part.get('items'), ...junctorsOf(part)]) {
+  for (const inner of [...part.get('properties').entries, part.get('items'), ...restrictionsOf(part)]) {
     if (inner.isSet) checkRestriction(inner);
   }
+}
+
+/** Leaves out the `anyOf` that spells int-or-string, the one restriction that may name types. */
+function restrictionsOf(node: Cursor): Cursor[] {
+  const spellsIntOrString = equal(node.get('anyOf').value, [{ type: 'integer' }, { type: 'string' }]);
+  return junctorsOf(node).slice(0, spellsIntOrString ? -2 : undefined);
 }
 
 function checkPattern(node: Cursor): void {

@@ -1,7 +1,7 @@
 import { type ApiGroup, type Behaviour, SPEC, SPEC_AND_METADATA } from '../behaviour.ts';
-import { requireFields } from '../checks.ts';
+import { checkUnique, requireFields } from '../checks.ts';
 import type { Cursor } from '../cursor.ts';
-import { dnsSubdomain, type Format, pathSegment, pattern, qualifiedName } from '../formats.ts';
+import { dns1035Label, dnsSubdomain, type Format, kindName, pathSegment, pattern, qualifiedName } from '../formats.ts';
 import data from '../generated/admissionregistration.ts';
 import { checkLabelSelector } from '../labels.ts';
 import { checkReviewVersions, checkWebhookClient } from '../webhook-client.ts';
@@ -11,6 +11,10 @@ const FAILURE_POLICIES = ['Fail', 'Ignore'];
 const webhookName: Format = (name) =>
   dnsSubdomain(name) ??
   (name.split('.').length < 3 ? 'should be a domain with at least three segments separated by dots' : undefined);
+const groupVersion: Format = (text) => {
+  const slash = text.indexOf('/');
+  return (slash > 0 ? dnsSubdomain(text.slice(0, slash)) : undefined) ?? dns1035Label(text.slice(slash + 1));
+};
 const identifier = pattern(/^[_a-zA-Z]\w*$/, Infinity, 'name is not a valid CEL identifier');
 
 function checkResourceNames(resources: Cursor): void {
@@ -40,6 +44,8 @@ function checkRule(rule: Cursor): void {
   for (const operation of rule.get('operations').items) operation.oneOf(['*', 'CONNECT', 'CREATE', 'DELETE', 'UPDATE']);
   for (const version of rule.get('apiVersions').items) version.required();
   checkResourceNames(rule.get('resources'));
+  for (const name of rule.get('resourceNames').items) name.is(pathSegment);
+  checkUnique(rule.get('resourceNames').items);
   rule.get('scope').oneOf(['*', 'Cluster', 'Namespaced']);
 }
 
@@ -85,7 +91,9 @@ function checkPolicy(policy: Cursor): void {
   const spec = policy.get('spec');
   const constraints = spec.get('matchConstraints');
   spec.get('failurePolicy').oneOf(FAILURE_POLICIES);
-  if (spec.has('paramKind')) requireFields(spec.get('paramKind'), 'apiVersion', 'kind');
+  const parameters = spec.get('paramKind').ifSet();
+  parameters?.get('apiVersion').required()?.is(groupVersion);
+  parameters?.get('kind').required()?.is(kindName);
   constraints.present()?.get('resourceRules').required();
   checkMatching(constraints);
   checkNamedExpressions(spec.get('matchConditions'), qualifiedName);
@@ -98,6 +106,7 @@ function checkPolicy(policy: Cursor): void {
     if (validation.get('message').text.trim().includes('\n'))
       validation.get('message').invalid('message must not contain line breaks');
   }
+  checkUnique(spec.get('auditAnnotations').items.map((annotation) => annotation.get('key')));
   for (const annotation of spec.get('auditAnnotations').items) {
     annotation.get('key').is((key) => qualifiedName(`policy/${key}`));
     annotation.get('valueExpression').required();

@@ -1,10 +1,10 @@
 import type { Completion } from '../../schema/type-catalog.ts';
 import { type JsonObject, listIn, objectIn, objectsIn, stringIn, withIn } from '../../value/json.ts';
 import { type ApiGroup, SPEC, SPEC_AND_METADATA } from '../behaviour.ts';
-import { requireFields } from '../checks.ts';
+import { checkUnique, requireFields } from '../checks.ts';
 import type { Cursor } from '../cursor.ts';
 import { checkRootSchema } from '../definitions/schema-checks.ts';
-import { dns1035Label, dnsSubdomain, type Format } from '../formats.ts';
+import { dns1035Label, dnsSubdomain, type Format, kindName } from '../formats.ts';
 import data from '../generated/apiextensions.ts';
 import { checkImmutable } from '../immutable.ts';
 import { checkReviewVersions, checkWebhookClient } from '../webhook-client.ts';
@@ -12,8 +12,6 @@ import { checkReviewVersions, checkWebhookClient } from '../webhook-client.ts';
 const STORED_VERSIONS = ['status', 'storedVersions'] as const;
 const COLUMN_TYPES = ['boolean', 'date', 'integer', 'number', 'string'];
 const COLUMN_FORMATS = ['byte', 'date', 'date-time', 'double', 'float', 'int32', 'int64', 'password'];
-
-const kindName: Format = (kind) => dns1035Label(kind.toLowerCase());
 
 const completeSpec: Completion = (spec) => {
   const kind = stringIn(spec, 'names', 'kind');
@@ -32,7 +30,7 @@ function withStorageVersion(definition: JsonObject): JsonObject {
 function checkNames(definition: Cursor): void {
   const [spec, metadata] = [definition.get('spec'), definition.get('metadata')];
   const [group, names] = [spec.get('group'), spec.get('names')];
-  if (metadata.get('name').text !== `${names.get('plural').text}.${group.text}`)
+  if (names.has('plural') && metadata.get('name').text !== `${names.get('plural').text}.${group.text}`)
     metadata.get('name').invalid('must be spec.names.plural+"."+spec.group');
   group
     .required()
@@ -84,6 +82,24 @@ function checkColumn(column: Cursor): void {
     ?.is((path) => (path.startsWith('.') ? undefined : 'must be a simple json path starting with .'));
 }
 
+function checkSelectableFields(fields: Cursor, spec: Cursor): void {
+  const version = spec.get('versions').items.find((each) => each.get('selectableFields').value === fields.value);
+  const root = version?.get('schema', 'openAPIV3Schema');
+  const paths = fields.items.map((field) => field.get('jsonPath'));
+  checkUnique(paths);
+  fields.atMostItems(8);
+  for (const path of paths) {
+    const [lead, ...keys] = path.required()?.text.split('.') ?? [];
+    const member = (node: Cursor, key: string): Cursor =>
+      node.get('properties', key).ifSet() ?? node.get('additionalProperties');
+    const type = root?.isSet && keys.reduce(member, root).get('type').text;
+    if (lead === undefined || typeof type !== 'string') continue;
+    if (lead !== '' || keys[0] === 'metadata' || !['string', 'boolean', 'integer'].includes(type)) {
+      path.invalid('must point to a field of type string, boolean or integer outside metadata');
+    }
+  }
+}
+
 function checkVersions(spec: Cursor): void {
   const versions = spec.get('versions');
   const names = versions.holding(versions.items.map((version) => version.get('name').text));
@@ -94,6 +110,8 @@ function checkVersions(spec: Cursor): void {
     version.get('name').is(dns1035Label);
     if (!version.has('deprecated'))
       version.get('deprecationWarning').ifSet()?.invalid('can only be set for deprecated versions');
+    if (version.get('deprecationWarning').value === '')
+      version.get('deprecationWarning').invalid('must not be an empty string');
     if (!spec.has('preserveUnknownFields')) version.get('schema', 'openAPIV3Schema').present('schemas are required');
   }
   for (const schema of acrossVersions(spec, 'schema', 'validation'))
@@ -101,6 +119,7 @@ function checkVersions(spec: Cursor): void {
   for (const subresources of acrossVersions(spec, 'subresources'))
     if (subresources.has('scale')) checkScale(subresources.get('scale'));
   for (const columns of acrossVersions(spec, 'additionalPrinterColumns')) columns.items.forEach(checkColumn);
+  for (const fields of acrossVersions(spec, 'selectableFields')) checkSelectableFields(fields, spec);
 }
 
 function checkConversion(conversion: Cursor): void {

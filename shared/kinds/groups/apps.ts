@@ -99,15 +99,17 @@ function templateWithClaims(spec: Cursor): Cursor {
   return template.holding(withIn(objectIn(template.value) ?? {}, ['spec', 'volumes'], [...claims, ...own]));
 }
 
-function checkStatefulSet(set: Cursor): void {
+function checkStatefulSet(set: Cursor, old: Cursor | undefined): void {
   const spec = set.get('spec');
   checkReplicated(spec, templateWithClaims(spec));
-  spec.get('serviceName').unlessEmpty()?.is(dnsLabel);
+  if (!old) {
+    spec.get('serviceName').unlessEmpty()?.is(dnsLabel);
+    for (const claim of spec.get('volumeClaimTemplates').items) checkClaimSpec(claim.get('spec'));
+  }
   spec.get('podManagementPolicy').oneOf(['OrderedReady', 'Parallel']);
   spec.get('ordinals', 'start').atLeast(0);
   for (const when of ['whenDeleted', 'whenScaled'])
     spec.get('persistentVolumeClaimRetentionPolicy', when).oneOf(['Retain', 'Delete']);
-  for (const claim of spec.get('volumeClaimTemplates').items) checkClaimSpec(claim.get('spec'));
   const strategy = spec.get('updateStrategy');
   const [type, rolling] = [strategy.get('type').text, strategy.get('rollingUpdate')];
   strategy.holding(type).oneOf(['RollingUpdate', 'OnDelete']);

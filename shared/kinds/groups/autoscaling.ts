@@ -1,5 +1,5 @@
 import type { Completion } from '../../schema/type-catalog.ts';
-import { type JsonObject, objectIn } from '../../value/json.ts';
+import { equal, getIn, type JsonObject, objectIn } from '../../value/json.ts';
 import type { ApiGroup } from '../behaviour.ts';
 import { checkQuantityNotNegative, ZERO } from '../checks.ts';
 import type { Cursor } from '../cursor.ts';
@@ -17,9 +17,11 @@ const SOURCES = {
   ContainerResource: 'containerResource',
 };
 
+const DIRECTIONS = ['scaleUp', 'scaleDown'];
+
 const every15Seconds = (type: string, value: number): JsonObject => ({ type, value, periodSeconds: 15 });
 
-const completeBehavior: Completion = (behavior) => {
+const completeBehavior: Completion = (behavior, sent) => {
   const doubling = every15Seconds('Percent', 100);
   behavior.scaleUp = {
     stabilizationWindowSeconds: 0,
@@ -27,10 +29,16 @@ const completeBehavior: Completion = (behavior) => {
     ...objectIn(behavior, 'scaleUp'),
   };
   behavior.scaleDown = { policies: [doubling], ...objectIn(behavior, 'scaleDown') };
+  for (const direction of DIRECTIONS) {
+    // Only a missing list gets the default. An empty one is refused.
+    if (equal(getIn(sent, direction, 'policies'), [])) delete objectIn(behavior, direction)?.policies;
+  }
 };
 
 function checkReference(reference: Cursor): void {
   for (const field of ['kind', 'name']) reference.get(field).required()?.is(pathSegment);
+  if (reference.get('apiVersion').text.split('/').length > 2)
+    reference.get('apiVersion').invalid('must be a version, or a group and a version');
 }
 
 function checkTarget(target: Cursor, source: string): void {
@@ -81,7 +89,7 @@ function checkScalingRules(rules: Cursor): void {
   rules.get('stabilizationWindowSeconds').between(0, 3600);
   rules.get('selectPolicy').ifSet()?.oneOf(['Disabled', 'Max', 'Min']);
   checkQuantityNotNegative(rules.get('tolerance'));
-  for (const policy of rules.get('policies').items) {
+  for (const policy of rules.get('policies').required('must specify at least one Policy')?.items ?? []) {
     policy.get('type').oneOf(['Percent', 'Pods']);
     policy.get('value').atLeast(1);
     policy.get('periodSeconds').between(1, 1800);
@@ -97,7 +105,7 @@ function checkAutoscaler(autoscaler: Cursor): void {
   const target = spec.get('scaleTargetRef');
   checkReference(target);
   const version = target.get('apiVersion');
-  if (target.get('kind').text !== 'ReplicationController' && !/^[^/]+\/[^/]*$/.test(version.text))
+  if (target.get('kind').text !== 'ReplicationController' && !/^[^/]+\//.test(version.text))
     version.invalid('apiVersion must specify API group');
   spec.get('metrics').items.forEach(checkMetric);
   spec
@@ -105,7 +113,7 @@ function checkAutoscaler(autoscaler: Cursor): void {
     .ifSet()
     ?.filedAt('spec.metrics[0].resource.target.averageUtilization')
     .atLeast(1);
-  for (const direction of ['scaleUp', 'scaleDown']) checkScalingRules(spec.get('behavior', direction));
+  for (const direction of spec.has('behavior') ? DIRECTIONS : []) checkScalingRules(spec.get('behavior', direction));
 }
 
 export const autoscaling: ApiGroup = {

@@ -61,13 +61,12 @@ function generateSelector(job: JsonObject, old: JsonObject | undefined): JsonObj
   return getIn(job, 'metadata', 'labels') === own ? withIn(selecting, ['metadata', 'labels'], labels) : selecting;
 }
 
-function checkJob(job: Cursor, old: Cursor | undefined): void {
+function checkJob(job: Cursor): void {
   const spec = job.get('spec');
   const selector = spec.get('selector');
   checkJobSpec(spec);
   selector.present();
   checkSelectsTemplate(selector, spec.get('template'));
-  if (old) return;
   const name = job.get('metadata', 'name');
   if (spec.get('completionMode').text === 'Indexed' && spec.get('completions').number > 0) {
     const hostname = `${name.text}-${spec.get('completions').number - 1}`;

@@ -1,11 +1,14 @@
 import { type ApiGroup, type Behaviour, SPEC, SPEC_AND_METADATA } from '../behaviour.ts';
 import { checkNotNegative, requireFields } from '../checks.ts';
 import type { Cursor } from '../cursor.ts';
-import { dnsLabel, dnsSubdomain } from '../formats.ts';
+import { dnsLabel, dnsSubdomain, type Format } from '../formats.ts';
 import data from '../generated/flowcontrol.ts';
 
 const SUBJECT_FIELDS = { Group: 'group', ServiceAccount: 'serviceAccount', User: 'user' };
 const VERBS = ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'proxy', 'update', 'watch'];
+
+const urlPattern: Format = (url) =>
+  /^(?:\*|\/(?:[^ */]+\/)*(?:\*|[^ */]*))$/.test(url) ? undefined : 'must be a path, which may end in /*';
 
 function checkSubject(subject: Cursor): void {
   const kind = subject.get('kind');
@@ -27,6 +30,8 @@ function checkRequestRule(rule: Cursor, ...lists: string[]): void {
     if (list.texts.length > 1 && list.texts.includes('*'))
       list.invalid(`if '*' is present, must not specify other ${list.key}`);
   }
+  for (const name of rule.get('namespaces').items) if (name.text !== '*') name.is(dnsLabel);
+  for (const url of rule.get('nonResourceURLs').items) url.is(urlPattern);
   const verbs = rule.get('verbs');
   if (!verbs.texts.includes('*')) for (const verb of verbs.texts) verbs.holding(verb).oneOf(VERBS);
 }
@@ -52,7 +57,10 @@ function checkLimitResponse(response: Cursor): void {
   if (type.text === 'Reject') queuing.ifSet()?.forbidden('must be nil if limited.limitResponse.type is not Queue');
   if (type.text !== 'Queue' || !queuing.present('must not be empty if limited.limitResponse.type is Queue')) return;
   for (const field of ['queueLengthLimit', 'queues']) queuing.get(field).atLeast(1);
-  queuing.get('handSize').between(1, queuing.get('queues').number);
+  const [hand, queues] = [queuing.get('handSize'), queuing.get('queues').number];
+  hand.between(1, queues);
+  if (Math.log2(queues) * hand.number > 60)
+    hand.invalid(`dealing from ${queues} queues would take more than 60 bits of entropy`);
 }
 
 function checkPriorityLevel(level: Cursor): void {

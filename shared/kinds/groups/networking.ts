@@ -141,7 +141,10 @@ export const networking: ApiGroup = {
       name: ipAddress,
       check(address) {
         const parent = address.get('spec', 'parentRef');
-        if (parent.present()) requireFields(parent, 'resource', 'name');
+        if (!parent.present()) return;
+        requireFields(parent, 'resource', 'name');
+        parent.get('group').ifSet()?.is(dnsSubdomain);
+        for (const field of ['resource', 'namespace', 'name']) parent.get(field).is(pathSegment);
       },
       checkUpdate: (next, old) => checkImmutable(next.get('spec'), old.get('spec'), 'parentRef'),
     },
@@ -155,7 +158,8 @@ export const networking: ApiGroup = {
     ServiceCIDR: {
       check(object) {
         const ranges = object.get('spec', 'cidrs');
-        if (ranges.items.length > 2) ranges.invalid('may only hold up to 2 values');
+        if (new Set(ranges.texts.map((range) => range.includes(':'))).size < ranges.items.length)
+          ranges.invalid('may hold one range of each IP family');
         for (const range of ranges.required('at least one CIDR required')?.items ?? []) range.is(cidr);
       },
       checkUpdate(next, old) {

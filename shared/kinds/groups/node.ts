@@ -1,4 +1,5 @@
 import type { ApiGroup } from '../behaviour.ts';
+import { checkUnique } from '../checks.ts';
 import { dnsLabel } from '../formats.ts';
 import data from '../generated/node.ts';
 import { checkImmutable } from '../immutable.ts';
@@ -18,7 +19,9 @@ export const node: ApiGroup = {
         object.get('handler').is(dnsLabel);
         checkResourceList(object.get('overhead', 'podFixed').named('limits'));
         checkLabels(object.get('scheduling', 'nodeSelector'));
-        checkTolerations(object.get('scheduling', 'tolerations'));
+        const tolerations = object.get('scheduling', 'tolerations');
+        checkTolerations(tolerations.filedAt('scheduling.tolerations.tolerations'));
+        checkUnique(tolerations.items);
       },
       checkUpdate: (next, old) => checkImmutable(next, old, 'handler'),
     },

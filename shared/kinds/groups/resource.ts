@@ -1,11 +1,13 @@
 import type { Completion } from '../../schema/type-catalog.ts';
 import { type ApiGroup, SPEC } from '../behaviour.ts';
-import { checkDriverName, countSet } from '../checks.ts';
+import { checkDriverName, checkUnique, countSet } from '../checks.ts';
 import type { Cursor } from '../cursor.ts';
-import { dnsLabel, dnsSubdomain } from '../formats.ts';
+import { dnsLabel, dnsSubdomain, pattern } from '../formats.ts';
 import data from '../generated/resource.ts';
 import { checkImmutable } from '../immutable.ts';
 import { checkTemplateMetadata } from '../pod/volumes.ts';
+
+const attributeName = pattern(/^[a-z\d.-]+\/[a-z_]\w*$/i, 96, 'must be a domain, a slash and an identifier');
 
 const completeRequest: Completion = (request) => {
   if (request.allocationMode === 'ExactCount') request.count ??= 1;
@@ -50,6 +52,7 @@ function checkClaimSpec(spec: Cursor): void {
     if (countSet(request, ['exactly', 'firstAvailable']) !== 1)
       request.missing('exactly one of `exactly` or `firstAvailable` is required');
     else if (request.has('exactly')) checkDemand(request.get('exactly'));
+    checkUnique(request.get('firstAvailable').items.map((option) => option.get('name')));
     for (const option of request.get('firstAvailable').items) {
       option.get('name').is(dnsLabel);
       names.add(`${request.get('name').text}/${option.get('name').text}`);
@@ -57,7 +60,11 @@ function checkClaimSpec(spec: Cursor): void {
     }
   }
   checkConfiguration(devices);
+  for (const constraint of devices.get('constraints').items) {
+    if (!constraint.has('distinctAttribute')) constraint.get('matchAttribute').required()?.is(attributeName);
+  }
   for (const user of [...devices.get('constraints').items, ...devices.get('config').items]) {
+    checkUnique(user.get('requests').items);
     for (const name of user.get('requests').items)
       if (!names.has(name.text)) name.invalid('must be the name of a request in the claim');
   }

@@ -1,6 +1,6 @@
 import { getIn, withIn } from '../../value/json.ts';
 import { type ApiGroup, type Behaviour, SPEC_AND_METADATA } from '../behaviour.ts';
-import { checkDriverName, checkQuantityNotNegative, countSet, requireFields } from '../checks.ts';
+import { checkDriverName, checkQuantityNotNegative, checkUnique, countSet } from '../checks.ts';
 import type { Cursor } from '../cursor.ts';
 import { withFinalizer } from '../finalizers.ts';
 import { dnsSubdomain, qualifiedName } from '../formats.ts';
@@ -23,6 +23,7 @@ const storageClass: Behaviour = {
     checkProvisioner(object, 'provisioner');
     object.get('reclaimPolicy').unlessEmpty()?.oneOf(['Delete', 'Retain']);
     object.get('volumeBindingMode').oneOf(['Immediate', 'WaitForFirstConsumer']);
+    checkUnique(object.get('allowedTopologies').items.map((term) => term.get('matchLabelExpressions')));
     for (const term of object.get('allowedTopologies').items) {
       const keys = new Set<string>();
       for (const expression of term.get('matchLabelExpressions').items) {
@@ -78,10 +79,24 @@ export const storage: ApiGroup = {
       replaceNeedsVersion: true,
       deleteReturnsObject: true,
       check(object) {
-        for (const entry of object.get('spec', 'drivers').items) {
+        const drivers = object.get('spec', 'drivers').items;
+        checkUnique(drivers.map((entry) => entry.get('name')));
+        for (const entry of drivers) {
           checkDriverName(entry.get('name'));
           entry.get('nodeID').required();
+          const keys = entry.get('topologyKeys').texts.map((key) => entry.holding(key));
+          checkUnique(keys);
+          for (const key of keys) key.is(qualifiedName);
         }
+      },
+      checkUpdate(object, old) {
+        const before = new Map(old.get('spec', 'drivers').items.map((entry) => [entry.get('name').text, entry]));
+        const isChanged = (entry: Cursor): boolean =>
+          ['nodeID', 'topologyKeys'].some(
+            (field) => before.get(entry.get('name').text)?.get(field).equals(entry.get(field)) === false,
+          );
+        if (object.get('spec', 'drivers').items.some(isChanged))
+          object.get('spec', 'drivers').invalid('field is immutable');
       },
     },
     CSIStorageCapacity: {
@@ -100,7 +115,8 @@ export const storage: ApiGroup = {
       deleteReturnsObject: true,
       check(object) {
         const spec = object.get('spec');
-        requireFields(spec, 'attacher');
+        checkDriverName(spec.get('attacher'));
+        spec.get('source', 'persistentVolumeName').ifSet()?.is(dnsSubdomain);
         spec.get('nodeName').is(dnsSubdomain);
         if (countSet(spec.get('source'), ['persistentVolumeName', 'inlineVolumeSpec']) !== 1) {
           spec.get('source').missing('must specify exactly one of inlineVolumeSpec and persistentVolumeName');

@@ -1,7 +1,7 @@
 import { isWholeQuantity, parseQuantity } from '../../value/quantity.ts';
 import { checkQuantityNotNegative } from '../checks.ts';
 import type { Cursor } from '../cursor.ts';
-import { qualifiedName } from '../formats.ts';
+import { dnsLabel, qualifiedName } from '../formats.ts';
 
 const CONTAINER_RESOURCE = /^(?:cpu|memory|ephemeral-storage|hugepages-.*)$/;
 const COUNTED_OBJECTS =
@@ -63,5 +63,6 @@ export function checkResources(resources: Cursor, claims: ReadonlySet<string>): 
     if (!name.required()) continue;
     name.uniqueIn(seen, `${name.text}/${claim.get('request').text}`);
     if (!claims.has(name.text)) name.notFound();
+    claim.get('request').ifSet()?.is(dnsLabel);
   }
 }

@@ -50,8 +50,7 @@ function checkFieldsAsFiles(source: Cursor): void {
       if (file.has('resourceFieldRef'))
         file.invalid('fieldRef and resourceFieldRef can not be specified simultaneously');
     } else if (file.has('resourceFieldRef')) {
-      file.get('resourceFieldRef', 'containerName').required();
-      checkResourceFieldRef(file.get('resourceFieldRef'));
+      if (file.get('resourceFieldRef', 'containerName').required()) checkResourceFieldRef(file.get('resourceFieldRef'));
     } else file.missing('one of fieldRef and resourceFieldRef is required');
   }
 }
@@ -100,7 +99,8 @@ const SOURCES: SourceChecks = {
   projected: checkProjected,
   csi(source) {
     checkDriverName(source.get('driver'));
-    source.get('nodePublishSecretRef').ifSet()?.get('name').required()?.is(dnsSubdomain);
+    const name = source.get('nodePublishSecretRef').ifSet()?.get('name').required();
+    if (name) source.get('name').holding(name.text).is(dnsSubdomain);
   },
   ephemeral(source) {
     const template = source.get('volumeClaimTemplate');

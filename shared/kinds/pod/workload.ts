@@ -9,7 +9,6 @@ export function checkSelectsTemplate(selector: Cursor, template: Cursor): void {
   }
 }
 
-/** Whether a controller's selector is sound, so that its template can be held against it. */
 export function checkSelector(spec: Cursor): void {
   const selector = spec.get('selector');
   if (selector.isSet && selector.isEmpty) selector.invalid('empty selector is invalid for a workload');

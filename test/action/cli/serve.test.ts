@@ -17,7 +17,10 @@ async function serve(data: string, args: string[] = [], env: object = {}) {
   const printed = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) child[name].on('data', (chunk) => (printed[name] += chunk));
   const closed = once(child, 'close');
-  const stop = async () => void (child.kill() && (await closed));
+  const stop = async () => {
+    child.kill();
+    await closed;
+  };
   onTestFinished(stop);
   await expect.poll(() => printed.stdout + printed.stderr, PATIENT).toContain('listening on');
   const exported = Object.fromEntries(

@@ -21,7 +21,7 @@ async function deployed() {
   expect((await run(['apply', '-f', write('app.yaml', MANIFESTS), ...flags])).status).toBe(0);
   return {
     ...cluster,
-    async edit() {
+    edit: async () => {
       await api.ok('PATCH', `${WEB}?fieldManager=kubectl-set`, containerPatch({ image: 'nginx:fix' }), STRATEGIC_PATCH);
       await api.ok('PATCH', `${WEB}?fieldManager=kubectl-patch`, podPatch({ hostNetwork: true }), STRATEGIC_PATCH);
       await api.ok('PATCH', `${WEB}/scale?fieldManager=kubectl`, { spec: { replicas: 0 } }, MERGE_PATCH);

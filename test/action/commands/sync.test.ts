@@ -21,7 +21,7 @@ function newMirror() {
     ...cluster,
     sync: (objects: JsonObject[], ...flags: string[]) =>
       cluster.run(['sync', '-f', '-', ...cluster.flags, ...flags], listOf(...objects)),
-    async outcomes(...manifests: JsonObject[]) {
+    outcomes: async (...manifests: JsonObject[]) => {
       const { objects } = await cluster.report(
         ['check', '-f', '-', '--field-manager', 'gitops', ...cluster.flags],
         stream(...manifests),

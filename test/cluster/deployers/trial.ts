@@ -25,13 +25,6 @@ export async function startCluster() {
 
 export const typeOf = (object: any) => registry.byKind(object.apiVersion, object.kind)!;
 
-/** The revision is the Deployment controller's, and moves some time after a write. */
-const settled = (object: any) => {
-  const { 'deployment.kubernetes.io/revision': _, ...annotations } = object.metadata.annotations ?? {};
-  const { annotations: _all, ...metadata } = object.metadata;
-  return { ...object, metadata: { ...metadata, ...(Object.keys(annotations).length > 0 && { annotations }) } };
-};
-
 /** One app in a namespace of its own. */
 export class Trial {
   readonly namespace = `trial-${(trials += 1)}`;
@@ -120,11 +113,11 @@ function expectEffect({ kind, outcome, changes, warnings }: ObjectReport, before
   expect(after.metadata.uid !== before.metadata.uid).toBe(warnings.some(({ code }) => code === 'recreated'));
   const shown = (path: string, value: unknown) =>
     kind === 'Secret' && path.startsWith('.data') && value ? '(hidden)' : value;
-  const happened = differences(settled(before), settled(after), typeOf(before).schema).map(({ path, from, to }) => {
+  const happened = differences(before, after, typeOf(before).schema).map(({ path, from, to }) => {
     const text = formatPath(path);
     return [text, [shown(text, from), shown(text, to)]];
   });
-  const forecast = outcome === 'conflict' ? [] : changes.filter(({ path }) => !path.endsWith('/revision'));
+  const forecast = outcome === 'conflict' ? [] : changes;
   expect(Object.fromEntries(forecast.map(({ path, from, to }) => [path, [from, to]]))).toEqual(
     Object.fromEntries(happened),
   );

@@ -18,7 +18,7 @@ it('will not import an object of no release, or of another, unless told to', asy
     release: 'shop',
     namespace: 'default',
   });
-  expect(adopted.changes.map(({ to }) => to).sort()).toEqual(['Helm', 'default', 'shop']);
+  expect(adopted.changes.map(({ to }) => to as string).sort()).toEqual(['Helm', 'default', 'shop']);
 });
 
 it('names its own flag as the fix, and overwrites with it', async () => {
@@ -38,7 +38,7 @@ it('does not conflict with itself when a release moves to server-side apply', as
     .check(deployment({ replicas: 4 }), base, { ...helm, serverSide: true });
   expect(
     findingsIn(report)
-      .map(({ path }) => path)
+      .map(({ path }) => String(path))
       .sort(),
   ).toEqual(['.spec.minReadySeconds', '.spec.replicas']);
 });

@@ -95,6 +95,14 @@ describe('auto', () => {
     expect(await auto(world)).toMatchObject({ fieldManager: 'fieldgate', conflicts: [{ manager: 'scaler' }] });
   });
 
+  it.each(['helm.sh/hook', 'argocd.argoproj.io/hook'])(
+    'skips a %s of an app that is not installed yet',
+    async (key) => {
+      const hook = withMetadata(deployment(), { annotations: { [key]: 'any' } });
+      expect((await new World().check(hook, undefined, { deployer: 'auto' })).outcome).toBe('skipped');
+    },
+  );
+
   it('follows a field manager that is given', async () => {
     const world = new World().applyClientSide(deployment(), 'ci');
     expect((await auto(world, { fieldManager: 'ci' })).deployer).toBe('kubectl-client');

@@ -58,3 +58,12 @@ it('leaves out an address that the server allocated', async () => {
 it('is not claimed without a base', async () => {
   expect((await new World().apply(deployment()).setImage('nginx:hotfix').check(deployment())).drift).toEqual([]);
 });
+
+it('sees a key added to an atomic map, and a port that has changed its protocol', async () => {
+  const base = core('Service', 's', { spec: { selector: { app: 'web' }, ports: [{ port: 53 }] } });
+  const edited = (spec: object) => new World().create({ ...base, spec: { ...base.spec, ...spec } }, 'kubectl-replace');
+  expect(await driftIn(edited({ selector: { app: 'web', track: 'blue' } }), base)).toMatchObject([
+    { path: '.spec.selector' },
+  ]);
+  expect(await driftIn(edited({ ports: [{ port: 53, protocol: 'UDP' }] }), base)).toMatchObject([{ type: 'removed' }]);
+});

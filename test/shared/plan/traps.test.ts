@@ -40,7 +40,11 @@ describe('a removal that does nothing', () => {
   it.each([base, undefined])('names the co-owner', async (before) => {
     const report = await new World().applyClientSide(base).apply(base).check(deployment(), before);
     expect(report.outcome).toBe('unchanged');
-    expect(report.warnings.map(({ code, path, manager }) => [code, path, manager]).sort()).toEqual(
+    expect(
+      report.warnings
+        .map(({ code, path, manager }) => [code, path, manager])
+        .sort((a, b) => a.join().localeCompare(b.join())),
+    ).toEqual(
       ['.spec.minReadySeconds', env('DEBUG')].map((path) => [
         'removal-has-no-effect',
         path,
@@ -146,6 +150,7 @@ describe('an object that leaves git', () => {
     ['helm', { 'helm.sh/resource-policy': 'keep' }],
     ['argocd', { 'argocd.argoproj.io/sync-options': 'Validate=false, Prune=false' }],
     ['flux', { 'kustomize.toolkit.fluxcd.io/prune': 'Disabled' }],
+    ['flux', { 'kustomize.toolkit.fluxcd.io/reconcile': 'disabled' }],
   ] as const)('is spared by %s for a switch on the live object', async (deployer, annotations) => {
     const kept = withMetadata(deployment(), { annotations });
     expect(codesOf(await new World().apply(kept).check([], kept, { deployer }))).toEqual(['orphaned']);

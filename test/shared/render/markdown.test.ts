@@ -121,6 +121,15 @@ describe('under a size limit', () => {
     expect(markdown).toMatch(/See the summary\.\n$/);
   });
 
+  test('notes cannot crowd out the findings', () => {
+    const markdown = renderMarkdown(reportOf(conflicted), {
+      ...within(5000),
+      notes: Array(100).fill('word '.repeat(1000)),
+    });
+    expect(Buffer.byteLength(markdown)).toBeLessThanOrEqual(5000);
+    expect(markdown).toMatch(/97 more notes[^]*`.spec.replicas`/);
+  });
+
   test('every limit is kept in bytes, and every fold and fence is closed', () => {
     const report = reportOf(conflicted, ...many(5, { changes: [...changes, ...changes] }));
     const whole = renderMarkdown(report, check);

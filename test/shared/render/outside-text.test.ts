@@ -8,11 +8,11 @@ import { buildReport } from '../../../shared/report/report.ts';
 import { objectReport, toHtml } from '../../support/reports.ts';
 
 const PIECES = [
-  ...['@team', '#12', 'GH-12', 'o/r#1', 'https://x.example', 'www.x.example', 'a@x.example', ':smile:', 'deadbeef'],
-  ...['`', '``', '```', '~~~', '\\', '|', '*x*', '_x_', '# ', '1. ', '- ', '> ', '[x](y)', '![x](y)', '$x$', '&amp;'],
-  ...['<img src=x>', '</details>', '<!--', '-->', '\n', '\r', '\n\n', '\t', ' ', '    ', 'word', '.', ',', '(', ')'],
-  ...['::error::x', '##[error]x', '##', '[', ':', '\u001b[31m', '\u009b', '\u202e', '\u2028', '\u200b', '\ud800'],
-];
+  ['@team', '#12', 'GH-12', 'o/r#1', 'https://x.example', 'www.x.example', 'a@x.example', ':smile:', 'deadbeef'],
+  ['`', '``', '```', '~~~', '\\', '|', '*x*', '_x_', '# ', '1. ', '- ', '> ', '[x](y)', '![x](y)', '$x$', '&amp;'],
+  ['<img src=x>', '</details>', '<!--', '-->', '\n', '\r', '\n\n', '\t', ' ', '    ', 'word', '.', ',', '(', ')'],
+  ['::error::x', '##[error]x', '##', '[', ':', '\u001b[31m', '\u009b', '\u202e', '\u2028', '\u200b', '\ud800'],
+].flat();
 const hostile = fc.array(fc.constantFrom(...PIECES), { minLength: 1, maxLength: 6 }).map((parts) => parts.join(''));
 const runs = { seed: 1, numRuns: 300 };
 
@@ -21,7 +21,13 @@ function render(text: string, format: (typeof FORMATS)[number]) {
   const finding = { path: text, manager: text, base: text, live: text, desired: text, fix: text };
   const collision = { ...finding, operation: 'Update', subresource: text, time: text } as const;
   const object = objectReport({
-    ...{ cluster: text, kind: text, namespace: text, name: text, file: text, url: `data:${text}`, reason: text },
+    cluster: text,
+    kind: text,
+    namespace: text,
+    name: text,
+    file: text,
+    url: `data:${text}`,
+    reason: text,
     outcome: 'invalid',
     conflicts: [collision],
     overwrites: [collision],

@@ -50,6 +50,7 @@ describe('a token', () => {
     [{ objects: ['shop/web'] }, 'objects.0: expected KIND'],
     [{ exclude: ['configmaps'] }, 'so write ConfigMap'],
     [{ exclude: ['deploy.apps:shop/*'] }, 'so write Deployment'],
+    [{ exclude: ['apps:web'] }, 'so write App'],
     [{ expiresAt: 'tomorrow' }, 'expiresAt: expected a time'],
     [{ expiresAt: '2020-01-01T00:00:00Z' }, 'must be in the future'],
   ])('is not made with %j', async (request, message) => {

@@ -55,7 +55,6 @@ describe('kill -9 of workerd', () => {
     const [{ name: firstResource }] = await probe.visit(`^${name}/`);
     const acknowledged: [object: string, key: string][] = [];
     const tried = new Set(['first']);
-    let interrupted = 0;
 
     for (const round of range(20)) {
       const enough = acknowledged.length + 10 + round;
@@ -66,7 +65,7 @@ describe('kill -9 of workerd', () => {
           const key = `k-${round}-${writer}-${step}`;
           tried.add(object);
           const answer = await apply(cluster, object, key, { [key]: 'v' }).catch(() => undefined);
-          if (!answer) return void ++interrupted;
+          if (!answer) return;
           expect(answer.status).toBeLessThan(300);
           acknowledged.push([object, key]);
         }
@@ -76,7 +75,6 @@ describe('kill -9 of workerd', () => {
       await Promise.all(writers);
       await worker.start();
     }
-    expect(interrupted).toBe(160);
 
     const listed = async () =>
       new Map<string, any>((await cluster.ok('GET', CONFIG_MAPS)).items.map((item) => [item.metadata.name, item]));

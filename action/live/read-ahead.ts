@@ -1,0 +1,94 @@
+import { setImmediate } from 'node:timers/promises';
+import { type ObjectRef, refKey } from '../../shared/api/object-ref.ts';
+import type { LiveSource, Lookup } from '../../shared/live/live-source.ts';
+import type { LiveSources } from './sources.ts';
+
+/** Fewer objects are not worth a request of their own. */
+const BATCH = 200;
+/** How many manifests are parsed before the network gets a turn. */
+const TURN = 20;
+
+interface Cluster {
+  readonly source: Promise<LiveSource>;
+  readonly waiting: Map<string, ObjectRef>;
+  readonly asked: Map<string, Promise<ReadonlyMap<string, Lookup | undefined>>>;
+  /** One batch is under way at a time, however fast manifests are parsed. */
+  last: Promise<unknown>;
+}
+
+/** Asks a Worker for live objects while manifests are still being parsed. A failure shows when the object is wanted. */
+export class ReadAhead implements LiveSources {
+  readonly #sources: LiveSources;
+  readonly #clusters = new Map<string | undefined, Cluster>();
+  #expected = 0;
+
+  constructor(sources: LiveSources) {
+    this.#sources = sources;
+  }
+
+  async expect(ref: ObjectRef, clusters: readonly string[], staleAfterSeconds?: number): Promise<void> {
+    // Without a namespace, only the kind's schema can tell which object is meant.
+    if (!ref.namespace || !ref.name) return;
+    const key = refKey(ref);
+    for (const name of clusters) {
+      const cluster = this.#cluster(name, staleAfterSeconds);
+      if (!cluster.asked.has(key)) cluster.waiting.set(key, ref);
+      if (cluster.waiting.size >= BATCH) ask(cluster);
+    }
+    this.#expected += 1;
+    if (this.#expected % TURN === 0) await setImmediate();
+  }
+
+  async open(name: string | undefined, staleAfterSeconds?: number): Promise<LiveSource> {
+    const cluster = this.#cluster(name, staleAfterSeconds);
+    const source = await cluster.source;
+    return {
+      definitions: (kinds) => source.definitions(kinds),
+      read: (refs) => read(cluster, source, refs),
+      list: (kind) => source.list(kind),
+      digestSecrets: source.digestSecrets?.bind(source),
+      age: () => source.age(),
+    };
+  }
+
+  #cluster(name: string | undefined, staleAfterSeconds: number | undefined): Cluster {
+    let cluster = this.#clusters.get(name);
+    if (!cluster) {
+      const source = this.#sources.open(name, staleAfterSeconds);
+      cluster = { source, waiting: new Map(), asked: new Map(), last: source };
+      source.catch(() => {});
+      this.#clusters.set(name, cluster);
+    }
+    return cluster;
+  }
+}
+
+function ask(cluster: Cluster): void {
+  const refs = [...cluster.waiting.values()];
+  const answers = cluster.last.then(async () => answersFor(await cluster.source, refs));
+  answers.catch(() => {});
+  for (const key of cluster.waiting.keys()) cluster.asked.set(key, answers);
+  cluster.waiting.clear();
+  cluster.last = answers;
+}
+
+async function answersFor(source: LiveSource, refs: readonly ObjectRef[]): Promise<Map<string, Lookup | undefined>> {
+  const lookups = await source.read(refs);
+  return new Map(refs.map((ref, index) => [refKey(ref), lookups[index]]));
+}
+
+async function read({ asked }: Cluster, source: LiveSource, refs: readonly ObjectRef[]): Promise<Lookup[]> {
+  if (asked.size === 0) return source.read(refs);
+  const rest = answersFor(
+    source,
+    refs.filter((ref) => !asked.has(refKey(ref))),
+  );
+  rest.catch(() => {});
+  const lookups: Lookup[] = [];
+  for (const key of refs.map(refKey)) {
+    const lookup = (await (asked.get(key) ?? rest)).get(key);
+    if (!lookup) throw new Error('the live source left objects unanswered');
+    lookups.push(lookup);
+  }
+  return lookups;
+}
