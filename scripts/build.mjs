@@ -2,8 +2,8 @@
 //
 //   node scripts/build.mjs [FOLDER] [--only=NAME]... [--clean]
 //
-// FOLDER is dist unless given. Builds may overlap, with each other and with a running command: a file is replaced in one
-// step, a bundle that fails keeps its last build, and old chunks stay until --clean.
+// FOLDER is dist unless given. A command may be running from it, so a file is replaced in one step and old chunks stay
+// until --clean.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
@@ -40,18 +40,6 @@ const STEPS = {
   types: declareTypes,
 };
 
-/** A missing file fails the build, but stops only the commands that load it. */
-const missingFiles = {
-  name: 'missing-files',
-  setup: (bundler) =>
-    bundler.onResolve({ filter: /^\.\.?\/.*\.ts$/ }, ({ path, resolveDir, importer }) => {
-      if (existsSync(resolve(resolveDir, path))) return undefined;
-      console.error(`${importer} imports ${path}, which does not exist`);
-      process.exitCode = 1;
-      return { path, external: true };
-    }),
-};
-
 async function bundle(name, entry, options) {
   const { outputFiles } = await build({
     absWorkingDir: root,
@@ -64,7 +52,6 @@ async function bundle(name, entry, options) {
     target: 'es2023',
     logLevel: 'warning',
     logLimit: 3,
-    plugins: [missingFiles],
     ...options,
   });
   const isEntry = ({ path }) => Number(basename(path) === `${name}.js`);

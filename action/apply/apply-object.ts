@@ -9,7 +9,7 @@ import { fieldsToCede, withoutCeded } from '../../shared/plan/ceding.ts';
 import type { CedeRule } from '../../shared/plan/options.ts';
 import type { Schema } from '../../shared/schema/schema.ts';
 import { equal, isEmpty, type JsonObject, objectIn, withIn } from '../../shared/value/json.ts';
-import { isRefusal, type KubeRefusal, type KubeServer } from '../kube/kube-api.ts';
+import { APPLY_PATCH, isRefusal, type KubeRefusal, type KubeServer } from '../kube/kube-api.ts';
 
 export interface ApplySettings {
   readonly manager: string;
@@ -99,7 +99,7 @@ function send(
     force: String(force),
     dryRun: dryRun ? 'All' : undefined,
   };
-  return server.apply(path, body, { query });
+  return server.patch(path, { contentType: APPLY_PATCH, body }, query);
 }
 
 function read({ server, path }: Destination): Promise<JsonObject | undefined> {

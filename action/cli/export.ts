@@ -12,7 +12,7 @@ import { printNote } from './output.ts';
 export function register(program: Command): void {
   program
     .command('export')
-    .description("Write a cluster's objects, baselines and history as JSON lines, which restore reads.")
+    .description("write a cluster's objects, baselines and history as JSON lines, which restore reads")
     .requiredOption('--server <url>', 'the Worker; the token comes from FIELDGATE_TOKEN')
     .option('--cluster <name>', "the cluster's name in the Worker (default: the apps, databases and stacks)")
     .option('-o, --output <file>', 'write this file, whole or not at all (default: standard output)')

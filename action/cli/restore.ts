@@ -12,7 +12,7 @@ const NOTE_EVERY_MS = 5000;
 export function register(program: Command): void {
   program
     .command('restore')
-    .description('Make a new cluster from what export wrote. If it is interrupted, run it again.')
+    .description('make a new cluster from what export wrote; if it is interrupted, run it again')
     .requiredOption('-f, --filename <file>', 'the export; - is standard input')
     .requiredOption('--server <url>', 'the Worker; the token comes from FIELDGATE_TOKEN, and needs "admin"')
     .option('--cluster <name>', 'a name that is not in use; leave it out for apps, databases and stacks')

@@ -12,7 +12,7 @@ export function register(program: Command): void {
   program
     .command('serve')
     .description(
-      'Run the Worker on this machine. Its admin token is FIELDGATE_ADMIN_TOKEN, or one that is made and printed.',
+      'run the Worker on this machine; its admin token is FIELDGATE_ADMIN_TOKEN, or one that is made and printed',
     )
     .option('--port <number>', 'the port on 127.0.0.1; 0 takes any free one', portNumber, 8787)
     .option('--data <folder>', 'where clusters and tokens are kept', '.fieldgate')

@@ -1,7 +1,9 @@
 import { describeRef } from '../../shared/api/object-ref.ts';
+import { mapEnv } from '../../shared/documents/env.ts';
 import { type OwnedLine, ownedLines } from '../../shared/drift/owned-lines.ts';
 import type { HistoryEntry } from '../../shared/drift/tracking.ts';
 import { SCHEMALESS } from '../../shared/schema/schema.ts';
+import { MASK } from '../../shared/secret/mask.ts';
 import { stringIn } from '../../shared/value/json.ts';
 import { CannotRun } from '../cannot-run.ts';
 import { namedDocument, readNamed } from '../documents/named-document.ts';
@@ -17,7 +19,7 @@ export interface OwnersOptions extends SourceOptions {
 /** A live object as YAML, with each field's owners. */
 export async function owners(options: OwnersOptions): Promise<OwnedLine[]> {
   const document = await namedDocument(options.object, options);
-  if (document) return ownedLines(await readNamed(document), SCHEMALESS);
+  if (document) return ownedLines(mapEnv(await readNamed(document), () => MASK), SCHEMALESS);
   return withLiveSources(options, async (sources) => {
     const source = await sources.open(options.cluster);
     const { ref, registry } = await resolveName(options.object, options.namespace, source);

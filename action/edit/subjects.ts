@@ -65,7 +65,7 @@ export async function openObject(server: KubeServer, written: string, given: str
       const patch = type ? asMap(threeWayPatch(type, sides).body) : mergeDiff(sides);
       const body = withIn(patch, ['metadata', 'resourceVersion'], stringIn(live, 'metadata', 'resourceVersion'));
       const contentType = `application/${type ? 'strategic-merge' : 'merge'}-patch+json`;
-      return server.patch(path, body, { query: { fieldManager, fieldValidation: 'Strict' }, contentType });
+      return server.patch(path, { contentType, body }, { fieldManager, fieldValidation: 'Strict' });
     },
   };
 }

@@ -35,8 +35,15 @@ export interface KubeRequest {
 /** What speaks the Kubernetes API: a real cluster, or one in the Worker. A refusal rejects with a KubeRefusal. */
 export interface KubeServer {
   get(path: string): Promise<JsonObject>;
-  apply(path: string, object: JsonObject, options: Pick<KubeRequest, 'query'>): Promise<JsonObject>;
+  patch(path: string, patch: Patch, query: KubeRequest['query']): Promise<JsonObject>;
 }
+
+export interface Patch {
+  readonly contentType: string;
+  readonly body: JsonObject;
+}
+
+export const APPLY_PATCH = 'application/apply-patch+yaml';
 
 const PATIENCE_MS = 70_000;
 const THROTTLED_ATTEMPTS = 8;
@@ -60,8 +67,8 @@ export class KubeApi implements KubeServer {
     return parseAnswer(await this.#text(await this.#send(path, options)));
   }
 
-  async apply(path: string, object: JsonObject, options: KubeRequest): Promise<JsonObject> {
-    return parseAnswer(await this.#text(await this.#send(path, options, stringifyJson(object))));
+  async patch(path: string, patch: Patch, query: KubeRequest['query']): Promise<JsonObject> {
+    return parseAnswer(await this.#text(await this.#send(path, { query }, patch)));
   }
 
   /** Rejects until the server has finished starting. Before that it hides kinds, and forbids what it will soon allow. */
@@ -102,9 +109,9 @@ export class KubeApi implements KubeServer {
     this.#proxy.close();
   }
 
-  async #send(path: string, options: KubeRequest, body?: string): Promise<IncomingMessage> {
+  async #send(path: string, options: KubeRequest, patch?: Patch): Promise<IncomingMessage> {
     for (let attempt = 1; ; attempt += 1) {
-      const response = await this.#attempt(path, options, body).catch((error: unknown) => {
+      const response = await this.#attempt(path, options, patch).catch((error: unknown) => {
         throw this.#failure(error);
       });
       const code = response.statusCode ?? 0;
@@ -118,7 +125,7 @@ export class KubeApi implements KubeServer {
   #attempt(
     path: string,
     { query = {}, signal, patienceMs = PATIENCE_MS }: KubeRequest,
-    body?: string,
+    patch?: Patch,
   ): Promise<IncomingMessage> {
     const search = new URLSearchParams();
     for (const [name, value] of Object.entries(query)) if (value !== undefined) search.set(name, value);
@@ -126,18 +133,18 @@ export class KubeApi implements KubeServer {
       const sent = request({
         socketPath: this.#proxy.socketPath,
         agent: this.#agent,
-        method: body === undefined ? 'GET' : 'PATCH',
+        method: patch ? 'PATCH' : 'GET',
         path: `${path}?${search.toString()}`,
         headers: {
           accept: 'application/json',
           'user-agent': 'fieldgate',
-          ...(body !== undefined && { 'content-type': 'application/apply-patch+yaml' }),
+          ...(patch && { 'content-type': patch.contentType }),
         },
         timeout: patienceMs,
         signal,
       });
       sent.on('timeout', () => sent.destroy(new Error(`no answer within ${patienceMs / 1000} s`)));
-      sent.on('response', resolve).on('error', reject).end(body);
+      sent.on('response', resolve).on('error', reject).end(patch && stringifyJson(patch.body));
     });
   }
 

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../shared/value/json.ts';
 import { Refusal, type WorkerRequest } from '../client/connection.ts';
 import type { WorkerClient } from '../client/worker-client.ts';
-import { KubeRefusal, type KubeServer } from './kube-api.ts';
+import { APPLY_PATCH, KubeRefusal, type KubeServer } from './kube-api.ts';
 
 /** The Kubernetes API of a cluster in the Worker. */
 export function workerServer(client: WorkerClient): KubeServer {
@@ -14,7 +14,7 @@ export function workerServer(client: WorkerClient): KubeServer {
   };
   return {
     get: (path) => send({ method: 'GET', path }),
-    apply: (path, body, { query }) =>
-      send({ method: 'PATCH', path, query, body, contentType: 'application/apply-patch+yaml' }),
+    // Only an apply is safe to repeat.
+    patch: (path, patch, query) => send({ method: 'PATCH', path, query, ...patch, once: patch.contentType !== APPLY_PATCH }),
   };
 }

@@ -19,7 +19,7 @@ export function commit(
   const sent = withoutRepeatedOwnerReferences(objectIn(proposal.object, 'metadata') ?? {});
   const metadata = old ? metadataForUpdate(type, sent, old, request) : metadataForCreate(type, sent, request, stamps);
 
-  const prepared = type.rules.prepare({ ...proposal.object, metadata }, old, endpoint);
+  const prepared = type.rules.prepare({ ...proposal.object, metadata }, old, endpoint, proposal.undecoded);
   const errors = type.rules.validate(prepared, old, endpoint);
   if (errors.length > 0) throw invalid(type, request.name, errors);
   const content = type.rules.persist(prepared);

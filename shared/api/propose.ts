@@ -16,6 +16,8 @@ import type { PatchType, WriteRequest } from './write-request.ts';
 /** What a write asks the object to become, before admission and validation have their say. */
 export interface Proposal extends Owned {
   readonly warnings: readonly string[];
+  /** The object before decoding dropped its empty lists and maps. */
+  readonly undecoded?: JsonObject;
 }
 
 export type ChangeRequest = Exclude<WriteRequest, { verb: 'delete' }>;
@@ -36,7 +38,7 @@ export function propose(
     requireApplicable(type, request.body, live);
     const { object, owners } = manageApply(target, request.body, { ...author, force: request.force });
     const decoded = rules.decodeMerged ? rules.decodeMerged(object) : rules.decode(object);
-    return { object: addressed(type, decoded, request), owners, warnings: [] };
+    return { object: addressed(type, decoded, request), owners, warnings: [], undecoded: object };
   }
 
   const sent = request.verb === 'patch' ? patched(type, live ?? {}, request.patchType, request.body) : request.body;
@@ -47,7 +49,7 @@ export function propose(
     throw badRequest(`${handled}: strict decoding error: ${warnings.join(', ')}`);
   }
   const managed = manageUpdate(target, addressed(type, keepingReset(type, sent, decoded), request), author);
-  return { ...managed, warnings: request.fieldValidation === 'Ignore' ? [] : warnings };
+  return { ...managed, warnings: request.fieldValidation === 'Ignore' ? [] : warnings, undecoded: sent };
 }
 
 /** Decoding drops an empty list, but a built-in kind still takes `managedFields: []` as the wish to clear them. */

@@ -47,7 +47,7 @@ export interface KindRules {
    * `generation` is set or raised, allocated values are kept. `uid` and the other system metadata are already in place.
    * Throws an ApiError where admission refuses.
    */
-  prepare(object: JsonObject, old: JsonObject | undefined, endpoint: Endpoint): JsonObject;
+  prepare(object: JsonObject, old: JsonObject | undefined, endpoint: Endpoint, undecoded?: JsonObject): JsonObject;
   validate(object: JsonObject, old: JsonObject | undefined, endpoint: Endpoint): FieldError[];
   /** The object as it reads back from storage, where an empty list turns into null, for one. */
   persist(object: JsonObject): JsonObject;

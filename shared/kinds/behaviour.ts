@@ -15,6 +15,8 @@ export interface Behaviour
   readonly plainFinalizers?: true;
   /** The fields whose change raises `generation`. A kind without them has no generation. */
   readonly generation?: readonly Keys[];
+  /** Whether the way in which an update is written raises `generation`, whatever it means. */
+  seemsChanged?(undecoded: JsonObject): boolean;
   /** What a write to `status` neither changes nor owns. The default is `spec`. */
   readonly beyondStatus?: readonly Keys[];
   readonly createdWithStatus?: true;

@@ -58,7 +58,7 @@ function removals({ previous, next }: Sides): JsonObject {
   );
 }
 
-function mergeDiff(sides: Sides): JsonObject {
+export function mergeDiff(sides: Sides): JsonObject {
   const patch = removals(sides);
   for (const [key, next] of Object.entries(sides.next)) {
     const [previous, live] = [own(sides.previous, key), own(sides.live, key)];

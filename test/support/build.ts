@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 
@@ -6,8 +6,7 @@ import { join, resolve } from 'node:path';
 export default function setup() {
   mkdirSync('.build', { recursive: true });
   const folder = resolve(mkdtempSync(join('.build', 'test-')));
-  // A bundle that fails to build prints its errors here, and fails the tests that use it.
-  spawnSync(process.execPath, ['scripts/build.mjs', folder, '--only=cli', '--only=action', '--only=worker'], {
+  execFileSync(process.execPath, ['scripts/build.mjs', folder, '--only=cli', '--only=action', '--only=worker'], {
     stdio: 'inherit',
   });
   process.env.FIELDGATE_TEST_BUILD = folder;

@@ -1,3 +1,4 @@
+import { isEmpty, type Json } from '../../value/json.ts';
 import { cidr, contains, ipAddress, parseCidr, parseIp } from '../addresses.ts';
 import { type ApiGroup, SPEC } from '../behaviour.ts';
 import { checkPortNumber, checkPortNumberOrName, PROTOCOLS, requireFields } from '../checks.ts';
@@ -128,6 +129,13 @@ function checkNetworkPolicy(policy: Cursor): void {
   else for (const type of types.items) type.oneOf(['Ingress', 'Egress']);
 }
 
+/** The server compares a policy's spec literally, and an empty list or label map never equals the none that it stored. */
+function holdsEmptyCollection(value: Json | undefined, key = ''): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  if (isEmpty(value)) return Array.isArray(value) ? key !== 'policyTypes' : key === 'matchLabels';
+  return Object.entries(value).some(([name, member]) => holdsEmptyCollection(member, name));
+}
+
 export const networking: ApiGroup = {
   name: 'networking.k8s.io',
   data,
@@ -154,7 +162,7 @@ export const networking: ApiGroup = {
       check: checkIngressClass,
       checkUpdate: (next, old) => checkImmutable(next.get('spec'), old.get('spec'), 'controller'),
     },
-    NetworkPolicy: { generation: SPEC, check: checkNetworkPolicy },
+    NetworkPolicy: { generation: SPEC, seemsChanged: ({ spec }) => holdsEmptyCollection(spec), check: checkNetworkPolicy },
     ServiceCIDR: {
       check(object) {
         const ranges = object.get('spec', 'cidrs');
