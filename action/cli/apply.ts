@@ -18,7 +18,10 @@ export function register(program: Command): void {
     .description('apply manifests server-side, cede fields as configured, and stamp each object');
   addManifestFlags(command);
   command
-    .option('--server <url>', 'apply to a Worker: documents, or a standalone cluster; the token comes from FIELDGATE_TOKEN')
+    .option(
+      '--server <url>',
+      'apply to a Worker: documents, or a standalone cluster; the token comes from FIELDGATE_TOKEN',
+    )
     .option('--cluster <name>', "the cluster's name in the Worker and in the configuration")
     .option('--kubeconfig <file>', 'apply to a real cluster, through kubectl')
     .addOption(

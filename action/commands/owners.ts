@@ -19,7 +19,11 @@ export interface OwnersOptions extends SourceOptions {
 /** A live object as YAML, with each field's owners. */
 export async function owners(options: OwnersOptions): Promise<OwnedLine[]> {
   const document = await namedDocument(options.object, options);
-  if (document) return ownedLines(mapEnv(await readNamed(document), () => MASK), SCHEMALESS);
+  if (document)
+    return ownedLines(
+      mapEnv(await readNamed(document), () => MASK),
+      SCHEMALESS,
+    );
   return withLiveSources(options, async (sources) => {
     const source = await sources.open(options.cluster);
     const { ref, registry } = await resolveName(options.object, options.namespace, source);

@@ -144,7 +144,10 @@ export class KubeApi implements KubeServer {
         signal,
       });
       sent.on('timeout', () => sent.destroy(new Error(`no answer within ${patienceMs / 1000} s`)));
-      sent.on('response', resolve).on('error', reject).end(patch && stringifyJson(patch.body));
+      sent
+        .on('response', resolve)
+        .on('error', reject)
+        .end(patch && stringifyJson(patch.body));
     });
   }
 

@@ -15,6 +15,7 @@ export function workerServer(client: WorkerClient): KubeServer {
   return {
     get: (path) => send({ method: 'GET', path }),
     // Only an apply is safe to repeat.
-    patch: (path, patch, query) => send({ method: 'PATCH', path, query, ...patch, once: patch.contentType !== APPLY_PATCH }),
+    patch: (path, patch, query) =>
+      send({ method: 'PATCH', path, query, ...patch, once: patch.contentType !== APPLY_PATCH }),
   };
 }

@@ -24,7 +24,12 @@ export function builtInRules(struct: Struct, behaviour: Behaviour, hasStatus: bo
   } = behaviour;
   const persist = (object: JsonObject): JsonObject => roundTrip(object, struct, { stored: true });
 
-  function prepare(object: JsonObject, old: JsonObject | undefined, endpoint: Endpoint, undecoded?: JsonObject): JsonObject {
+  function prepare(
+    object: JsonObject,
+    old: JsonObject | undefined,
+    endpoint: Endpoint,
+    undecoded?: JsonObject,
+  ): JsonObject {
     if (endpoint === 'status')
       return beyondStatus.reduce((next, keys) => withIn(next, keys, getIn(old, ...keys)), object);
     const resets = hasStatus && (old || !behaviour.createdWithStatus);
@@ -33,7 +38,9 @@ export function builtInRules(struct: Struct, behaviour: Behaviour, hasStatus: bo
     const prepared = behaviour.prepare?.(enabled, old) ?? enabled;
     if (!behaviour.generation) return prepared;
     if (!old) return withIn(prepared, GENERATION, 1);
-    const changed = behaviour.generation.some((keys) => !sameMeaning(getIn(prepared, ...keys), getIn(old, ...keys))) || behaviour.seemsChanged?.(undecoded ?? object);
+    const changed =
+      behaviour.generation.some((keys) => !sameMeaning(getIn(prepared, ...keys), getIn(old, ...keys))) ||
+      behaviour.seemsChanged?.(undecoded ?? object);
     return changed ? withIn(prepared, GENERATION, Number(getIn(old, ...GENERATION) ?? 0) + 1) : prepared;
   }
 

@@ -162,7 +162,11 @@ export const networking: ApiGroup = {
       check: checkIngressClass,
       checkUpdate: (next, old) => checkImmutable(next.get('spec'), old.get('spec'), 'controller'),
     },
-    NetworkPolicy: { generation: SPEC, seemsChanged: ({ spec }) => holdsEmptyCollection(spec), check: checkNetworkPolicy },
+    NetworkPolicy: {
+      generation: SPEC,
+      seemsChanged: ({ spec }) => holdsEmptyCollection(spec),
+      check: checkNetworkPolicy,
+    },
     ServiceCIDR: {
       check(object) {
         const ranges = object.get('spec', 'cidrs');
