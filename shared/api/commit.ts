@@ -20,7 +20,7 @@ export function commit(
   const metadata = old ? metadataForUpdate(type, sent, old, request) : metadataForCreate(type, sent, request, stamps);
 
   const prepared = type.rules.prepare({ ...proposal.object, metadata }, old, endpoint, proposal.undecoded);
-  const errors = type.rules.validate(prepared, old, endpoint);
+  const errors = type.rules.validate(prepared, old, endpoint, proposal.undecoded);
   if (errors.length > 0) throw invalid(type, request.name, errors);
   const content = type.rules.persist(prepared);
 

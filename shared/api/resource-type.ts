@@ -48,7 +48,7 @@ export interface KindRules {
    * Throws an ApiError where admission refuses.
    */
   prepare(object: JsonObject, old: JsonObject | undefined, endpoint: Endpoint, undecoded?: JsonObject): JsonObject;
-  validate(object: JsonObject, old: JsonObject | undefined, endpoint: Endpoint): FieldError[];
+  validate(object: JsonObject, old: JsonObject | undefined, endpoint: Endpoint, undecoded?: JsonObject): FieldError[];
   /** The object as it reads back from storage, where an empty list turns into null, for one. */
   persist(object: JsonObject): JsonObject;
   /** The subtrees that writes to each endpoint never own, as keys from the object's root. */

@@ -26,7 +26,7 @@ export interface Behaviour
   prepare?(object: JsonObject, old: JsonObject | undefined): JsonObject;
   check?(object: Cursor, old: Cursor | undefined): void;
   /** What only an update can get wrong. */
-  checkUpdate?(object: Cursor, old: Cursor): void;
+  checkUpdate?(object: Cursor, old: Cursor, undecoded: JsonObject): void;
   checkStatus?(status: Cursor, old: Cursor): void;
 }
 

@@ -2,7 +2,7 @@ import { getIn, isObject, type Json, type JsonObject, withIn } from '../value/js
 
 /**
  * Drops the fields of features that are off by default, unless the stored object shows that its cluster has them on.
- * A path such as `spec.volumes.image` passes through lists.
+ * A path such as `spec.volumes.image` passes through lists. One that ends in `!=VALUE` lets that value through.
  */
 export function withoutGatedFields(
   object: JsonObject,
@@ -11,23 +11,25 @@ export function withoutGatedFields(
 ): JsonObject {
   let result = object;
   for (const path of paths) {
-    const keys = path.split('.');
-    if (uses(result, keys) && !uses(old, keys)) result = without(result, keys);
+    const [field = '', ungated] = path.split('!=');
+    const keys = field.split('.');
+    if (uses(result, keys, ungated) && !uses(old, keys, ungated)) result = without(result, keys, ungated);
   }
   return result;
 }
 
-function uses(value: Json | undefined, keys: readonly string[], depth = 0): boolean {
+function uses(value: Json | undefined, keys: readonly string[], ungated: string | undefined, depth = 0): boolean {
   const key = keys[depth];
-  if (value === undefined || key === undefined) return value !== undefined;
+  if (value === undefined || key === undefined) return value !== undefined && value !== ungated;
   return Array.isArray(value)
-    ? value.some((item) => uses(item, keys, depth))
-    : uses(getIn(value, key), keys, depth + 1);
+    ? value.some((item) => uses(item, keys, ungated, depth))
+    : uses(getIn(value, key), keys, ungated, depth + 1);
 }
 
-function without(object: JsonObject, [key = '', ...rest]: readonly string[]): JsonObject {
+function without(object: JsonObject, [key = '', ...rest]: readonly string[], ungated: string | undefined): JsonObject {
   const strip = (value: Json): Json =>
-    Array.isArray(value) ? value.map(strip) : isObject(value) ? without(value, rest) : value;
+    Array.isArray(value) ? value.map(strip) : isObject(value) ? without(value, rest, ungated) : value;
   const member = object[key];
-  return withIn(object, [key], rest.length > 0 && member !== undefined ? strip(member) : undefined);
+  if (member === undefined || (rest.length === 0 && member === ungated)) return object;
+  return withIn(object, [key], rest.length > 0 ? strip(member) : undefined);
 }

@@ -44,7 +44,7 @@ export function builtInRules(struct: Struct, behaviour: Behaviour, hasStatus: bo
     return changed ? withIn(prepared, GENERATION, Number(getIn(old, ...GENERATION) ?? 0) + 1) : prepared;
   }
 
-  function faultsOf(object: JsonObject, old: Cursor | undefined, endpoint: Endpoint): FieldError[] {
+  function faultsOf(object: JsonObject, old: Cursor | undefined, endpoint: Endpoint, undecoded = object): FieldError[] {
     const errors: FieldError[] = [];
     const next = Cursor.on(object, errors);
     checkMetadata(next.get('metadata'), old?.get('metadata'), behaviour.name ?? dnsSubdomain);
@@ -54,19 +54,24 @@ export function builtInRules(struct: Struct, behaviour: Behaviour, hasStatus: bo
     }
     if (!behaviour.plainFinalizers) next.get('metadata', 'finalizers').items.forEach(checkFinalizerDomain);
     behaviour.check?.(next, old);
-    if (old) behaviour.checkUpdate?.(next, old);
+    if (old) behaviour.checkUpdate?.(next, old, undecoded);
     return errors;
   }
 
-  function validate(object: JsonObject, stored: JsonObject | undefined, endpoint: Endpoint): FieldError[] {
-    const errors = faultsOf(object, stored && Cursor.on(stored), endpoint);
+  function validate(
+    object: JsonObject,
+    stored: JsonObject | undefined,
+    endpoint: Endpoint,
+    undecoded?: JsonObject,
+  ): FieldError[] {
+    const errors = faultsOf(object, stored && Cursor.on(stored), endpoint, undecoded);
     if (!stored || errors.length === 0) return errors;
     // The stored object may come from another release of Kubernetes, with other defaults and other rules.
     // What its server has accepted once is not held against an update.
     const old = persist(stored);
     const spell = ({ field, message }: FieldError): string => `${field}: ${message}`;
     const accepted = new Set(faultsOf(old, Cursor.on(old), endpoint).map(spell));
-    return faultsOf(object, Cursor.on(old), endpoint).filter((error) => !accepted.has(spell(error)));
+    return faultsOf(object, Cursor.on(old), endpoint, undecoded).filter((error) => !accepted.has(spell(error)));
   }
 
   return {

@@ -111,6 +111,15 @@ export function compareQuantities(a: Quantity, b: Quantity): number {
   return difference < 0n ? -1 : difference > 0n ? 1 : 0;
 }
 
+/** The sum, for comparing. A term that is some hundred digits smaller than the other is left out. */
+export function addQuantities(a: Quantity, b: Quantity): Quantity {
+  if (a.digits === 0n || b.digits === 0n) return a.digits === 0n ? b : a;
+  const [coarse, fine] = a.exponent > b.exponent ? [a, b] : [b, a];
+  const shift = coarse.exponent - fine.exponent;
+  if (shift > width(fine.digits) + 100) return coarse;
+  return { digits: coarse.digits * 10n ** BigInt(shift) + fine.digits, exponent: fine.exponent, notation: a.notation };
+}
+
 export function isWholeQuantity(quantity: Quantity): boolean {
   return withoutTrailingZeros(quantity).exponent >= 0;
 }

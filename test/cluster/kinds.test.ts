@@ -32,9 +32,15 @@ describe('the real server gives the answer of each case', () => {
   );
 });
 
-async function compare({ type }: Sample, live: any, request: Attempt, change: string): Promise<void> {
+async function compare(sample: Sample, path: string | undefined, request: Attempt, change: string): Promise<void> {
+  const { type } = sample;
+  const read = async () => (path ? (await kube.request('GET', path)).body : undefined);
+  const live = await read();
   // A few invalid objects crash the server's handler, which then hangs up.
   const real = await askServer(kube, type, request).catch((): Answer => ({ code: 500, body: {} }));
+  // One of the server's own controllers wrote meanwhile, so it is not known which object the server judged.
+  if ((await read())?.metadata.resourceVersion !== live?.metadata.resourceVersion)
+    return compare(sample, path, request, change);
   const ours = askEngine(type, live, request, real.body.metadata);
   const label = `${request.verb} with ${change}: ${real.body.message ?? ours.body.message}`;
   expect.soft(ours.code >= 300, label).toBe(real.code >= 300);
@@ -67,9 +73,7 @@ describe('the engine agrees with the real server on the variants of', () => {
     for (const { change, manifest: body } of variants.filter(
       (variant) => variant.manifest.metadata.name === first.name,
     )) {
-      // The server's own controllers may have written since.
-      const { body: live } = await kube.request('GET', path);
-      await compare(each, live, attempt(type, 'apply', body, namespace), change);
+      await compare(each, path, attempt(type, 'apply', body, namespace), change);
     }
   });
 });

@@ -228,12 +228,57 @@ const pods: Case[] = [
     { 'pod.initContainers': [{ name: 'web', image: 'a' }] },
     `${POD}.initContainers[0].name`,
   ),
-  refuses(DEPLOYMENT, 'a restart policy on a container', { 'web.restartPolicy': 'Always' }, `${WEB}.restartPolicy`),
+  makes(
+    DEPLOYMENT,
+    'drops a container’s restart policy',
+    { 'web.restartPolicy': 'Always' },
+    { 'web.restartPolicy': undefined },
+  ),
+  makes(
+    DEPLOYMENT,
+    'keeps an init container’s restart policy only if it makes a sidecar',
+    {
+      'pod.initContainers': ['OnFailure', 'Always'].map((restartPolicy, index) => ({
+        name: `c${index}`,
+        image: 'a',
+        restartPolicy,
+      })),
+    },
+    { 'pod.initContainers.0.restartPolicy': undefined, 'pod.initContainers.1.restartPolicy': 'Always' },
+  ),
   refuses(
     DEPLOYMENT,
-    'an init container that restarts on failure',
-    { 'pod.initContainers': [{ name: 'a', image: 'a', restartPolicy: 'OnFailure' }] },
-    `${POD}.initContainers[0].restartPolicy`,
+    'storage as a resource of a pod',
+    { 'pod.resources.limits.ephemeral-storage': 1 },
+    `${POD}.resources.limits[ephemeral-storage]`,
+  ),
+  refuses(
+    DEPLOYMENT,
+    'resources of a Windows pod',
+    { 'pod.os.name': 'windows', 'pod.resources.limits.cpu': 1 },
+    `${POD}.resources`,
+  ),
+  refuses(
+    DEPLOYMENT,
+    'a container and a sidecar that together request more than their pod',
+    {
+      'pod.resources.requests.cpu': 1,
+      'web.resources.requests.cpu': '600m',
+      'pod.initContainers': [
+        { name: 'a', image: 'a', restartPolicy: 'Always', resources: { requests: { cpu: '600m' } } },
+      ],
+    },
+    `${POD}.resources.requests[cpu]`,
+  ),
+  makes(
+    DEPLOYMENT,
+    'lets an init container and a container request the same share of their pod',
+    {
+      'pod.resources.requests.cpu': 1,
+      'web.resources.requests.cpu': '600m',
+      'pod.initContainers': [{ name: 'a', image: 'a', resources: { requests: { cpu: '600m' } } }],
+    },
+    { 'pod.resources.requests.cpu': '1' },
   ),
   refuses(DEPLOYMENT, 'a deadline for its pods', { 'pod.activeDeadlineSeconds': 60 }, `${POD}.activeDeadlineSeconds`),
   refuses(
@@ -246,13 +291,13 @@ const pods: Case[] = [
     DEPLOYMENT,
     'a host namespace beside a user namespace',
     { 'pod.hostUsers': false, 'pod.hostPID': true },
-    `${POD}.hostPID`,
+    `${POD}.HostPID`,
   ),
   refuses(
     DEPLOYMENT,
     'a shared process namespace beside the host’s',
     { 'pod.shareProcessNamespace': true, 'pod.hostPID': true },
-    `${POD}.shareProcessNamespace`,
+    `${POD}.securityContext.shareProcessNamespace`,
   ),
   refuses(
     DEPLOYMENT,
@@ -506,6 +551,20 @@ const configuration: Case[] = [
     'data[.dockerconfigjson]',
   ),
   fixes('Secret/login', 'its type', { type: 'Opaque' }, 'type'),
+  after(
+    { binaryData: undefined },
+    fixes('ConfigMap/full', 'no binary data to an empty map', { binaryData: {} }, 'binaryData'),
+  ),
+  after(
+    { data: undefined },
+    makes('ConfigMap/full', 'takes an empty map for no data', { data: {} }, { data: undefined }),
+  ),
+  refuses(
+    'StorageClass/full',
+    'an empty topology term',
+    { allowedTopologies: [{}] },
+    'allowedTopologies[0].matchLabelExpressions',
+  ),
   fixes('ConfigMap/full', 'immutable data', { 'data.color': 'blue' }, 'data'),
   refuses('ConfigMap/full', 'more than 1 MiB in all', { data: { a: HALF, b: HALF } }, '[]'),
   refuses('ConfigMap/full', 'a key with a slash', { 'data.conf/app': '' }, 'data[conf/app]'),
@@ -579,11 +638,12 @@ const definitions: Case[] = [
     { [`${SPEC}.size`]: { type: 'string', pattern: '^(?!x)' } },
     `${SIZE_SCHEMA}.pattern`,
   ),
-  refuses(CRD, 'a reference', { [`${SPEC}.size.$ref`]: '#/size' }, `${SIZE_SCHEMA}.$ref`),
+  refuses(CRD, 'a reference', { [`${SPEC}.size`]: { type: 'object', $ref: '#/size' } }, `${SIZE_SCHEMA}.$ref`),
   refuses(
     CRD,
     'a restriction on an undeclared field',
     { 'spec.versions.0.schema.openAPIV3Schema.anyOf': [{ properties: { extra: { minLength: 1 } } }] },
+    'spec.validation.openAPIV3Schema',
     'spec.validation.openAPIV3Schema.properties[extra]',
   ),
 ];

@@ -42,10 +42,14 @@ export const cronSchedule: Format = (text) => {
     : `field ${wrong + 1} is not a list of values and ranges from ${UNITS[wrong]?.least} to ${UNITS[wrong]?.most}`;
 };
 
+/** Abbreviations that JavaScript keeps for Java's sake, and that the IANA database does not have. */
+const JAVA_ZONE =
+  /^(?:ACT|AET|AGT|ART|AST|BET|BST|CAT|CNT|CST|CTT|EAT|ECT|IET|IST|JST|MIT|NET|NST|PLT|PNT|PRT|PST|SST|VST|SystemV\/.*)$/;
+
 export const timeZone: Format = (name) => {
   const unknown = 'must be a time zone of the IANA database, such as Europe/Paris';
   // JavaScript also takes offsets and any letter case; the server does not.
-  if (!/^[A-Z][\w+-]*(?:\/[A-Z][\w+-]*)*$/.test(name)) return unknown;
+  if (!/^[A-Z][\w+-]*(?:\/[A-Z][\w+-]*)*$/.test(name) || JAVA_ZONE.test(name)) return unknown;
   try {
     const known = new Intl.DateTimeFormat('en', { timeZone: name }).resolvedOptions().timeZone;
     return known !== name && known.toLowerCase() === name.toLowerCase() ? unknown : undefined;

@@ -22,10 +22,12 @@ function checkKeys(map: Cursor): void {
   for (const entry of map.entries) entry.holding(entry.key).is(dataKey);
 }
 
-function checkSealed(object: Cursor, old: Cursor, ...fields: string[]): void {
+function checkSealed(object: Cursor, old: Cursor, undecoded: JsonObject, ...fields: string[]): void {
   if (!old.get('immutable').isTrue) return;
   for (const field of ['immutable', ...fields]) {
-    if (!object.get(field).equals(old.get(field)))
+    // The server tells an empty map from a missing one, and stores none. Only a ConfigMap's `data` is never missing.
+    const isEmptyMap = !object.has(field) && isObject(undecoded[field]) && field === fields.at(-1);
+    if (isEmptyMap || !object.get(field).equals(old.get(field)))
       object.get(field).forbidden('field is immutable when `immutable` is set');
   }
 }
@@ -39,7 +41,7 @@ export const configMap: Behaviour = {
       if (data.has(key)) data.entry(key).holding(key).invalid('duplicate of key present in binaryData');
     if (sum(data, byteLength) + sum(binary, decodedLength) > LARGEST) map.filedAt('[]').tooLong(LARGEST);
   },
-  checkUpdate: (map, old) => checkSealed(map, old, 'data', 'binaryData'),
+  checkUpdate: (map, old, undecoded) => checkSealed(map, old, undecoded, 'data', 'binaryData'),
 };
 
 export const completeSecret: Completion = (draft) => {
@@ -98,8 +100,8 @@ export const secret: Behaviour = {
     checkKeysOfType(object);
     checkContent(object);
   },
-  checkUpdate(object, old) {
+  checkUpdate(object, old, undecoded) {
     checkImmutable(object, old, 'type');
-    checkSealed(object, old, 'data');
+    checkSealed(object, old, undecoded, 'data');
   },
 };

@@ -1,4 +1,5 @@
 import { PatternSyntaxError, parsePattern } from '../../custom/pattern-syntax.ts';
+import { pruneObject } from '../../custom/pruning.ts';
 import { EMBEDDED, LIST_TYPE, PRESERVES_UNKNOWN } from '../../custom/structural.ts';
 import { valueErrors } from '../../custom/validation.ts';
 import { equal, isObject } from '../../value/json.ts';
@@ -34,6 +35,20 @@ const SHAPING = [
   MAP_TYPE,
 ];
 
+/** These can tie the status to the rest of the object, which is validated apart from it. */
+const SPANNING = [
+  'allOf',
+  'anyOf',
+  'oneOf',
+  'not',
+  'enum',
+  'default',
+  'minProperties',
+  'maxProperties',
+  EMBEDDED,
+  MAP_TYPE,
+];
+
 const junctorsOf = (node: Cursor): Cursor[] =>
   [node.get('not'), ...['allOf', 'oneOf', 'anyOf'].flatMap((list) => node.get(list).items)].filter(
     (part) => part.isSet,
@@ -46,7 +61,10 @@ function membersOf(node: Cursor): Cursor[] {
 }
 
 /** A CRD's `openAPIV3Schema`. As on the server, each stage is reached only when those before it find nothing. */
-export function checkRootSchema(root: Cursor): void {
+export function checkRootSchema(root: Cursor, hasStatus: boolean): void {
+  const spanning = hasStatus ? SPANNING.find((keyword) => root.has(keyword)) : undefined;
+  if (spanning)
+    root.holding(spanning).invalid('is not allowed at the root of the schema if the status subresource is enabled');
   root.get('nullable').ifSet()?.forbidden('nullable cannot be true at the root');
   if (!root.passes(checkKeywords) || !root.passes(checkStructure)) return;
   if (root.passes(checkRoot)) checkDefaults(root);
@@ -156,10 +174,19 @@ function checkResourceFields(node: Cursor): void {
   }
 }
 
+/** What a restriction names must be declared outside it. The server asks this only of the root's restrictions. */
+function checkDeclared(part: Cursor, node: Cursor): void {
+  if (!node.present(`because it is defined in ${part.path}`)) return;
+  for (const inner of junctorsOf(part)) checkDeclared(inner, node);
+  if (part.has('items')) checkDeclared(part.get('items'), node.get('items'));
+  for (const inner of part.get('properties').entries) checkDeclared(inner, node.get('properties').entry(inner.key));
+}
+
 function checkRoot(root: Cursor): void {
   if (root.has('type')) requireType(root, 'object', 'at the root');
   root.get('additionalProperties').ifSet()?.forbidden('must not be used at the root');
   checkResourceFields(root);
+  for (const part of junctorsOf(root)) checkDeclared(part, root);
   const metadata = root.get('properties').entry('metadata');
   const saysMore =
     metadata.keys.some((keyword) => !['type', 'default', 'properties'].includes(keyword)) ||
@@ -173,6 +200,8 @@ function checkRoot(root: Cursor): void {
 function checkDefaults(node: Cursor): void {
   const fallback = node.get('default');
   if (fallback.value !== undefined && isObject(node.value)) {
+    const holder = { properties: { default: node.value } };
+    pruneObject({ default: fallback.value }, holder, () => fallback.invalid('must not have unknown fields'));
     for (const { field, message } of valueErrors(fallback.value, undefined, node.value, fallback.path)) {
       fallback.filedAt(field).invalid(`does not fit its schema (${message})`);
     }

@@ -114,8 +114,14 @@ function checkVersions(spec: Cursor): void {
       version.get('deprecationWarning').invalid('must not be an empty string');
     if (!spec.has('preserveUnknownFields')) version.get('schema', 'openAPIV3Schema').present('schemas are required');
   }
-  for (const schema of acrossVersions(spec, 'schema', 'validation'))
-    if (schema.has('openAPIV3Schema')) checkRootSchema(schema.get('openAPIV3Schema'));
+  for (const schema of acrossVersions(spec, 'schema', 'validation')) {
+    if (!schema.has('openAPIV3Schema')) continue;
+    const users = versions.items.filter((version) => version.get('schema').equals(schema));
+    checkRootSchema(
+      schema.get('openAPIV3Schema'),
+      users.some((version) => version.get('subresources').has('status')),
+    );
+  }
   for (const subresources of acrossVersions(spec, 'subresources'))
     if (subresources.has('scale')) checkScale(subresources.get('scale'));
   for (const columns of acrossVersions(spec, 'additionalPrinterColumns')) columns.items.forEach(checkColumn);

@@ -23,7 +23,10 @@ const storageClass: Behaviour = {
     checkProvisioner(object, 'provisioner');
     object.get('reclaimPolicy').unlessEmpty()?.oneOf(['Delete', 'Retain']);
     object.get('volumeBindingMode').oneOf(['Immediate', 'WaitForFirstConsumer']);
-    checkUnique(object.get('allowedTopologies').items.map((term) => term.get('matchLabelExpressions')));
+    const terms = object.get('allowedTopologies').items.map((term) => term.get('matchLabelExpressions'));
+    checkUnique(terms);
+    // The server takes an empty term for a repeat of the terms that it has not yet read.
+    for (const term of terms) if (term.items.length === 0) term.duplicate();
     for (const term of object.get('allowedTopologies').items) {
       const keys = new Set<string>();
       for (const expression of term.get('matchLabelExpressions').items) {

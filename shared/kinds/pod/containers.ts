@@ -14,20 +14,22 @@ export interface PodContext {
   readonly claims: ReadonlySet<string>;
 }
 
+const RESTART_POLICIES = ['Always', 'Never', 'OnFailure'];
+
 export function checkContainers(pod: PodContext): void {
   const { spec } = pod;
   const names = new Set<string>();
   const hostPorts = new Set<string>();
   for (const container of spec.get('containers').required()?.items ?? []) {
     checkContainer(container, pod, names);
-    container.get('restartPolicy').ifSet()?.forbidden('may not be set for non-init containers');
+    container.get('restartPolicy').ifSet()?.oneOf(RESTART_POLICIES);
     checkHostPorts(container, hostPorts);
     if (spec.has('hostNetwork')) container.get('ports').items.forEach(checkHostNetworkPort);
   }
   for (const container of spec.get('initContainers').items) {
     checkContainer(container, pod, names);
     checkHostPorts(container, new Set());
-    container.get('restartPolicy').ifSet()?.oneOf(['Always']);
+    container.get('restartPolicy').ifSet()?.oneOf(RESTART_POLICIES);
     if (container.get('restartPolicy').text === 'Always') continue;
     for (const field of ['lifecycle', ...PROBES]) {
       container.get(field).ifSet()?.forbidden('may not be set for init containers without restartPolicy=Always');

@@ -50,6 +50,8 @@ const GATED_IN_CONTAINERS = ['env.valueFrom.fileKeyRef', 'lifecycle.stopSignal',
 export function gatedPodFields(spec: string): string[] {
   return [
     'hostnameOverride',
+    'containers.restartPolicy',
+    'initContainers.restartPolicy!=Always',
     'volumes.image',
     'volumes.projected.sources.clusterTrustBundle',
     'volumes.projected.sources.podCertificate',

@@ -11,7 +11,7 @@ const QUOTA_RESOURCE =
 
 const isNative = (name: string): boolean => !name.includes('/') || name.includes('kubernetes.io/');
 const isExtended = (name: string): boolean => !isNative(name) && !name.startsWith('requests.');
-const isHugePages = (name: string): boolean => name.startsWith('hugepages-');
+export const isHugePages = (name: string): boolean => name.startsWith('hugepages-');
 
 export const canOvercommit = (name: string): boolean => isNative(name) && !isHugePages(name);
 export const isQuotaResource = (name: string): boolean => QUOTA_RESOURCE.test(name) || COUNTED_OBJECTS.test(name);

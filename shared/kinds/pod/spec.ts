@@ -4,7 +4,8 @@ import type { Cursor } from '../cursor.ts';
 import { dnsLabel, dnsSubdomain, qualifiedName } from '../formats.ts';
 import { checkAnnotations, checkLabels } from '../labels.ts';
 import { checkContainers } from './containers.ts';
-import { checkResourceList, checkResources } from './resources.ts';
+import { checkPodResources } from './pod-resources.ts';
+import { checkResourceList } from './resources.ts';
 import { checkScheduling } from './scheduling.ts';
 import { checkPodSecurity } from './security.ts';
 import { checkVolumes } from './volumes.ts';
@@ -59,7 +60,7 @@ export function checkPodSpec(spec: Cursor): void {
   if (spec.has('os') && spec.get('os', 'name').required())
     spec.get('os').holding(spec.get('os', 'name').text).oneOf(['linux', 'windows']);
   if (spec.has('overhead')) checkResourceList(spec.get('overhead', 'limits').holding(spec.get('overhead').value));
-  if (spec.has('resources')) checkResources(spec.get('resources'), claims);
+  if (spec.has('resources')) checkPodResources(spec, claims);
 }
 
 function checkResourceClaims(claims: Cursor): Set<string> {
