@@ -638,7 +638,12 @@ const definitions: Case[] = [
     { [`${SPEC}.size`]: { type: 'string', pattern: '^(?!x)' } },
     `${SIZE_SCHEMA}.pattern`,
   ),
-  refuses(CRD, 'a reference', { [`${SPEC}.size`]: { type: 'object', $ref: '#/size' } }, `${SIZE_SCHEMA}.$ref`),
+  refuses(
+    CRD,
+    'a reference', // With selectable fields as well, the server crashes.
+    { [`${SPEC}.size.$ref`]: '#/size', 'spec.versions.0.selectableFields': undefined },
+    `${SIZE_SCHEMA}.$ref`,
+  ),
   refuses(
     CRD,
     'a restriction on an undeclared field',
