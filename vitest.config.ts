@@ -17,6 +17,7 @@ export default defineConfig({
       },
       { test: { ...patience, name: 'cluster', include: ['test/cluster/**/*.test.ts'] } },
       { test: { ...patience, name: 'browser', include: ['test/browser/**/*.test.ts'] } },
+      { test: { name: 'bench', include: ['test/bench/*.bench.ts'], testTimeout: 1_800_000, hookTimeout: 600_000 } },
       // Each of these installs packages from the registry.
       { test: { name: 'package', include: ['test/package/**/*.test.ts'], testTimeout: 900_000 } },
     ],

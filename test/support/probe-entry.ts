@@ -6,6 +6,8 @@ export { Control } from 'built-worker';
 
 let calls: string[] = [];
 let faults: { call: string; times: number; flags: object; afterwards?: boolean }[] = [];
+let usage = { requests: 0, rowsRead: 0, rowsWritten: 0 };
+let cursors: any[] = [];
 let skewMs = 0;
 const objects = new Map<string, { binding: string; name: string }>();
 
@@ -42,6 +44,32 @@ function probed(env: any) {
   return { ...env, ...Object.fromEntries(namespaces) };
 }
 
+/** Counts rows as Cloudflare bills them: a key or an alarm is one row, and a cursor knows its own once it is read. */
+function meter(storage: any) {
+  const after = (owner: any, method: string, count: (result: unknown) => void) => {
+    const original = owner[method].bind(owner);
+    owner[method] = (...parameters: unknown[]) => {
+      const result = original(...parameters);
+      count(result);
+      return result;
+    };
+  };
+  after(storage.sql, 'exec', (cursor) => cursors.push(cursor));
+  after(storage.kv, 'get', () => (usage.rowsRead += 1));
+  for (const method of ['put', 'delete']) after(storage.kv, method, () => (usage.rowsWritten += 1));
+  for (const method of ['setAlarm', 'deleteAlarm']) after(storage, method, () => (usage.rowsWritten += 1));
+}
+
+function takeUsage() {
+  const taken = usage;
+  for (const { rowsRead, rowsWritten } of cursors) {
+    taken.rowsRead += rowsRead;
+    taken.rowsWritten += rowsWritten;
+  }
+  [usage, cursors] = [{ requests: 0, rowsRead: 0, rowsWritten: 0 }, []];
+  return taken;
+}
+
 function inspect({ sql }: any) {
   const tables = sql.exec(
     "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_cf_*' AND name NOT GLOB 'sqlite_*'",
@@ -52,6 +80,7 @@ function inspect({ sql }: any) {
   const bytes = (row: object) => new TextEncoder().encode(Object.values(row).join('')).length;
   return {
     rows: Object.fromEntries(Object.entries<any>(rows).map(([table, all]) => [table, all.length])),
+    bytes: sql.databaseSize,
     largestRow: Math.max(0, ...Object.values<any>(rows).flat().map(bytes)),
   };
 }
@@ -59,6 +88,7 @@ function inspect({ sql }: any) {
 export class Resource extends real.Resource {
   constructor(ctx: any, env: any) {
     super(ctx, probed(env));
+    if (env.METERED) meter(ctx.storage);
   }
 
   async probe({ alarm, format }: any) {
@@ -75,6 +105,7 @@ export class Resource extends real.Resource {
 export class Catalog extends real.Catalog {
   constructor(ctx: any, env: any) {
     super(ctx, probed(env));
+    if (env.METERED) meter(ctx.storage);
   }
 
   probe({ format }: any) {
@@ -92,12 +123,15 @@ async function command(order: any, env: any) {
     name,
     ...(await env[binding].getByName(name).probe(order)),
   }));
-  return { calls: taken, found: await Promise.all(found) };
+  return { calls: taken, usage: takeUsage(), found: await Promise.all(found) };
 }
 
 export default {
   async fetch(request: Request, env: any, ctx: any) {
-    if (new URL(request.url).pathname !== '/probe') return app.fetch(request, probed(env), ctx);
+    if (new URL(request.url).pathname !== '/probe') {
+      usage.requests += 1;
+      return app.fetch(request, probed(env), ctx);
+    }
     const order: any = await request.json();
     for (const name of order.resources ?? []) objects.set(name, { binding: 'RESOURCE', name });
     return Response.json(await command(order, env));

@@ -25,6 +25,15 @@ export class Probe {
     return counts;
   }
 
+  /** What Cloudflare would count while `work` ran. Rows are counted only with the setting METERED. */
+  async usage(work: () => Promise<unknown>) {
+    await this.#order({});
+    await work();
+    const { calls, usage } = await this.#order({});
+    const resourceCalls = calls.filter((call: string) => call.startsWith('RESOURCE.')).length;
+    return { ...usage, durableCalls: calls.length, resourceCalls };
+  }
+
   /** Replaces the faults that were set before. */
   async fail(...faults: Fault[]) {
     await this.#order({ faults });

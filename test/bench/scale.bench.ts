@@ -1,0 +1,65 @@
+import { expect, test } from 'vitest';
+import { fieldgate } from '../support/cli.ts';
+import { useProbedWorker } from '../support/probe.ts';
+import { asYaml, fleet } from './fleet.ts';
+import { duration, fileWith, print, RUNS, race, ratio, weighed } from './measure.ts';
+import { applied, dumpOf } from './stored.ts';
+
+const COUNT = 10_000;
+const AS_CI = ['--deployer', 'ssa', '--field-manager', 'ci'];
+
+const { worker, probe } = useProbedWorker({ settings: { METERED: 'yes' } });
+const live = fleet(COUNT, '1.0').map((manifest) => applied(manifest));
+
+test('ten times the objects', async () => {
+  const checkOf = (count: number) => {
+    const manifests = fileWith('fleet.yaml', asYaml(fleet(count, '2.0')));
+    const dump = fileWith('cluster.json', dumpOf(live.slice(0, count)));
+    return async () => expect((await fieldgate(['check', '-f', manifests, '--live', dump, ...AS_CI])).status).toBe(0);
+  };
+  const ms = await race(RUNS, { few: checkOf(COUNT / 10), many: checkOf(COUNT) });
+  print('check --live of 1,000 and 10,000 objects', duration(ms.few), duration(ms.many), ratio(ms.many, ms.few));
+});
+
+/** Runs a command against the mirror, and prints what it took and what Cloudflare would bill. */
+async function metered(work: string, status: number, ...args: string[]) {
+  let result: Awaited<ReturnType<typeof weighed>>;
+  const usage = await probe.usage(async () => {
+    result = await weighed([...args, '--server', worker.url, '--cluster', 'prod'], { env: worker.env });
+  });
+  expect(result.status, result.stderr).toBe(status);
+  const { requests, durableCalls, resourceCalls, rowsRead, rowsWritten } = usage;
+  const calls = `${durableCalls} DO calls, ${resourceCalls} to Resources`;
+  const rows = `${rowsRead} rows read, ${rowsWritten} written`;
+  print(work, duration(result.ms), `client ${result.peakMb} MB`, `${requests} requests`, calls, rows);
+  return { ...result, ...usage };
+}
+
+test('a cluster of 10,000 objects', async () => {
+  const sync = (work: string, objects: object[]) =>
+    metered(work, 0, 'sync', '--complete', '-f', fileWith('cluster.json', dumpOf(objects)));
+  const first = await sync('First sync of 10,000 objects', live);
+  expect(first.stdout).toContain(`${COUNT} stored`);
+  const [catalog] = await probe.visit('^prod$');
+  print(
+    '  its lines of progress; the catalog',
+    `${first.stderr.split('\n').length - 2}`,
+    `${Math.round(catalog.bytes / 1e6)} MB`,
+  );
+  expect((await sync('Sync with nothing changed', live)).resourceCalls).toBe(0);
+
+  const hotFixed = fleet(100, 'hot-fix').map((manifest, index) => applied(manifest, live[index], 'someone'));
+  await sync('Sync with 100 changed', [...hotFixed, ...live.slice(100)]);
+  const drift = await metered('drift, with 100 drifted', 1, 'drift', '--field-manager', 'ci', '-o', 'json');
+  expect(JSON.parse(drift.stdout).objects.filter((object) => object.drift.length > 0)).toHaveLength(100);
+  const deployed = fileWith('fleet.yaml', asYaml(fleet(COUNT, '1.0')));
+  await metered('drift against 10,000 manifests', 1, 'drift', '-f', deployed, ...AS_CI);
+  await metered(
+    'check of 10 manifests',
+    0,
+    'check',
+    '-f',
+    fileWith('few.yaml', asYaml(fleet(110, '2.0').slice(100))),
+    ...AS_CI,
+  );
+});
