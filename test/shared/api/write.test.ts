@@ -49,6 +49,8 @@ describe.each(SUBJECTS)('on a $kind with a random past', (subject) => {
     forAny({ action: 'apply', force: true }, (live, request) => {
       // On the server too, a null list key adds its item each time, and a null or field that gets pruned raises the generation.
       fc.pre(!/null|"stray"/.test(stringifyJson(request.body)));
+      // So does an empty list or map in a NetworkPolicy, as the recordings show.
+      fc.pre(subject.kind !== 'NetworkPolicy' || !/\[]|"matchLabels":{}/.test(stringifyJson(request.body)));
       const once = attempt(subject, live, request);
       fc.pre(!(once instanceof ApiError) && once.outcome !== 'deleted');
       const twice = write(typeOf(subject), once.object, request, stamps());
