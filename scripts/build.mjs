@@ -23,6 +23,8 @@ const forNode = {
   target: 'node20',
   // A command loads only its own code.
   splitting: true,
+  // The same parser as ES modules, of which the bundle keeps only the parts in use.
+  alias: { yaml: './node_modules/yaml/browser/index.js' },
   // CommonJS dependencies call require() for Node's own modules.
   banner: {
     js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',

@@ -114,7 +114,9 @@ export class Checkout {
       '--quiet',
       '--no-tags',
       '--no-recurse-submodules',
-      ...(isShallow ? [`--depth=${depth}`] : []),
+      '--no-auto-gc',
+      // Unless told that HEAD is here, which no ref may say, the server sends every file again.
+      ...(isShallow ? [`--depth=${depth}`, '--negotiation-tip=HEAD'] : []),
       'origin',
       ...refs,
     ];

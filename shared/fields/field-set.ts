@@ -1,4 +1,4 @@
-import { compareText, isObject, type Json, type JsonObject } from '../value/json.ts';
+import { compareText, isEmpty, isObject, type Json, type JsonObject } from '../value/json.ts';
 import { keyStep, type Path, PathError, parseStep, type Step, valueStep } from './path.ts';
 
 type Children = ReadonlyMap<Step, FieldSet>;
@@ -11,6 +11,9 @@ export class FieldSet {
   static readonly EMPTY = new FieldSet(false, NO_CHILDREN);
   /** Holds the empty path alone: the value itself. */
   static readonly SELF = new FieldSet(true, NO_CHILDREN);
+
+  /** Most writes leave most of a set as it was read, so its FieldsV1 need not be built again. */
+  #encoded: JsonObject | undefined;
 
   private constructor(
     /** Whether the path that leads to this node is in the set. */
@@ -37,7 +40,8 @@ export class FieldSet {
 
   /** Throws a PathError for anything that is not FieldsV1. */
   static fromFieldsV1(fields: Json): FieldSet {
-    return FieldSet.node(false, FieldSet.#decode(fields).children);
+    const set = FieldSet.#decode(fields);
+    return set.member ? FieldSet.node(false, set.children) : set;
   }
 
   static #decode(fields: Json | undefined): FieldSet {
@@ -45,14 +49,28 @@ export class FieldSet {
     if (!isObject(fields)) throw new PathError('FieldsV1 holds a value that is not a map');
     let children: Map<Step, FieldSet> | undefined;
     let member = false;
+    let isCanonical = true;
     for (const key in fields) {
-      if (key === '.') member = true;
-      else (children ??= new Map()).set(canonicalStep(key), FieldSet.#decode(fields[key]));
+      const inner = fields[key];
+      const isLeaf = isObject(inner) && isEmpty(inner);
+      if (key === '.') {
+        member = true;
+        isCanonical &&= isLeaf;
+        continue;
+      }
+      const step = canonicalStep(key);
+      const child = isLeaf ? FieldSet.SELF : FieldSet.#decode(inner);
+      (children ??= new Map()).set(step, child);
+      isCanonical &&= step === key && (isLeaf || child.#encoded === inner);
     }
-    return children ? new FieldSet(member, children) : FieldSet.SELF;
+    if (!children) return FieldSet.SELF;
+    const set = new FieldSet(member, children);
+    if (isCanonical) set.#encoded = fields;
+    return set;
   }
 
   toFieldsV1(): JsonObject {
+    if (this.#encoded) return this.#encoded;
     const fields: JsonObject = this.member && this.children.size > 0 ? { '.': {} } : {};
     for (const step of this.#steps()) fields[step] = this.child(step).toFieldsV1();
     return fields;

@@ -1,5 +1,6 @@
 import { compareText, isObject, type Json, type JsonObject } from '../value/json.ts';
 import { canonicalJson, JsonSyntaxError, parseJson } from '../value/json-text.ts';
+import { rememberingCommon } from '../value/remember.ts';
 
 /**
  * One step into a value, in its canonical FieldsV1 spelling, so that equal steps are equal strings:
@@ -18,7 +19,8 @@ export class PathError extends Error {
   override readonly name = 'PathError';
 }
 
-export const fieldStep = (name: string): Step => `f:${name}`;
+/** Joining and hashing a step costs more than the rest of a walk, and few names make up most objects. */
+export const fieldStep = rememberingCommon((name): Step => `f:${name}`);
 export const keyStep = (key: JsonObject): Step => `k:${canonicalJson(key)}`;
 export const valueStep = (value: Json): Step => `v:${canonicalJson(value)}`;
 export const indexStep = (index: number): Step => `i:${index}`;

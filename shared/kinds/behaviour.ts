@@ -20,7 +20,7 @@ export interface Behaviour
   /** What a write to `status` neither changes nor owns. The default is `spec`. */
   readonly beyondStatus?: readonly Keys[];
   readonly createdWithStatus?: true;
-  /** Fields behind a feature gate that is off by default, as `withoutGatedFields` takes them. */
+  /** Fields behind a feature gate that is off by default, as `gatedField` takes them. */
   readonly gated?: readonly string[];
   /** Admission and the kind's own preparation, on the main endpoint. The status is already reset. */
   prepare?(object: JsonObject, old: JsonObject | undefined): JsonObject;

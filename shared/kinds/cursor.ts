@@ -78,9 +78,8 @@ export class Cursor {
   }
 
   get(key: string, ...deeper: readonly string[]): Cursor {
-    let cursor = new Cursor(this.#member(key), key, this.#errors, this);
-    for (const next of deeper) cursor = cursor.get(next);
-    return cursor;
+    const cursor = new Cursor(this.#member(key), key, this.#errors, this);
+    return deeper.length === 0 ? cursor : deeper.reduce((above, next) => above.get(next), cursor);
   }
 
   entry(key: string): Cursor {

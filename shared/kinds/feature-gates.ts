@@ -1,18 +1,24 @@
-import { getIn, isObject, type Json, type JsonObject, withIn } from '../value/json.ts';
+import { isObject, type Json, type JsonObject, withIn } from '../value/json.ts';
 
-/**
- * Drops the fields of features that are off by default, unless the stored object shows that its cluster has them on.
- * A path such as `spec.volumes.image` passes through lists. One that ends in `!=VALUE` lets that value through.
- */
+interface GatedField {
+  readonly keys: readonly string[];
+  readonly ungated: string | undefined;
+}
+
+/** A path such as `spec.volumes.image` passes through lists. One that ends in `!=VALUE` lets that value through. */
+export function gatedField(path: string): GatedField {
+  const [field = '', ungated] = path.split('!=');
+  return { keys: field.split('.'), ungated };
+}
+
+/** Drops the fields of features that are off by default, unless the stored object shows that its cluster has them on. */
 export function withoutGatedFields(
   object: JsonObject,
   old: JsonObject | undefined,
-  paths: readonly string[],
+  fields: readonly GatedField[],
 ): JsonObject {
   let result = object;
-  for (const path of paths) {
-    const [field = '', ungated] = path.split('!=');
-    const keys = field.split('.');
+  for (const { keys, ungated } of fields) {
     if (uses(result, keys, ungated) && !uses(old, keys, ungated)) result = without(result, keys, ungated);
   }
   return result;
@@ -23,7 +29,7 @@ function uses(value: Json | undefined, keys: readonly string[], ungated: string 
   if (value === undefined || key === undefined) return value !== undefined && value !== ungated;
   return Array.isArray(value)
     ? value.some((item) => uses(item, keys, ungated, depth))
-    : uses(getIn(value, key), keys, ungated, depth + 1);
+    : isObject(value) && uses(value[key], keys, ungated, depth + 1);
 }
 
 function without(object: JsonObject, [key = '', ...rest]: readonly string[], ungated: string | undefined): JsonObject {

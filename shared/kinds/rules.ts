@@ -5,7 +5,7 @@ import type { Struct } from '../schema/type-catalog.ts';
 import { getIn, type JsonObject, withIn } from '../value/json.ts';
 import { type Behaviour, SPEC } from './behaviour.ts';
 import { Cursor } from './cursor.ts';
-import { withoutGatedFields } from './feature-gates.ts';
+import { gatedField, withoutGatedFields } from './feature-gates.ts';
 import { checkFinalizerDomain } from './finalizers.ts';
 import { dnsSubdomain } from './formats.ts';
 import { checkMetadata } from './metadata.ts';
@@ -22,6 +22,7 @@ export function builtInRules(struct: Struct, behaviour: Behaviour, hasStatus: bo
     deleteReturnsObject,
     beyondStatus = SPEC,
   } = behaviour;
+  const gated = (behaviour.gated ?? []).map(gatedField);
   const persist = (object: JsonObject): JsonObject => roundTrip(object, struct, { stored: true });
 
   function prepare(
@@ -34,7 +35,7 @@ export function builtInRules(struct: Struct, behaviour: Behaviour, hasStatus: bo
       return beyondStatus.reduce((next, keys) => withIn(next, keys, getIn(old, ...keys)), object);
     const resets = hasStatus && (old || !behaviour.createdWithStatus);
     const reset = resets ? withIn(object, ['status'], (old ?? zeroStruct(struct)).status) : object;
-    const enabled = withoutGatedFields(reset, old, behaviour.gated ?? []);
+    const enabled = withoutGatedFields(reset, old, gated);
     const prepared = behaviour.prepare?.(enabled, old) ?? enabled;
     if (!behaviour.generation) return prepared;
     if (!old) return withIn(prepared, GENERATION, 1);

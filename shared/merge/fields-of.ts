@@ -2,15 +2,14 @@ import { FieldSet } from '../fields/field-set.ts';
 import { fieldName, fieldStep, type Step } from '../fields/path.ts';
 import { type ListSchema, type MapSchema, memberSchema, SCHEMALESS, type Schema } from '../schema/schema.ts';
 import { isEmpty, isObject, type Json, type JsonObject } from '../value/json.ts';
+import { rememberingLast } from '../value/remember.ts';
 import { asList, asMap, groupItems, shapeOf } from './shape.ts';
 
 /**
  * The fields that applying this value claims: every leaf, every list item, and every map entry that is null, an empty
  * map, or not a declared field. A declared struct with content is not claimed itself, and neither is an empty list.
  */
-export function fieldsOf(value: Json, schema: Schema): FieldSet {
-  return claim(value, schema, false);
-}
+export const fieldsOf = rememberingLast((value: Json, schema: Schema): FieldSet => claim(value, schema, false));
 
 function claim(value: Json, schema: Schema, member: boolean): FieldSet {
   const shape = shapeOf(value, schema);

@@ -13,10 +13,16 @@ export function shapeOf(value: Json | undefined, schema: Schema): Shape {
   return schema.list && !schema.scalar ? 'list' : 'scalar';
 }
 
+const PLAIN = /^[\w./:-]*$/;
+
 /** What identifies an item of a set or keyed list. Undefined for an item that cannot be identified. */
 export function itemStep(item: Json, list: ListSchema): Step | undefined {
   if (list.type !== 'keyed') return typeof item === 'object' ? undefined : valueStep(item);
   if (!isObject(item)) return undefined;
+  const only = list.keys.length === 1 ? list.keys[0] : undefined;
+  const text = only === undefined ? undefined : own(item, only);
+  // Most keys are one name, which needs no escaping.
+  if (only && typeof text === 'string' && PLAIN.test(text) && PLAIN.test(only)) return `k:{"${only}":"${text}"}`;
   let key: JsonObject | undefined;
   for (const name of list.keys) {
     const given = own(item, name);

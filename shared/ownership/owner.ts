@@ -1,6 +1,7 @@
 import { FieldSet } from '../fields/field-set.ts';
 import { PathError } from '../fields/path.ts';
 import { compareText, getIn, isObject, type Json, type JsonObject, listIn, stringIn, withIn } from '../value/json.ts';
+import { rememberingLast } from '../value/remember.ts';
 
 /** Who writes: one manager is a different writer for each operation and subresource. */
 export interface Writer {
@@ -33,14 +34,18 @@ export function sameWriter(a: Writer, b: Writer): boolean {
 
 /** The object's owners. Entries that do not decode count as no entries at all, as on the server. */
 export function ownersOf(object: JsonObject | undefined): Owner[] {
+  return [...decodeEntries(listIn(object, 'metadata', 'managedFields'))];
+}
+
+const decodeEntries = rememberingLast((entries: readonly Json[]): readonly Owner[] => {
   const owners = new Map<string, Owner>();
-  for (const entry of listIn(object, 'metadata', 'managedFields')) {
+  for (const entry of entries) {
     const owner = decodeEntry(entry);
     if (!owner) return [];
     owners.set(writerKey(owner), owner);
   }
   return [...owners.values()];
-}
+});
 
 function decodeEntry(entry: Json): Owner | undefined {
   if (!isObject(entry)) return undefined;

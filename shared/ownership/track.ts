@@ -42,11 +42,13 @@ export function trackApply(live: Owned, applied: JsonObject, author: Author & { 
   const before = owners.find((owner) => sameWriter(owner, writer));
   const others = owners.filter((owner) => owner !== before);
   const claimed = fieldsOf(applied, model.schema).withoutSubtrees(model.unowned);
+  const owned = claimed.difference(NEVER_OWNED);
+  const fields = before?.fields.equals(owned) ? before.fields : owned;
 
   let object = asMap(merge(live.object, applied, model.schema));
   if (before) {
     for (const owner of owners) modelFor(model, owner, object);
-    if (!before.fields.difference(claimed).isEmpty) {
+    if (fields !== before.fields && !before.fields.difference(claimed).isEmpty) {
       const heldNow = others.reduce((held, owner) => held.union(owner.fields), claimed);
       object = prune(object, before.fields, heldNow, model.schema);
     }
@@ -55,7 +57,7 @@ export function trackApply(live: Owned, applied: JsonObject, author: Author & { 
   const { remaining, conflicts } = dispossess({ object: live.object, owners: others }, object, model);
   if (conflicts.length > 0 && !author.force) throw new ConflictError(conflicts);
   const time = equal(live.object, object) ? before?.time : author.now;
-  return { object, owners: withFields([...remaining, { ...writer, time, fields: claimed.difference(NEVER_OWNED) }]) };
+  return { object, owners: withFields([...remaining, { ...writer, time, fields }]) };
 }
 
 /** Any other write: the writer takes every field that it changes, and never conflicts. */

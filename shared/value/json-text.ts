@@ -1,5 +1,5 @@
 import { LIMITS } from '../limits.ts';
-import { compareText, isObject, type Json, type JsonObject } from './json.ts';
+import { isObject, type Json, type JsonObject } from './json.ts';
 
 /** Text that is not JSON, or is nested too deeply. The message never quotes the text, which may hold a secret. */
 export class JsonSyntaxError extends Error {
@@ -7,7 +7,11 @@ export class JsonSyntaxError extends Error {
 }
 
 const LONG_NUMBER = /(?:^|[:,[])\s*-?\d{16}/;
+/** Written out, which lets the search skip ahead. */
+const MANY_DIGITS = new RegExp('\\d'.repeat(16));
 const STRUCTURE = /"|-?\d[\d.eE+-]*/g;
+
+const hasLongNumber = (text: string): boolean => MANY_DIGITS.test(text) && LONG_NUMBER.test(text);
 
 /** An integer literal as Kubernetes reads it: exact within int64, a float beyond. */
 export function exactInteger(value: bigint): number | bigint {
@@ -21,15 +25,13 @@ export function parseJson(text: string, envelope = 0): Json {
   if (exceedsNesting(value, LIMITS.nesting + envelope)) {
     throw new JsonSyntaxError(`nesting is deeper than the limit of ${LIMITS.nesting} levels`);
   }
-  return LONG_NUMBER.test(text) ? restoreIntegers(value, parseNatively(quoteLongIntegers(text))) : value;
+  return hasLongNumber(text) ? restoreIntegers(value, parseNatively(quoteLongIntegers(text))) : value;
 }
 
 /** Reads an object that this program wrote with `stringifyJson`. */
 export function parseStored(text: string): JsonObject {
   const value = JSON.parse(text) as JsonObject;
-  return LONG_NUMBER.test(text)
-    ? (restoreIntegers(value, parseNatively(quoteLongIntegers(text))) as JsonObject)
-    : value;
+  return hasLongNumber(text) ? (restoreIntegers(value, parseNatively(quoteLongIntegers(text))) as JsonObject) : value;
 }
 
 function parseNatively(text: string): Json {
@@ -82,36 +84,40 @@ export function stringifyJson(value: unknown, indent = 0): string {
   try {
     return JSON.stringify(value, undefined, indent);
   } catch {
-    return write(value, { indent: ' '.repeat(indent), sorted: false }, '\n');
+    return write(value, ' '.repeat(indent), '\n');
   }
 }
 
 /** JSON as Go writes it, with sorted keys and HTML characters escaped. Equal values give equal text. */
 export function canonicalJson(value: Json): string {
-  const text = write(value, { indent: '', sorted: true }, '');
-  return text.replace(/[<>&\u2028\u2029]/g, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return writeSorted(value).replace(
+    /[<>&\u2028\u2029]/g,
+    (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
 }
 
-function write(value: unknown, style: { indent: string; sorted: boolean }, margin: string): string {
+function writeSorted(value: Json): string {
+  if (typeof value !== 'object' || value === null)
+    return typeof value === 'bigint' ? `${value}` : JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(writeSorted).join(',')}]`;
+  let members = '';
+  for (const key of Object.keys(value).sort()) {
+    const member = value[key];
+    if (member !== undefined) members += `${members && ','}${JSON.stringify(key)}:${writeSorted(member)}`;
+  }
+  return `{${members}}`;
+}
+
+function write(value: unknown, indent: string, margin: string): string {
   if (typeof value === 'bigint') return value.toString();
   if (typeof value !== 'object' || value === null) return JSON.stringify(value) ?? 'null';
-  const inner = margin + style.indent;
-  const enclose = (open: string, parts: string[], close: string): string =>
-    style.indent && parts.length > 0
-      ? open + inner + parts.join(`,${inner}`) + margin + close
-      : open + parts.join(',') + close;
-  if (Array.isArray(value))
-    return enclose(
-      '[',
-      value.map((item) => write(item, style, inner)),
-      ']',
-    );
-  const entries = Object.entries(value).filter(([, member]) => member !== undefined);
-  if (style.sorted) entries.sort(([a], [b]) => compareText(a, b));
-  const colon = style.indent ? ': ' : ':';
-  return enclose(
-    '{',
-    entries.map(([key, member]) => JSON.stringify(key) + colon + write(member, style, inner)),
-    '}',
-  );
+  const inner = margin + indent;
+  const [open, close] = Array.isArray(value) ? '[]' : '{}';
+  const parts = Array.isArray(value)
+    ? value.map((item) => write(item, indent, inner))
+    : Object.entries(value)
+        .filter(([, member]) => member !== undefined)
+        .map(([key, member]) => JSON.stringify(key) + (indent ? ': ' : ':') + write(member, indent, inner));
+  const body = indent && parts.length > 0 ? inner + parts.join(`,${inner}`) + margin : parts.join(',');
+  return `${open}${body}${close}`;
 }

@@ -49,12 +49,16 @@ export function objectsIn(value: Json | undefined, ...keys: readonly string[]): 
 
 /** A copy with `value` at those keys, or without the last key if `value` is undefined. Shares all else. */
 export function withIn(object: JsonObject, keys: readonly string[], value: Json | undefined): JsonObject {
-  const [key, ...rest] = keys;
-  if (key === undefined || getIn(object, ...keys) === value) return object;
-  const copy = { ...object };
-  if (rest.length > 0) setOwn(copy, key, withIn(objectIn(object, key) ?? {}, rest, value));
-  else if (value === undefined) delete copy[key];
-  else setOwn(copy, key, value);
+  const key = keys[0];
+  if (key === undefined) return object;
+  const held = own(object, key);
+  const inner = isObject(held) ? held : {};
+  const member = keys.length > 1 ? withIn(inner, keys.slice(1), value) : value;
+  if (member === (keys.length > 1 ? inner : held)) return object;
+  if (member !== undefined) return { ...object, [key]: member };
+  // An object that has had a key deleted is slow to read ever after.
+  const copy: JsonObject = {};
+  for (const other in object) if (other !== key) setOwn(copy, other, object[other] ?? null);
   return copy;
 }
 
@@ -64,8 +68,12 @@ export function equal(a: Json | undefined, b: Json | undefined): boolean {
   if (Array.isArray(a) || Array.isArray(b)) {
     return Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
   }
-  const keys = Object.keys(a);
-  return keys.length === Object.keys(b).length && keys.every((key) => equal(a[key], own(b, key)));
+  let count = 0;
+  for (const key in a) {
+    if (!equal(a[key], own(b, key))) return false;
+    count += 1;
+  }
+  return count === Object.keys(b).length;
 }
 
 export function clone<T extends Json>(value: T): T;

@@ -1,3 +1,5 @@
+import { rememberingCommon } from './remember.ts';
+
 /** A Kubernetes quantity, exactly: `digits` × 10^`exponent`. The exponent is never multiplied out, so it may be huge. */
 export interface Quantity {
   readonly digits: bigint;
@@ -88,9 +90,7 @@ function format(quantity: Quantity): string {
   return `${digits}${'0'.repeat(exponent - power)}${suffix ?? `e${power}`}`;
 }
 
-export function parseQuantity(text: string): Quantity | undefined {
-  return read(text);
-}
+export const parseQuantity: (text: string) => Quantity | undefined = rememberingCommon(read);
 
 /** The spelling that the server stores, or undefined if the text is no quantity. Resource lists round up to `milli`. */
 export function canonicalQuantity(text: string, precision: 'nano' | 'milli' = 'nano'): string | undefined {
