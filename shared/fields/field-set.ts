@@ -1,4 +1,5 @@
 import { compareText, isEmpty, isObject, type Json, type JsonObject } from '../value/json.ts';
+import { rememberingCommon } from '../value/remember.ts';
 import { keyStep, type Path, PathError, parseStep, type Step, valueStep } from './path.ts';
 
 type Children = ReadonlyMap<Step, FieldSet>;
@@ -116,6 +117,7 @@ export class FieldSet {
 
   intersection(other: FieldSet): FieldSet {
     if (other === this) return this;
+    if (other.isEmpty) return other;
     const [few, many] = this.children.size <= other.children.size ? [this, other] : [other, this];
     return few.map(this.member && other.member, (child, step) => child.intersection(many.child(step)));
   }
@@ -158,8 +160,11 @@ export class FieldSet {
 }
 
 function canonicalStep(key: string): Step {
-  if (key.startsWith('f:') || PLAIN_KEY.test(key)) return key;
+  return key.startsWith('f:') || PLAIN_KEY.test(key) ? key : respelled(key);
+}
+
+const respelled = rememberingCommon((key): Step => {
   const parsed = parseStep(key);
   if (parsed.type === 'key') return keyStep(parsed.key);
   return parsed.type === 'value' ? valueStep(parsed.value) : key;
-}
+});

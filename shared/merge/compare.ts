@@ -68,8 +68,8 @@ function compareGroups(before: Json[], after: Json[], schema: Schema): Compariso
 function gather(children: readonly [Step, Comparison][]): Comparison {
   if (children.length === 0) return SAME;
   const collect = (part: keyof Comparison): FieldSet => {
-    const sets = new Map<Step, FieldSet>();
-    for (const [step, child] of children) if (!child[part].isEmpty) sets.set(step, child[part]);
+    let sets: Map<Step, FieldSet> | undefined;
+    for (const [step, child] of children) if (!child[part].isEmpty) (sets ??= new Map()).set(step, child[part]);
     return FieldSet.node(false, sets);
   };
   return { added: collect('added'), modified: collect('modified'), removed: collect('removed') };

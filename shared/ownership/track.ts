@@ -5,7 +5,7 @@ import { fieldsOf, fitToSchema } from '../merge/fields-of.ts';
 import { merge } from '../merge/merge.ts';
 import { asMap } from '../merge/shape.ts';
 import { equal, type JsonObject } from '../value/json.ts';
-import { type Conflict, ConflictError } from './conflict.ts';
+import { ConflictError } from './conflict.ts';
 import { type Model, modelFor, type Owned } from './model.ts';
 import { type Owner, sameWriter, type Writer } from './owner.ts';
 import { prune } from './prune.ts';
@@ -54,8 +54,10 @@ export function trackApply(live: Owned, applied: JsonObject, author: Author & { 
     }
   }
 
-  const { remaining, conflicts } = dispossess({ object: live.object, owners: others }, object, model);
-  if (conflicts.length > 0 && !author.force) throw new ConflictError(conflicts);
+  const { remaining, contested } = dispossess({ object: live.object, owners: others }, object, model);
+  if (contested.size > 0 && !author.force) {
+    throw new ConflictError([...contested].flatMap(([owner, lost]) => lost.paths().map((path) => ({ path, owner }))));
+  }
   const time = equal(live.object, object) ? before?.time : author.now;
   return { object, owners: withFields([...remaining, { ...writer, time, fields }]) };
 }
@@ -92,22 +94,22 @@ function fitOwners({ object, owners }: Owned, model: Model): Owner[] {
 interface Dispossession {
   readonly changes: Comparison;
   readonly remaining: Owner[];
-  readonly conflicts: Conflict[];
+  readonly contested: Map<Owner, FieldSet>;
 }
 
 /** Takes from each owner the fields that the write changes or removes. Only those it changes are conflicts. */
 function dispossess(live: Owned, object: JsonObject, model: Model): Dispossession {
   const changes = changesIn(model, live.object, object);
-  const conflicts: Conflict[] = [];
+  const contested = new Map<Owner, FieldSet>();
   const remaining = live.owners.map((owner) => {
     const theirs = modelFor(model, owner, object) ?? model;
     const { added, modified, removed } = theirs === model ? changes : changesIn(theirs, live.object, object);
-    const contested = owner.fields.intersection(added).union(owner.fields.intersection(modified));
-    for (const path of contested.paths()) conflicts.push({ path, owner });
-    const fields = owner.fields.difference(contested).difference(removed);
+    const lost = owner.fields.intersection(added).union(owner.fields.intersection(modified));
+    if (!lost.isEmpty) contested.set(owner, lost);
+    const fields = owner.fields.difference(lost).difference(removed);
     return fields === owner.fields ? owner : { ...owner, fields };
   });
-  return { changes, remaining, conflicts };
+  return { changes, remaining, contested };
 }
 
 function changesIn({ schema, unowned }: Model, before: JsonObject, after: JsonObject): Comparison {

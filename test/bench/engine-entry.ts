@@ -1,8 +1,6 @@
 // Prints the engine's times as JSON. It is bundled and run apart, since Vitest slows every call between modules.
-import { deployment, fleet } from './fleet.ts';
+import { fleet, many, withItems, withKeys } from './fleet.ts';
 import { applied } from './stored.ts';
-
-const many = <T>(count: number, make: (index: number) => T) => Array.from({ length: count }, (_, index) => make(index));
 
 function medianMs(rounds: number, work: (round: number) => unknown) {
   const times = many(rounds * 2, (round) => {
@@ -14,22 +12,11 @@ function medianMs(rounds: number, work: (round: number) => unknown) {
   return times.slice(rounds).toSorted((a, b) => a - b)[rounds >> 1];
 }
 
-function withItems(count: number, value: string) {
-  const object = deployment(0, '1.0');
-  object.spec.template.spec.containers[0].env = many(count, (index) => ({ name: `NAME_${index}`, value }));
-  return object;
-}
-
-function withKeys(count: number, value: string) {
-  const data = Object.fromEntries(many(count, (index) => [`key-${index}`, value]));
-  return { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'wide', namespace: 'default' }, data };
-}
-
 /** Another manager changes every member, which takes each from its owner. */
 function growth(make: (count: number, value: string) => object) {
   return [1000, 10_000].map((count) => {
     const [live, next] = [applied(make(count, 'old')), make(count, 'new')];
-    return medianMs(15, () => applied(next, live, 'other'));
+    return medianMs(150_000 / count, () => applied(next, live, 'other'));
   });
 }
 

@@ -32,6 +32,20 @@ export function deployment(index: number, tag: string) {
   };
 }
 
-export const fleet = (count: number, tag: string) => Array.from({ length: count }, (_, at) => deployment(at, tag));
+export const many = <T>(count: number, make: (index: number) => T) =>
+  Array.from({ length: count }, (_, index) => make(index));
+
+export const fleet = (count: number, tag: string) => many(count, (index) => deployment(index, tag));
+
+export function withItems(count: number, value: string) {
+  const object = deployment(0, '1.0');
+  object.spec.template.spec.containers[0].env = many(count, (index) => ({ name: `NAME_${index}`, value }));
+  return object;
+}
+
+export function withKeys(count: number, value: string) {
+  const data = Object.fromEntries(many(count, (index) => [`key-${index}`, value]));
+  return { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'wide', namespace: 'default' }, data };
+}
 
 export const asYaml = (objects: object[]) => objects.map((object) => `---\n${stringify(object)}`).join('');

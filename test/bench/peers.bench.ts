@@ -5,10 +5,12 @@ import { setTimeout } from 'node:timers/promises';
 import { buildSync } from 'esbuild';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { built, fieldgate, run } from '../support/cli.ts';
-import { KubeApiServer } from '../support/kube-apiserver.ts';
+import { KubeApiServer, toolPath } from '../support/kube-apiserver.ts';
+import { useProbedWorker } from '../support/probe.ts';
 import { ADMIN_TOKEN, useWorker } from '../support/worker.ts';
 import { asYaml, fleet } from './fleet.ts';
 import { duration, fileWith, print, RUNS, race, ratio } from './measure.ts';
+import { metered } from './metered.ts';
 
 const COUNT = 1000;
 /** workerd puts a Durable Object to sleep after 10 idle seconds. */
@@ -16,6 +18,7 @@ const IDLE_MS = 15_000;
 const SERVER_SIDE = ['--server-side', '--field-manager=ci'];
 
 const worker = useWorker();
+const { probe } = useProbedWorker({ settings: { METERED: 'yes' } });
 const source = () => ['--server', worker.url, '--cluster', 'prod'];
 const changed = fleet(COUNT, '2.0');
 let kube: KubeApiServer;
@@ -84,4 +87,11 @@ test('one dry-run apply', async () => {
   print('One apply, the engine alone', duration(apply), `${ratio(ms.server, apply)} faster`);
   print('One apply of 1,000 and 10,000 list items', ...items.map(duration), ratio(items[1], items[0]));
   print('One apply of 1,000 and 10,000 map keys', ...keys.map(duration), ratio(keys[1], keys[0]));
+});
+
+test('a sync from the cluster itself', async () => {
+  const sync = (work: string) => metered(probe, work, 0, 'sync', '--kubeconfig', kube.kubeconfig);
+  process.env.PATH = toolPath();
+  await sync('First sync of that cluster, through kubectl');
+  await sync('Sync through kubectl with nothing changed');
 });

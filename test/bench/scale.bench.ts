@@ -1,14 +1,15 @@
 import { expect, test } from 'vitest';
 import { fieldgate } from '../support/cli.ts';
 import { useProbedWorker } from '../support/probe.ts';
-import { asYaml, fleet } from './fleet.ts';
-import { duration, fileWith, print, RUNS, race, ratio, weighed } from './measure.ts';
+import { asYaml, fleet, withItems, withKeys } from './fleet.ts';
+import { duration, fileWith, print, RUNS, race, ratio } from './measure.ts';
+import { metered } from './metered.ts';
 import { applied, dumpOf } from './stored.ts';
 
 const COUNT = 10_000;
 const AS_CI = ['--deployer', 'ssa', '--field-manager', 'ci'];
 
-const { worker, probe } = useProbedWorker({ settings: { METERED: 'yes' } });
+const { probe } = useProbedWorker({ settings: { METERED: 'yes' } });
 const live = fleet(COUNT, '1.0').map((manifest) => applied(manifest));
 
 test('ten times the objects', async () => {
@@ -21,23 +22,25 @@ test('ten times the objects', async () => {
   print('check --live of 1,000 and 10,000 objects', duration(ms.few), duration(ms.many), ratio(ms.many, ms.few));
 });
 
-/** Runs a command against the mirror, and prints what it took and what Cloudflare would bill. */
-async function metered(work: string, status: number, ...args: string[]) {
-  let result: Awaited<ReturnType<typeof weighed>>;
-  const usage = await probe.usage(async () => {
-    result = await weighed([...args, '--server', worker.url, '--cluster', 'prod'], { env: worker.env });
-  });
-  expect(result.status, result.stderr).toBe(status);
-  const { requests, durableCalls, resourceCalls, rowsRead, rowsWritten } = usage;
-  const calls = `${durableCalls} DO calls, ${resourceCalls} to Resources`;
-  const rows = `${rowsRead} rows read, ${rowsWritten} written`;
-  print(work, duration(result.ms), `client ${result.peakMb} MB`, `${requests} requests`, calls, rows);
-  return { ...result, ...usage };
-}
+test.each([
+  ['list items', withItems],
+  ['map keys', withKeys],
+])('ten times the %s, each in conflict', async (members, make) => {
+  const checkOf = (count: number) => {
+    const manifest = fileWith('wide.yaml', asYaml([make(count, 'new')]));
+    const dump = fileWith('cluster.json', dumpOf([applied(make(count, 'old'), undefined, 'someone')]));
+    return async () => {
+      const { stdout } = await fieldgate(['check', '-f', manifest, '--live', dump, ...AS_CI, '-o', 'json']);
+      expect(JSON.parse(stdout).objects[0].conflicts).toHaveLength(count);
+    };
+  };
+  const ms = await race(RUNS, { few: checkOf(2000), many: checkOf(20_000) });
+  print(`check --live of 2,000 and 20,000 ${members}`, duration(ms.few), duration(ms.many), ratio(ms.many, ms.few));
+});
 
 test('a cluster of 10,000 objects', async () => {
   const sync = (work: string, objects: object[]) =>
-    metered(work, 0, 'sync', '--complete', '-f', fileWith('cluster.json', dumpOf(objects)));
+    metered(probe, work, 0, 'sync', '--complete', '-f', fileWith('cluster.json', dumpOf(objects)));
   const first = await sync('First sync of 10,000 objects', live);
   expect(first.stdout).toContain(`${COUNT} stored`);
   const [catalog] = await probe.visit('^prod$');
@@ -50,11 +53,12 @@ test('a cluster of 10,000 objects', async () => {
 
   const hotFixed = fleet(100, 'hot-fix').map((manifest, index) => applied(manifest, live[index], 'someone'));
   await sync('Sync with 100 changed', [...hotFixed, ...live.slice(100)]);
-  const drift = await metered('drift, with 100 drifted', 1, 'drift', '--field-manager', 'ci', '-o', 'json');
+  const drift = await metered(probe, 'drift, with 100 drifted', 1, 'drift', '--field-manager', 'ci', '-o', 'json');
   expect(JSON.parse(drift.stdout).objects.filter((object) => object.drift.length > 0)).toHaveLength(100);
   const deployed = fileWith('fleet.yaml', asYaml(fleet(COUNT, '1.0')));
-  await metered('drift against 10,000 manifests', 1, 'drift', '-f', deployed, ...AS_CI);
+  await metered(probe, 'drift against 10,000 manifests', 1, 'drift', '-f', deployed, ...AS_CI);
   await metered(
+    probe,
     'check of 10 manifests',
     0,
     'check',
