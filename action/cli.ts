@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import { setFlagsFromString } from 'node:v8';
 import { Command, CommanderError } from 'commander';
 import { version } from '../package.json';
 import { printNote } from './cli/output.ts';
@@ -28,9 +27,6 @@ function fail(error: unknown): void {
   const problem = error instanceof Error ? error : new Error(String(error));
   printNote((process.env.FIELDGATE_DEBUG && problem.stack) || problem.message);
 }
-
-// A run is too short to repay the compiler's inlining, which on two cores takes time from the work itself.
-setFlagsFromString('--no-turbo-inlining --always-sparkplug');
 
 // A reader that has seen enough, such as `head`, changes nothing about the verdict.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => error.code === 'EPIPE' || fail(error));

@@ -20,6 +20,7 @@ export interface CheckResult {
 }
 
 const CLUSTERS_AT_ONCE = 4;
+const MANY_MANIFESTS = 200;
 
 /** Forecasts what deploying the manifests will do to each of their clusters. */
 export function check(options: CheckOptions): Promise<CheckResult> {
@@ -33,6 +34,7 @@ export function check(options: CheckOptions): Promise<CheckResult> {
     const now = timestamp(Date.now());
     const reports = await mapConcurrently(clusters, CLUSTERS_AT_ONCE, async ({ cluster, targets }) => {
       const { plan } = await import('../../shared/plan/plan.ts');
+      if (targets.some(({ manifests }) => manifests.length > MANY_MANIFESTS)) await compileCheaply();
       return plan({ cluster, now, targets }, await readAhead.open(cluster, config.staleAfterSeconds));
     });
     if (documents.length > 0) {
@@ -48,4 +50,12 @@ export function check(options: CheckOptions): Promise<CheckResult> {
       failOn: options.failOn ?? config.failOn ?? CHECK_FAILS_ON,
     };
   });
+}
+
+/**
+ * A check ends before the compiler's inlining pays, and on two cores that work slows the check itself. This is set late,
+ * since it also voids Node's cache of its own modules.
+ */
+async function compileCheaply(): Promise<void> {
+  (await import('node:v8')).setFlagsFromString('--no-turbo-inlining');
 }
