@@ -64,6 +64,9 @@ export function withIn(object: JsonObject, keys: readonly string[], value: Json 
 
 export function equal(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;
+  // The server compares an integer with a float as two floats.
+  if (typeof a === 'bigint') return typeof b === 'number' && Number(a) === b;
+  if (typeof b === 'bigint') return typeof a === 'number' && Number(b) === a;
   if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
   if (Array.isArray(a) || Array.isArray(b)) {
     return Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));

@@ -57,17 +57,21 @@ export async function exchange(
 
 /** How the engine's answer differs from the server's, if it does. */
 export function disagreement(type: ResourceType, before: any, real: Exchange): string | undefined {
-  const view = (given: Exchange) => comparable(type.definition ? withoutUnseenRewrite(given, before) : given, before);
+  const view = (given: Exchange) =>
+    comparable(mayHideNulls(type, before) ? withoutUnseenRewrite(given, before) : given, before);
   // The server may have stamped the write a second or two before it answered.
   const attempt = (lag: number) => firstDifference(view(real), view(answer(type, before, real, lag)));
   const found = attempt(0);
   return found && attempt(1000) && attempt(2000) && found;
 }
 
-/**
- * The server stores a custom object with the empty maps and nulls that it hides on reading, so it can rewrite one with
- * nothing to show for it but new stamps.
- */
+/** The server stores a custom object's empty maps and nulls, and bytes sent as null, but does not show them on reading. */
+function mayHideNulls({ definition, kind }: ResourceType, before: any): boolean {
+  const bytes = kind === 'Secret' ? before?.data : before?.binaryData;
+  return definition !== undefined || Object.values(bytes ?? {}).includes('');
+}
+
+/** Such an object can be rewritten with nothing to show for it but new stamps. */
 function withoutUnseenRewrite(real: Exchange, before: any): Exchange {
   const unstamped = ({ metadata, ...rest }: any) => {
     const owners = metadata.managedFields?.map((entry: any) => canonicalJson({ ...entry, time: null })).sort();

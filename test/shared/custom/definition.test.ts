@@ -94,3 +94,10 @@ test('any schema gives an object or an ApiError', () => {
   );
   expect(new Set(outcomes)).toEqual(new Set([true, false]));
 });
+
+test('a float that rounds from the stored integer leaves it unchanged, as on the server', () => {
+  const crd = definition('Lamp', { spec: object({ lumens: { type: 'integer' } }) });
+  const live = apply(crd, { lumens: 2n ** 63n - 1n }).object;
+  expect(apply(crd, { lumens: 2 ** 63 }, live)).toMatchObject({ outcome: 'unchanged', object: live });
+  expect(() => apply(crd, { lumens: 2 ** 64 }, live)).toThrow('must be of type integer');
+});
