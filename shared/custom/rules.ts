@@ -56,8 +56,8 @@ function validate(
           ...validateMetadata(objectIn(object, 'metadata') ?? {}, objectIn(old, 'metadata')),
           ...valueErrors(object, old, root, ''),
         ]
-      : status && object.status !== undefined && object.status !== null
-        ? valueErrors(object.status, old?.status, status, 'status')
+      : status && object.status !== undefined
+        ? valueErrors(object.status, old?.status ?? null, status, 'status')
         : [];
   const counts = scale
     ? endpoint === 'main'

@@ -29,7 +29,7 @@ afterAll(async () => {
 });
 
 /** Makes the writes on a new object, and holds the engine against the server after each. */
-async function play(subject: Subject, sequence: Move[]) {
+async function play(subject: Subject, sequence: Move[], isRetry = false): Promise<void> {
   const [type, name] = [typeOf(subject), `random-${++objects}`];
   let live: any;
   for (const move of sequence) {
@@ -37,6 +37,8 @@ async function play(subject: Subject, sequence: Move[]) {
     statuses.set(real.status, (statuses.get(real.status) ?? 0) + 1);
     const context = () => `${stringifyJson(real.request)}\non ${stringifyJson(live)}\n${real.refusal?.message ?? ''}`;
     const found = disagreement(type, live, real);
+    // The server reads its clock several times in one write, and a second can end in between.
+    if (found && !isRetry && /\/(time|creationTimestamp):/.test(found)) return play(subject, sequence, true);
     expect(found, found && context()).toBeUndefined();
     live = real.after;
   }

@@ -101,3 +101,24 @@ test('a float that rounds from the stored integer leaves it unchanged, as on the
   expect(apply(crd, { lumens: 2 ** 63 }, live)).toMatchObject({ outcome: 'unchanged', object: live });
   expect(() => apply(crd, { lumens: 2 ** 64 }, live)).toThrow('must be of type integer');
 });
+
+test('a null status is refused once the object has a status, as on the server', () => {
+  const crd = definition('Lamp', { spec: object({ colour: string }), status: object({ phase: string }) });
+  crd.spec.versions[0].subresources = { status: {} };
+  const applyStatus = (status: any, live: any) => {
+    const body = { ...lamp(undefined), spec: {}, status };
+    const request = {
+      verb: 'apply',
+      force: false,
+      body,
+      namespace: 'shop',
+      name: 'desk',
+      manager: 'ann',
+      subresource: 'status',
+    } as const;
+    return write(servedTypes(crd)[0]!, live, request, { now: '2026-01-01T00:00:00Z', uid: 'uid' }).object;
+  };
+  const fresh = apply(crd, {}).object;
+  expect(applyStatus(null, fresh)).not.toHaveProperty('status');
+  expect(() => applyStatus(null, applyStatus({}, fresh))).toThrow('must be of type object');
+});
