@@ -40,7 +40,9 @@ export function proposeScale(type: ResourceType, live: JsonObject, request: Chan
   if (cannotConvert && holders.length === 0) throw scaleNotConvertible();
   const after = propose({ ...scaleType(), namespaced: type.namespaced }, before, request, now);
   const replicas = acceptedReplicas(type, live, after.object, request.name);
-  if (cannotConvert && replicas !== getIn(live, ...specReplicas)) throw scaleNotConvertible();
+  // A Scale leaves out a count of 0, so sending one is always a change.
+  const isChange = replicas !== getIn(live, ...specReplicas) || getIn(request.body, 'spec', 'replicas') === 0;
+  if (cannotConvert && isChange) throw scaleNotConvertible();
 
   const scalers = after.owners.filter(({ fields }) => fields.has(REPLICAS));
   // An updater's identity includes its API version, so on the Scale it counts as someone else.
