@@ -94,4 +94,6 @@ test('a sync from the cluster itself', async () => {
   process.env.PATH = toolPath();
   await sync('First sync of that cluster, through kubectl');
   await sync('Sync through kubectl with nothing changed');
+  const [resource] = await probe.visit('storefront-0$');
+  print('One Resource', `${Math.round(resource.bytes / 1000)} KB`);
 });
