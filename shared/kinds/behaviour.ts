@@ -2,6 +2,7 @@ import type { KindRules } from '../api/resource-type.ts';
 import type { TypeSource } from '../schema/type-catalog.ts';
 import type { JsonObject } from '../value/json.ts';
 import type { Cursor } from './cursor.ts';
+import type { Gate } from './feature-gates.ts';
 import type { Format } from './formats.ts';
 
 type Keys = readonly string[];
@@ -21,7 +22,7 @@ export interface Behaviour
   readonly beyondStatus?: readonly Keys[];
   readonly createdWithStatus?: true;
   /** Fields behind a feature gate that is off by default, as `gatedField` takes them. */
-  readonly gated?: readonly string[];
+  readonly gated?: readonly (string | Gate)[];
   /** Admission and the kind's own preparation, on the main endpoint. The status is already reset. */
   prepare?(object: JsonObject, old: JsonObject | undefined): JsonObject;
   check?(object: Cursor, old: Cursor | undefined): void;

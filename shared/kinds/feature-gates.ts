@@ -1,27 +1,37 @@
-import { isObject, type Json, type JsonObject, withIn } from '../value/json.ts';
+import { isObject, type Json, type JsonObject, objectIn, objectsIn, withIn } from '../value/json.ts';
 
-interface GatedField {
-  readonly keys: readonly string[];
-  readonly ungated: string | undefined;
-}
+/** Drops the fields of a feature that is off by default, unless the stored object shows that its cluster has it on. */
+export type Gate = (object: JsonObject, old: JsonObject | undefined) => JsonObject;
 
 /** A path such as `spec.volumes.image` passes through lists. One that ends in `!=VALUE` lets that value through. */
-export function gatedField(path: string): GatedField {
+export function gatedField(path: string): Gate {
   const [field = '', ungated] = path.split('!=');
-  return { keys: field.split('.'), ungated };
+  const keys = field.split('.');
+  return (object, old) =>
+    uses(object, keys, ungated) && !uses(old, keys, ungated) ? without(object, keys, ungated) : object;
 }
 
-/** Drops the fields of features that are off by default, unless the stored object shows that its cluster has them on. */
-export function withoutGatedFields(
-  object: JsonObject,
-  old: JsonObject | undefined,
-  fields: readonly GatedField[],
-): JsonObject {
-  let result = object;
-  for (const { keys, ungated } of fields) {
-    if (uses(result, keys, ungated) && !uses(old, keys, ungated)) result = without(result, keys, ungated);
-  }
-  return result;
+/** An image volume goes whole, and takes its mounts with it. `spec` is the path of a pod spec. */
+export function gatedImageVolumes(spec: string): Gate {
+  const at = spec.split('.');
+  const imagesOf = (object: JsonObject | undefined): (Json | undefined)[] =>
+    objectsIn(object, ...at, 'volumes').flatMap(({ name, image }) => (image ? [name] : []));
+  return (object, old) => {
+    const names = new Set(imagesOf(object));
+    if (names.size === 0 || imagesOf(old).length > 0) return object;
+    const unnamed = (holder: JsonObject, list: string): JsonObject => {
+      const kept = objectsIn(holder, list).filter(({ name }) => !names.has(name));
+      return withIn(holder, [list], kept.length > 0 ? kept : undefined);
+    };
+    let pod = unnamed(objectIn(object, ...at) ?? {}, 'volumes');
+    for (const list of ['containers', 'initContainers'].filter((each) => pod[each]))
+      pod = withIn(
+        pod,
+        [list],
+        objectsIn(pod, list).map((container) => unnamed(container, 'volumeMounts')),
+      );
+    return withIn(object, at, pod);
+  };
 }
 
 function uses(value: Json | undefined, keys: readonly string[], ungated: string | undefined, depth = 0): boolean {

@@ -5,7 +5,7 @@ import type { Struct } from '../schema/type-catalog.ts';
 import { getIn, type JsonObject, withIn } from '../value/json.ts';
 import { type Behaviour, SPEC } from './behaviour.ts';
 import { Cursor } from './cursor.ts';
-import { gatedField, withoutGatedFields } from './feature-gates.ts';
+import { gatedField } from './feature-gates.ts';
 import { checkFinalizerDomain } from './finalizers.ts';
 import { dnsSubdomain } from './formats.ts';
 import { checkMetadata } from './metadata.ts';
@@ -22,7 +22,7 @@ export function builtInRules(struct: Struct, behaviour: Behaviour, hasStatus: bo
     deleteReturnsObject,
     beyondStatus = SPEC,
   } = behaviour;
-  const gated = (behaviour.gated ?? []).map(gatedField);
+  const gates = (behaviour.gated ?? []).map((gate) => (typeof gate === 'string' ? gatedField(gate) : gate));
   const persist = (object: JsonObject): JsonObject => roundTrip(object, struct, { stored: true });
 
   function prepare(
@@ -35,7 +35,7 @@ export function builtInRules(struct: Struct, behaviour: Behaviour, hasStatus: bo
       return beyondStatus.reduce((next, keys) => withIn(next, keys, getIn(old, ...keys)), object);
     const resets = hasStatus && (old || !behaviour.createdWithStatus);
     const reset = resets ? withIn(object, ['status'], (old ?? zeroStruct(struct)).status) : object;
-    const enabled = withoutGatedFields(reset, old, gated);
+    const enabled = gates.reduce((next, gate) => gate(next, old), reset);
     const prepared = behaviour.prepare?.(enabled, old) ?? enabled;
     if (!behaviour.generation) return prepared;
     if (!old) return withIn(prepared, GENERATION, 1);

@@ -1,8 +1,11 @@
+import { CRD, sameKind } from '../api/object-ref.ts';
 import type { ResourceType } from '../api/resource-type.ts';
 import { convertsByWebhook } from '../custom/definition.ts';
 import { itemsOf, memberOf, rootSchemaOf, type Structural } from '../custom/structural.ts';
+import { fieldPath } from '../fields/path.ts';
 import { pathOfKeys } from '../merge/place.ts';
 import { asList } from '../merge/shape.ts';
+import { counted } from '../render/wording.ts';
 import type { Warning } from '../report/report.ts';
 import { equal, getIn, isObject, type Json, type JsonObject, listIn, objectsIn, stringIn } from '../value/json.ts';
 import type { Located } from './findings.ts';
@@ -16,7 +19,9 @@ const RULES_SHOWN = 3;
 export function unforeseeable({ type, lookup }: Surveyed, result: JsonObject | undefined): Located<Warning>[] {
   if ('outcome' in type || !result) return [];
   const live = lookup.state === 'present' ? lookup.object : undefined;
-  if (type.group === '' && type.kind === 'Service') return requestedAddresses(type, live, result);
+  if (type.group === '' && type.kind === 'Service')
+    return [...requestedAddresses(type, live, result), ...requestedFamilies(live, result)];
+  if (sameKind(type, CRD) || type.group === 'admissionregistration.k8s.io') return newExpressions(live, result);
   const { definition } = type;
   const version = objectsIn(definition, 'spec', 'versions').find(({ name }) => name === type.version);
   if (!definition || !version) return [];
@@ -54,6 +59,31 @@ function requestedAddresses(
       desired,
       fix: 'Leave it out to have one allocated.',
     }));
+}
+
+function requestedFamilies(live: JsonObject | undefined, result: JsonObject): Located<Warning>[] {
+  const needsOf = (service: JsonObject | undefined): Record<string, boolean> => ({
+    ipFamilyPolicy: getIn(service, 'spec', 'ipFamilyPolicy') === 'RequireDualStack',
+    ipFamilies: listIn(service, 'spec', 'ipFamilies').includes('IPv6'),
+  });
+  const [before, after] = [needsOf(live), needsOf(result)];
+  const field = Object.keys(after).find((key) => after[key] && !before[key]);
+  const message = 'This is refused unless the cluster gives Services addresses of these families.';
+  return field ? [{ code: 'allocated-address', path: fieldPath('spec', field), message }] : [];
+}
+
+/** The server compiles the CEL in a CRD, an admission policy or a webhook's conditions as it takes them. */
+function newExpressions(live: JsonObject | undefined, result: JsonObject): Located<Warning>[] {
+  const compiled = new Set(expressionsIn(live?.spec ?? live?.webhooks));
+  const count = new Set(expressionsIn(result.spec ?? result.webhooks).filter((text) => !compiled.has(text))).size;
+  const message = `It has ${counted(count, 'new CEL expression')}, and is refused if one does not compile. That is not checked.`;
+  return count > 0 ? [{ code: 'cel-rule', path: [], message }] : [];
+}
+
+function expressionsIn(value: Json | undefined, key = ''): string[] {
+  if (typeof value === 'string') return /^(?:rule|expression|\w+Expression)$/.test(key) ? [value] : [];
+  if (typeof value !== 'object' || value === null) return [];
+  return Object.entries(value).flatMap(([name, member]) => expressionsIn(member, name));
 }
 
 /** One warning, at the innermost changed value that has rules. */

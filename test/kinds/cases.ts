@@ -63,6 +63,7 @@ const after = (stored: Changes, update: Case): Case => ({ ...update, stored });
 const DEPLOYMENT = 'Deployment/minimal';
 const POD = 'spec.template.spec';
 const WEB = `${POD}.containers[0]`;
+const SOURCE_RANGES = 'service.beta.kubernetes.io/load-balancer-source-ranges';
 const DIGEST = `sha256:${'0'.repeat(64)}`;
 
 const pullPolicies = Object.entries({
@@ -280,6 +281,15 @@ const pods: Case[] = [
     },
     { 'pod.resources.requests.cpu': '1' },
   ),
+  makes(
+    DEPLOYMENT,
+    'drops an image volume with its mounts',
+    {
+      'pod.volumes': [{ name: 'tools', image: { reference: 'tools' } }, { name: 'scratch' }],
+      'web.volumeMounts': [{ name: 'tools', mountPath: '/tools' }],
+    },
+    { 'pod.volumes': [{ name: 'scratch', emptyDir: {} }], 'web.volumeMounts': undefined },
+  ),
   refuses(DEPLOYMENT, 'a deadline for its pods', { 'pod.activeDeadlineSeconds': 60 }, `${POD}.activeDeadlineSeconds`),
   refuses(
     DEPLOYMENT,
@@ -451,6 +461,14 @@ const services: Case[] = [
     'a node port outside the range',
     { 'spec.type': 'NodePort', 'spec.ports.0.nodePort': 8080 },
     'spec.ports[0].nodePort',
+  ),
+  ...Object.entries({ LoadBalancer: '10.0.0.0/8, nowhere', ClusterIP: '10.0.0.0/8' }).map(([type, ranges]) =>
+    refuses(
+      SERVICE,
+      `the source ranges ${ranges} in an annotation of a ${type}`,
+      { 'spec.type': type, 'metadata.annotations': { [SOURCE_RANGES]: ranges } },
+      `metadata.annotations[${SOURCE_RANGES}]`,
+    ),
   ),
   refuses(SERVICE, 'a node port without its type', { 'spec.ports.0.nodePort': 30003 }, 'spec.ports[0].nodePort'),
   refuses(

@@ -8,6 +8,7 @@ import { hasClusterIp, hasHealthCheck, isExternal } from './service.ts';
 
 /** The default of `--service-node-port-range`. */
 const NODE_PORTS = [30000, 32767] as const;
+const SOURCE_RANGES = 'service.beta.kubernetes.io/load-balancer-source-ranges';
 const TRAFFIC_POLICIES = ['Cluster', 'Local'];
 
 export function checkService(service: Cursor, old: Cursor | undefined): void {
@@ -25,9 +26,17 @@ export function checkService(service: Cursor, old: Cursor | undefined): void {
   checkTraffic(spec);
   const ranges = spec.get('loadBalancerSourceRanges').named('LoadBalancerSourceRanges');
   for (const range of ranges.items) range.is((text) => cidr(text.trim()));
+  const annotated = service.get('metadata', 'annotations').entry(SOURCE_RANGES);
+  const inAnnotation = !ranges.isSet && annotated.isSet;
+  if (inAnnotation && annotated.text.trim())
+    for (const range of annotated.text.split(',')) annotated.holding(range.trim()).is(cidr);
   spec.get('loadBalancerClass').ifSet()?.is(qualifiedName);
   if (type === 'LoadBalancer') return;
-  for (const field of [ranges, spec.get('allocateLoadBalancerNodePorts'), spec.get('loadBalancerClass')]) {
+  for (const field of [
+    inAnnotation ? annotated : ranges,
+    spec.get('allocateLoadBalancerNodePorts'),
+    spec.get('loadBalancerClass'),
+  ]) {
     field.ifSet()?.forbidden("may only be used when `type` is 'LoadBalancer'");
   }
 }

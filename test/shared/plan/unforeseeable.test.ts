@@ -93,3 +93,27 @@ it('warns of a node port that is newly asked for', async () => {
   const world = new World().apply(service({ nodePort: 30_080 }));
   expect((await world.check(service({ nodePort: 30_080, targetPort: 81 }))).warnings).toEqual([]);
 });
+
+it('warns of a Service that newly needs two address families', async () => {
+  const service = (port: number) =>
+    core('Service', 's', { spec: { ipFamilyPolicy: 'RequireDualStack', ports: [{ port }] } });
+  expect((await new World().check(service(80))).warnings).toMatchObject([
+    { code: 'allocated-address', path: '.spec.ipFamilyPolicy' },
+  ]);
+  expect((await new World().apply(service(80)).check(service(81))).warnings).toEqual([]);
+});
+
+it('warns of CEL that a change adds to a CRD, and not of CEL that the server has compiled', async () => {
+  const withRule = (message: string) => {
+    const definition: any = widgetDefinition();
+    definition.spec.versions[0].schema.openAPIV3Schema['x-kubernetes-validations'] = [
+      { rule: 'has(self.spec)', message },
+    ];
+    return definition;
+  };
+  expect(codesOf(await new World().check(withRule('a')))).toEqual(['cel-rule']);
+  expect(await new World().apply(withRule('a')).check(withRule('b'))).toMatchObject({
+    outcome: 'update',
+    warnings: [],
+  });
+});
