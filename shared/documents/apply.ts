@@ -62,7 +62,7 @@ export function applyContent(live: Owned, sent: JsonObject, { manager, keeps }: 
 }
 
 /** The values that an apply sets: neither removals nor masks. */
-export function statedIn(sent: JsonObject): JsonObject {
+function statedIn(sent: JsonObject): JsonObject {
   return withoutNulls(mapEnv(sent, ({ value }) => (value === MASK ? null : value)));
 }
 

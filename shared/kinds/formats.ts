@@ -72,11 +72,6 @@ export const portName = pattern(
   "must consist of lower case alphanumeric characters with single '-' between them, and contain at least one letter",
 );
 
-/** Whether a qualified name lies in a domain that Kubernetes keeps for itself. */
-export function isReservedDomain(name: string): boolean {
-  return /^(?:[^/]*\.)?(?:kubernetes|k8s)\.io\//i.test(name);
-}
-
 export function byteLength(text: string): number {
   // oxlint-disable-next-line no-control-regex
   return /^[\x00-\x7f]*$/.test(text) ? text.length : new TextEncoder().encode(text).length;

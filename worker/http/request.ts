@@ -68,7 +68,7 @@ function describeIssue({ type, expected, received }: v.BaseIssue<unknown>): stri
   return `expected ${expected ?? `a valid ${type}`}`;
 }
 
-export const CLUSTER_NAME = /^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$/;
+const CLUSTER_NAME = /^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$/;
 
 /** The `{cluster}` of the route, or the name under which plain documents are kept. */
 export function clusterOf(c: AppContext): string {

@@ -1,4 +1,3 @@
-import type { FieldError } from '../../api/status.ts';
 import type { Completion } from '../../schema/type-catalog.ts';
 import { decodeBase64, textToBase64 } from '../../value/base64.ts';
 import { isObject, type JsonObject, objectIn, setOwn } from '../../value/json.ts';
@@ -70,15 +69,6 @@ function checkContent(secret: Cursor): void {
   const key = REGISTRY_KEYS.get(secret.get('type').text);
   if (key && data.has(key) && !isJsonMap(data.entry(key).text))
     data.entry(key).holding('<secret contents redacted>').invalid('must be a JSON object');
-}
-
-/** The faults that only the plain values of a Secret show. It need not be decoded or whole. No error quotes a value. */
-export function secretContentErrors(sent: JsonObject): FieldError[] {
-  const errors: FieldError[] = [];
-  const draft = { ...sent, data: { ...objectIn(sent, 'data') } };
-  completeSecret(draft, sent);
-  checkContent(Cursor.on(draft, errors));
-  return errors;
 }
 
 function checkKeysOfType(secret: Cursor): void {
