@@ -70,7 +70,7 @@ function takeUsage() {
   return taken;
 }
 
-function inspect({ sql }: any) {
+function inspect({ sql }: any, env: any) {
   const tables = sql.exec(
     "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_cf_*' AND name NOT GLOB 'sqlite_*'",
   );
@@ -80,7 +80,7 @@ function inspect({ sql }: any) {
   const bytes = (row: object) => new TextEncoder().encode(Object.values(row).join('')).length;
   return {
     rows: Object.fromEntries(Object.entries<any>(rows).map(([table, all]) => [table, all.length])),
-    bytes: sql.databaseSize,
+    ...(env.METERED && { bytes: sql.databaseSize }),
     largestRow: Math.max(0, ...Object.values<any>(rows).flat().map(bytes)),
   };
 }
@@ -95,7 +95,7 @@ export class Resource extends real.Resource {
     if (alarm) await this.alarm();
     if (format) return this.ctx.storage.kv.put('format', format);
     return {
-      ...inspect(this.ctx.storage),
+      ...inspect(this.ctx.storage, this.env),
       state: new Journal(this.ctx.storage).latest(),
       alarm: await this.ctx.storage.getAlarm(),
     };
@@ -109,7 +109,7 @@ export class Catalog extends real.Catalog {
   }
 
   probe({ format }: any) {
-    return format ? this.ctx.storage.kv.put('format', format) : inspect(this.ctx.storage);
+    return format ? this.ctx.storage.kv.put('format', format) : inspect(this.ctx.storage, this.env);
   }
 }
 
