@@ -27,7 +27,7 @@ const DocumentRecord = v.object({
   ...RecordShape.entries,
   object: v.optional(v.custom<JsonObject>(isObject, 'must be an object')),
   /** What the baselines hold in place of each value under spec.env. */
-  tags: v.optional(v.array(v.tuple([v.string(), v.pipe(v.string(), v.regex(/^[\w-]{1,32}$/))])), []),
+  tags: v.optional(v.array(v.strictTuple([v.string(), v.pipe(v.string(), v.regex(/^[\w-]{1,32}$/))])), []),
 });
 const DocumentsRestore = v.strictObject({
   ...RestoreRequest.entries,
