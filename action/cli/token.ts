@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { secondsOf } from '../duration.ts';
 import {
   accessCommand,
   addGrantFlags,
@@ -12,8 +13,6 @@ import {
   type ServerFlags,
 } from './access-flags.ts';
 import { printNote } from './output.ts';
-
-const SECONDS_IN: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400 };
 
 export function register(program: Command): void {
   const token = program.command('token').description("create, list and revoke a Worker's tokens");
@@ -54,8 +53,7 @@ export function register(program: Command): void {
 }
 
 function seconds(duration: string): number {
-  const [, count, unit = ''] = /^([1-9]\d{0,5})([smhd])$/.exec(duration) ?? [];
-  const length = SECONDS_IN[unit];
+  const length = secondsOf(duration);
   if (!length) throw new InvalidArgumentError('It takes a whole number and one of s, m, h and d, such as 90d.');
-  return Number(count) * length;
+  return length;
 }

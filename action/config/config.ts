@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { ArgoCdOptions, FluxOptions, PlanOptions } from '../../shared/plan/options.ts';
 import type { Failure } from '../../shared/report/gate.ts';
 import { PathSet, pathPattern } from '../manifests/path-pattern.ts';
+import { secondsOf } from '../duration.ts';
 import type { ConfigFile, DeploymentEntry } from './schema.ts';
 
 /** `.fieldgate.yaml` with its paths made absolute, and the top level's settings folded into each target. */
@@ -126,9 +127,4 @@ function fluxOptions(entry: NonNullable<DeploymentEntry['flux']>): FluxOptions {
 
 function failuresOf(failOn: ConfigFile['fail-on']): Failure[] | undefined {
   return failOn === 'none' ? [] : typeof failOn === 'string' ? [failOn] : failOn;
-}
-
-function secondsOf(duration: string | undefined): number | undefined {
-  const unit = { s: 1, m: 60, h: 3600, d: 86_400 }[duration?.at(-1) ?? ''];
-  return duration && unit ? Number.parseInt(duration, 10) * unit : undefined;
 }

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { DEPLOYERS } from '../../shared/plan/options.ts';
 import { FAILURES } from '../../shared/report/gate.ts';
+import { DURATION } from '../duration.ts';
 
 // Descriptions are shown by editors, through the JSON Schema that scripts/generate-config-schema.ts writes.
 
@@ -21,7 +22,7 @@ const failOn = v.union(
 );
 const duration = v.pipe(
   v.string('must be a duration such as 90s, 15m, 2h or 1d'),
-  v.regex(/^[1-9]\d{0,5}[smhd]$/, 'must be a duration such as 90s, 15m, 2h or 1d'),
+  v.regex(DURATION, 'must be a duration such as 90s, 15m, 2h or 1d'),
 );
 const urlPrefix = v.pipe(
   v.string(),

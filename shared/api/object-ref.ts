@@ -53,3 +53,7 @@ export function refKey(ref: ObjectRef): string {
 export function describeRef({ kind, namespace, name }: { kind: string; namespace?: string; name: string }): string {
   return `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
 }
+
+export function namespaceRef(name: string): ObjectRef {
+  return { ...NAMESPACE, namespace: '', name };
+}

@@ -86,3 +86,8 @@ function scaleFieldsOf(scale: JsonObject | undefined): ScaleFields | undefined {
   const statusReplicas = keysAt('statusReplicasPath');
   return specReplicas && statusReplicas && { specReplicas, statusReplicas, selector: keysAt('labelSelectorPath') };
 }
+
+/** A custom type's entry in its CRD's `spec.versions`. */
+export function servedVersion({ definition, version }: ResourceType): JsonObject | undefined {
+  return objectsIn(definition, 'spec', 'versions').find(({ name }) => name === version);
+}

@@ -1,6 +1,6 @@
 import { type FieldError, fieldErrors } from '../api/status.ts';
 import { asList } from '../merge/shape.ts';
-import { equal, getIn, isObject, type Json, type JsonObject, listIn, objectsIn } from '../value/json.ts';
+import { equal, getIn, isNumber, isObject, type Json, type JsonObject, listIn, objectsIn } from '../value/json.ts';
 import { canonicalJson } from '../value/json-text.ts';
 import { mapKeyOf } from './extensions.ts';
 import { fitsFormat } from './formats.ts';
@@ -16,9 +16,6 @@ export function valueErrors(value: Json, old: Json | undefined, node: Structural
 
 /** The one CEL rule that needs no interpreter, and the most common: it makes a field immutable. */
 const UNCHANGING = /^\s*(self\s*==\s*oldSelf|oldSelf\s*==\s*self)\s*$/;
-
-const isNumber = (value: Json | undefined): value is number | bigint =>
-  typeof value === 'number' || typeof value === 'bigint';
 
 function typeOf(value: Json): string {
   if (value === null) return 'null';

@@ -72,11 +72,6 @@ export const portName = pattern(
   "must consist of lower case alphanumeric characters with single '-' between them, and contain at least one letter",
 );
 
-export function byteLength(text: string): number {
-  // oxlint-disable-next-line no-control-regex
-  return /^[\x00-\x7f]*$/.test(text) ? text.length : new TextEncoder().encode(text).length;
-}
-
 /** The name of a controller, such as `example.com/ingress`. */
 export const domainPrefixedPath: Format = (text) => {
   const [, domain] = /^([^/]+)\/[\w/\-.~%!$&'()*+,;=:]+$/.exec(text) ?? [];

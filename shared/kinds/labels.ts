@@ -1,5 +1,6 @@
+import { byteLength } from '../value/byte-length.ts';
 import type { Cursor } from './cursor.ts';
-import { byteLength, labelValue, qualifiedName } from './formats.ts';
+import { labelValue, qualifiedName } from './formats.ts';
 
 const ANNOTATION_BYTES = 256 * 1024;
 

@@ -1,4 +1,4 @@
-import { NAMESPACE, type ObjectRef, refKey, refOf, SECRET, sameKind } from '../api/object-ref.ts';
+import { namespaceRef, type ObjectRef, refKey, refOf, SECRET, sameKind } from '../api/object-ref.ts';
 import type { ResourceType } from '../api/resource-type.ts';
 import type { LiveSource, Lookup } from '../live/live-source.ts';
 import type { Manifest } from '../manifest/manifest.ts';
@@ -115,10 +115,6 @@ function groupByObject(placed: readonly Placed[]): Map<string, Placed[]> {
     else groups.set(key, [each]);
   }
   return groups;
-}
-
-function namespaceRef(name: string): ObjectRef {
-  return { ...NAMESPACE, namespace: '', name };
 }
 
 async function lookUp(entries: readonly Placed[], source: LiveSource): Promise<Map<string, Lookup>> {

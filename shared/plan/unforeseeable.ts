@@ -1,6 +1,6 @@
 import { CRD, sameKind } from '../api/object-ref.ts';
 import type { ResourceType } from '../api/resource-type.ts';
-import { convertsByWebhook } from '../custom/definition.ts';
+import { convertsByWebhook, servedVersion } from '../custom/definition.ts';
 import { itemsOf, memberOf, rootSchemaOf, type Structural } from '../custom/structural.ts';
 import { fieldPath } from '../fields/path.ts';
 import { pathOfKeys } from '../merge/place.ts';
@@ -23,7 +23,7 @@ export function unforeseeable({ type, lookup }: Surveyed, result: JsonObject | u
     return [...requestedAddresses(type, live, result), ...requestedFamilies(live, result)];
   if (sameKind(type, CRD) || type.group === 'admissionregistration.k8s.io') return newExpressions(live, result);
   const { definition } = type;
-  const version = objectsIn(definition, 'spec', 'versions').find(({ name }) => name === type.version);
+  const version = servedVersion(type);
   if (!definition || !version) return [];
 
   const warnings = celRules(type, rootSchemaOf(definition, version), live, result);

@@ -1,3 +1,5 @@
+import { byteLength } from '../value/byte-length.ts';
+
 /** Lines that open and close around parts, any of which can be left out. */
 export interface Block {
   readonly open?: string;
@@ -9,12 +11,6 @@ export interface Fitted {
   readonly text: string;
   /** Whether anything was left out. */
   readonly cut: boolean;
-}
-
-const encoder = new TextEncoder();
-
-export function byteLength(text: string): number {
-  return encoder.encode(text).length;
 }
 
 /** Writes a block in at most `maxBytes`, dropping from the end. What was opened is closed; an empty block vanishes. */

@@ -1,6 +1,7 @@
 import type { Report } from '../report/report.ts';
 import { type Fact, isCollision } from './findings.ts';
-import { type Block, byteLength, fit } from './fitting.ts';
+import { byteLength } from '../value/byte-length.ts';
+import { type Block, fit } from './fitting.ts';
 import {
   changedGroups,
   describePlace,

@@ -1,5 +1,5 @@
 import { decodeBase64, encodeBase64 } from '../value/base64.ts';
-import type { Json } from '../value/json.ts';
+import { isNumber, type Json } from '../value/json.ts';
 import { exactInteger } from '../value/json-text.ts';
 import { canonicalQuantity } from '../value/quantity.ts';
 import { OPAQUE, SCHEMALESS, type Schema } from './schema.ts';
@@ -31,7 +31,6 @@ function leaf(schema: Schema, expected: string, zero: Json, read: LeafType['read
 const isInt32 = (value: Json): boolean => typeof value === 'number' && (value | 0) === value;
 const isInt64 = (value: Json): boolean =>
   typeof value === 'bigint' || (typeof value === 'number' && Number.isInteger(value) && Math.abs(value) < 2 ** 63);
-const isNumber = (value: Json): value is number | bigint => typeof value === 'number' || typeof value === 'bigint';
 
 function readBytes(value: Json): string | undefined {
   const bytes = typeof value === 'string' ? decodeBase64(value) : undefined;

@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { Grant } from '../../shared/protocol/access.ts';
 import { ADMIN_TOKEN, newCluster, type TestWorker } from './worker.ts';
 
+export { widgetDefinition } from './widget.ts';
+
 export const APPLY = { 'content-type': 'application/apply-patch+yaml' };
 export const MERGE_PATCH = { 'content-type': 'application/merge-patch+json' };
 export const JSON_PATCH = { 'content-type': 'application/json-patch+json' };
@@ -68,23 +70,6 @@ export const core = (kind: string, namespace: string | undefined, name: string, 
   ...rest,
   metadata: { namespace, name, ...rest.metadata },
 });
-
-export function widgetDefinition(
-  openAPIV3Schema: object = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
-  version = {},
-) {
-  return {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: 'widgets.example.com' },
-    spec: {
-      group: 'example.com',
-      scope: 'Namespaced',
-      names: { kind: 'Widget', plural: 'widgets' },
-      versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema }, ...version }],
-    },
-  };
-}
 
 export const widget = (name: string, rest = {}) => ({
   apiVersion: 'example.com/v1',

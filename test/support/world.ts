@@ -7,6 +7,7 @@ import { clientSideApply } from '../../shared/patch/three-way.ts';
 import type { PlanOptions, Target } from '../../shared/plan/options.ts';
 import { plan } from '../../shared/plan/plan.ts';
 import type { ObjectReport } from '../../shared/report/report.ts';
+import { widgetDefinition as definitionWith } from './widget.ts';
 
 export const NOW = '2026-03-01T12:00:00Z';
 export const IMAGE = '.spec.template.spec.containers[name="app"].image';
@@ -46,18 +47,7 @@ export const widget = (spec: any, metadata = {}): any => ({
 });
 
 export function widgetDefinition(spec: any = { 'x-kubernetes-preserve-unknown-fields': true }): any {
-  const openAPIV3Schema = { type: 'object', properties: { spec: { type: 'object', ...spec } } };
-  return {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: 'widgets.example.com' },
-    spec: {
-      group: 'example.com',
-      scope: 'Namespaced',
-      names: { kind: 'Widget', plural: 'widgets' },
-      versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema } }],
-    },
-  };
+  return definitionWith({ type: 'object', properties: { spec: { type: 'object', ...spec } } });
 }
 
 export function withMetadata(object: any, { labels, annotations }: any): any {

@@ -1,8 +1,8 @@
 import { kindKey } from '../../shared/api/object-ref.ts';
 import type { ResourceType } from '../../shared/api/resource-type.ts';
+import { servedVersion } from '../../shared/custom/definition.ts';
 import { getIn, isObject, type Json, type JsonObject, objectIn, objectsIn, stringIn } from '../../shared/value/json.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';
-import { servedVersion } from './served-version.ts';
 
 /** One column of `kubectl get`. */
 export interface Column {

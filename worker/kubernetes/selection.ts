@@ -2,11 +2,11 @@ import { kindKey, refOf } from '../../shared/api/object-ref.ts';
 import type { ResourceType } from '../../shared/api/resource-type.ts';
 import { matchesLabels, parseFieldSelector, parseLabelSelector } from '../../shared/api/selector.ts';
 import { badRequest } from '../../shared/api/status.ts';
+import { servedVersion } from '../../shared/custom/definition.ts';
 import { getIn, type JsonObject, objectsIn, stringIn } from '../../shared/value/json.ts';
 import type { Caller } from '../access/caller.ts';
 import type { AppContext } from '../env.ts';
 import type { Selection } from '../store/records.ts';
-import { servedVersion } from './served-version.ts';
 import type { Target } from './target.ts';
 
 /** The part of a collection that a list, a watch or a delete is about. */

@@ -1,4 +1,4 @@
-import { CRD, NAMESPACE, type ObjectRef, SECRET, sameKind } from '../../shared/api/object-ref.ts';
+import { CRD, NAMESPACE, namespaceRef, type ObjectRef, SECRET, sameKind } from '../../shared/api/object-ref.ts';
 import type { ResourceType } from '../../shared/api/resource-type.ts';
 import { ApiError, badRequest } from '../../shared/api/status.ts';
 import { write } from '../../shared/api/write.ts';
@@ -11,7 +11,7 @@ import type { Env } from '../env.ts';
 import { CatalogClient } from './catalog-client.ts';
 import { BUILT_IN, type Definition, definitionIn, typesWith } from './defined-types.ts';
 import { secretMac } from './digests.ts';
-import { admitCreation, admitDeletion, namespaceRef, systemNamespace, withSystemNamespaces } from './namespaces.ts';
+import { admitCreation, admitDeletion, systemNamespace, withSystemNamespaces } from './namespaces.ts';
 import type { Found, Head, Presence, Selection } from './records.ts';
 import { requireMode } from './refusals.ts';
 import type { WriteAnswer } from './resource.ts';

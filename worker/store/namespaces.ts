@@ -1,4 +1,11 @@
-import { NAMESPACE, type ObjectRef, refOf, SYSTEM_NAMESPACES, sameKind } from '../../shared/api/object-ref.ts';
+import {
+  NAMESPACE,
+  namespaceRef,
+  type ObjectRef,
+  refOf,
+  SYSTEM_NAMESPACES,
+  sameKind,
+} from '../../shared/api/object-ref.ts';
 import type { ResourceType } from '../../shared/api/resource-type.ts';
 import { ApiError, forbidden, notFound } from '../../shared/api/status.ts';
 import type { Stamps } from '../../shared/api/write-request.ts';
@@ -8,10 +15,6 @@ import type { Found } from './records.ts';
 import { objectOf } from './state.ts';
 
 const NAMESPACES = { group: '', plural: 'namespaces' };
-
-export function namespaceRef(name: string): ObjectRef {
-  return { ...NAMESPACE, namespace: '', name };
-}
 
 /** What stands for one of the four Namespaces that always exist, until it is written. A write stamps it first. */
 export function systemNamespace(ref: ObjectRef, stamps?: Stamps): JsonObject | undefined {

@@ -1,9 +1,10 @@
 import type { Completion } from '../../schema/type-catalog.ts';
 import { decodeBase64, textToBase64 } from '../../value/base64.ts';
+import { byteLength } from '../../value/byte-length.ts';
 import { isObject, type JsonObject, objectIn, setOwn } from '../../value/json.ts';
 import type { Behaviour } from '../behaviour.ts';
 import { Cursor } from '../cursor.ts';
-import { byteLength, dataKey } from '../formats.ts';
+import { dataKey } from '../formats.ts';
 import { checkImmutable } from '../immutable.ts';
 
 const LARGEST = 1024 * 1024;
@@ -21,12 +22,15 @@ function checkKeys(map: Cursor): void {
   for (const entry of map.entries) entry.holding(entry.key).is(dataKey);
 }
 
-function checkSealed(object: Cursor, old: Cursor, undecoded: JsonObject, ...fields: string[]): void {
+/** The field, if it was sent as an empty map. The server tells that from a missing one, and stores none. */
+function ifSentEmpty(object: Cursor, undecoded: JsonObject, field: string): string | undefined {
+  return !object.has(field) && isObject(undecoded[field]) ? field : undefined;
+}
+
+function checkSealed(object: Cursor, old: Cursor, sentEmpty: string | undefined, ...fields: string[]): void {
   if (!old.get('immutable').isTrue) return;
   for (const field of ['immutable', ...fields]) {
-    // The server tells an empty map from a missing one, and stores none. Only a ConfigMap's `data` is never missing.
-    const isEmptyMap = !object.has(field) && isObject(undecoded[field]) && field === fields.at(-1);
-    if (isEmptyMap || !object.get(field).equals(old.get(field)))
+    if (field === sentEmpty || !object.get(field).equals(old.get(field)))
       object.get(field).forbidden('field is immutable when `immutable` is set');
   }
 }
@@ -40,7 +44,9 @@ export const configMap: Behaviour = {
       if (data.has(key)) data.entry(key).holding(key).invalid('duplicate of key present in binaryData');
     if (sum(data, byteLength) + sum(binary, decodedLength) > LARGEST) map.filedAt('[]').tooLong(LARGEST);
   },
-  checkUpdate: (map, old, undecoded) => checkSealed(map, old, undecoded, 'data', 'binaryData'),
+  // The server defaults a missing `data` to an empty map, so there the two are alike.
+  checkUpdate: (map, old, undecoded) =>
+    checkSealed(map, old, ifSentEmpty(map, undecoded, 'binaryData'), 'data', 'binaryData'),
 };
 
 export const completeSecret: Completion = (draft) => {
@@ -92,6 +98,6 @@ export const secret: Behaviour = {
   },
   checkUpdate(object, old, undecoded) {
     checkImmutable(object, old, 'type');
-    checkSealed(object, old, undecoded, 'data');
+    checkSealed(object, old, ifSentEmpty(object, undecoded, 'data'), 'data');
   },
 };

@@ -27,9 +27,9 @@ const storageClass: Behaviour = {
     checkUnique(terms);
     // The server takes an empty term for a repeat of the terms that it has not yet read.
     for (const term of terms) if (term.items.length === 0) term.duplicate();
-    for (const term of object.get('allowedTopologies').items) {
+    for (const term of terms) {
       const keys = new Set<string>();
-      for (const expression of term.get('matchLabelExpressions').items) {
+      for (const expression of term.items) {
         const values = new Set<string>();
         expression.get('key').is(qualifiedName);
         expression.get('key').uniqueIn(keys);

@@ -1,0 +1,16 @@
+export function widgetDefinition(
+  openAPIV3Schema: object = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
+  version = {},
+) {
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: 'widgets.example.com' },
+    spec: {
+      group: 'example.com',
+      scope: 'Namespaced',
+      names: { kind: 'Widget', plural: 'widgets' },
+      versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema }, ...version }],
+    },
+  };
+}
