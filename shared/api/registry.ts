@@ -1,8 +1,8 @@
-import { customKindOf, servedTypes } from '../custom/definition.ts';
+import { customKindOf, servedOn } from '../custom/definition.ts';
 import { type BuiltInKinds, NEWEST_KINDS } from '../kinds/built-in.ts';
 import type { JsonObject } from '../value/json.ts';
 import { type GroupKind, splitApiVersion } from '../meta/object-ref.ts';
-import type { KindRules, ResourceType } from '../schema/resource-type.ts';
+import type { ResourceType } from '../schema/resource-type.ts';
 
 /** The kinds that a cluster serves: the built-in ones, and those of its CRDs. Of two CRDs for a kind, the last counts. */
 export class Registry {
@@ -49,21 +49,10 @@ export class Registry {
       const builtIn = this.builtIn
         .typesOf(group)
         .filter((type) => !type.builtIn?.isUnknown || !defined?.has(type.kind));
-      const custom = [...(defined?.values() ?? [])].flatMap(servedTypes);
-      const { minor } = this.builtIn;
-      types = [...builtIn, ...(minor < 33 ? custom.map((type) => onOlderServer(type, minor)) : custom)];
+      const custom = [...(defined?.values() ?? [])].flatMap((crd) => servedOn(crd, this.builtIn.minor));
+      types = [...builtIn, ...custom];
       this.#groups.set(group, types);
     }
     return types;
   }
-}
-
-/** Before 1.33, a write to a custom object's status is refused for a fault that the stored status has too. */
-function onOlderServer(type: ResourceType, minor: number): ResourceType {
-  const { rules } = type;
-  const validate: KindRules['validate'] = (object, old, endpoint) => {
-    const unratcheted = endpoint === 'status' ? rules.validate(object, undefined, endpoint) : [];
-    return unratcheted.length > 0 ? unratcheted : rules.validate(object, old, endpoint);
-  };
-  return { ...type, minor, rules: { ...rules, validate } };
 }

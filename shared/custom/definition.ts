@@ -4,7 +4,7 @@ import { compareVersions } from '../meta/version.ts';
 import type { Schema } from '../schema/schema.ts';
 import { type JsonObject, listIn, objectIn, objectsIn, stringIn, withIn } from '../value/json.ts';
 import { mergeSchemaOf } from './merge-schema.ts';
-import { customRules } from './rules.ts';
+import { customRules, SAME_RULES_SINCE } from './rules.ts';
 import { rootSchemaOf } from './structural.ts';
 
 interface Version {
@@ -12,7 +12,7 @@ interface Version {
   readonly type: ResourceType;
 }
 
-const versionsByDefinition = new WeakMap<JsonObject, readonly Version[]>();
+const versionsByDefinition = new WeakMap<JsonObject, Map<number, readonly Version[]>>();
 
 export function customKindOf(definition: JsonObject): GroupKind {
   return {
@@ -33,26 +33,34 @@ export function withoutSchemas(definition: JsonObject): JsonObject {
 
 /** The preferred version comes first. */
 export function servedTypes(definition: JsonObject): ResourceType[] {
-  return versionsOf(definition).flatMap(({ served, type }) => (served ? [type] : []));
+  return servedOn(definition, SAME_RULES_SINCE);
+}
+
+/** The served types, with the rules of Kubernetes 1.`minor`. */
+export function servedOn(definition: JsonObject, minor: number): ResourceType[] {
+  return versionsOf(definition, Math.min(minor, SAME_RULES_SINCE)).flatMap(({ served, type }) =>
+    served ? [type] : [],
+  );
 }
 
 /** Also the versions that are no longer served, in which old owners may have written. */
 export function definedTypes(definition: JsonObject): ResourceType[] {
-  return versionsOf(definition).map(({ type }) => type);
+  return versionsOf(definition, SAME_RULES_SINCE).map(({ type }) => type);
 }
 
-function versionsOf(definition: JsonObject): readonly Version[] {
-  let versions = versionsByDefinition.get(definition);
+function versionsOf(definition: JsonObject, minor: number): readonly Version[] {
+  const byMinor = versionsByDefinition.get(definition) ?? new Map<number, readonly Version[]>();
+  let versions = byMinor.get(minor);
   if (!versions) {
     versions = objectsIn(definition, 'spec', 'versions')
-      .map((version) => ({ served: version.served === true, type: typeOf(definition, version) }))
+      .map((version) => ({ served: version.served === true, type: typeOf(definition, version, minor) }))
       .sort((a, b) => compareVersions(a.type.version, b.type.version));
-    versionsByDefinition.set(definition, versions);
+    versionsByDefinition.set(definition, byMinor.set(minor, versions));
   }
   return versions;
 }
 
-function typeOf(definition: JsonObject, entry: JsonObject): ResourceType {
+function typeOf(definition: JsonObject, entry: JsonObject, minor: number): ResourceType {
   const { group, kind } = customKindOf(definition);
   const names = objectIn(definition, 'spec', 'names');
   const textsIn = (key: string): string[] => listIn(names, key).filter((name) => typeof name === 'string');
@@ -81,7 +89,8 @@ function typeOf(definition: JsonObject, entry: JsonObject): ResourceType {
     get schema(): Schema {
       return (schema ??= mergeSchemaOf(root));
     },
-    rules: customRules({ ...facts, root, storageRoot }),
+    rules: customRules({ ...facts, root, storageRoot, minor }),
+    ...(minor < SAME_RULES_SINCE && { minor }),
     definition,
   };
 }

@@ -8,6 +8,9 @@ import { pruneObject } from './pruning.ts';
 import { propertyOf, type Structural } from './structural.ts';
 import { valueErrors } from './validation.ts';
 
+/** The minor version of Kubernetes from which on custom objects are validated alike. */
+export const SAME_RULES_SINCE = 33;
+
 /** What one version of a CRD says of its objects. */
 interface CustomVersion {
   readonly hasStatus: boolean;
@@ -15,6 +18,8 @@ interface CustomVersion {
   readonly root: Structural;
   /** The schema of the version that storage holds, which prunes and defaults too. */
   readonly storageRoot: Structural;
+  /** The minor version of the server. */
+  readonly minor: number;
 }
 
 export function customRules(version: CustomVersion): KindRules {
@@ -49,22 +54,27 @@ function validate(
   version: CustomVersion,
 ): FieldError[] {
   const { root, scale } = version;
-  const status = propertyOf(root, 'status');
   const errors =
     endpoint === 'main'
       ? [
           ...validateMetadata(objectIn(object, 'metadata') ?? {}, objectIn(old, 'metadata')),
           ...valueErrors(object, old, root, ''),
         ]
-      : status && object.status !== undefined
-        ? valueErrors(object.status, old && (old.status ?? null), status, 'status')
-        : [];
+      : statusErrors(object, old, version);
   const counts = scale
     ? endpoint === 'main'
       ? [scale.specReplicas, scale.statusReplicas]
       : [scale.statusReplicas]
     : [];
   return [...errors, ...extensionErrors(object, old, root), ...counts.flatMap((keys) => replicaErrors(object, keys))];
+}
+
+function statusErrors(object: JsonObject, old: JsonObject | undefined, { root, minor }: CustomVersion): FieldError[] {
+  const schema = propertyOf(root, 'status');
+  if (!schema || object.status === undefined) return [];
+  // Before 1.33, a fault is refused although the stored status has it too. 1.30 names fields from inside the status.
+  const excused = old && minor >= 33 ? (old.status ?? null) : undefined;
+  return valueErrors(object.status, excused, schema, minor >= 31 ? 'status' : '');
 }
 
 function replicaErrors(object: JsonObject, keys: readonly string[]): FieldError[] {

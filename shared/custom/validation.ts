@@ -21,6 +21,9 @@ export function valueErrors(value: Json, old: Json | undefined, node: Structural
 /** Steps for holding a value against one schema, and for each character of an error, which is kept. */
 const STEPS_TO = { check: 4, complain: 5 };
 
+/** The server's name for the field of an error that has none. */
+const NO_FIELD = '<nil>';
+
 function typeOf(value: Json): string {
   if (value === null) return 'null';
   if (Array.isArray(value)) return 'array';
@@ -48,7 +51,7 @@ class Validator {
     const [type, allowed] = [typeOf(value), typesAllowedBy(node)];
     if (allowed.length > 0 && !allowed.includes(type) && !(type === 'integer' && allowed.includes('number'))) {
       const why = `${path} in body must be of type ${allowed.join(',')}: "${type}"`;
-      this.#add(fieldErrors.wrongType(path, type, why));
+      this.#add(fieldErrors.wrongType(path || NO_FIELD, type, why));
       return;
     }
     this.#enum(value, node, path);
@@ -66,7 +69,7 @@ class Validator {
   }
 
   #fail(path: string, value: Json, why: string): void {
-    this.#add(fieldErrors.invalid(path || '<nil>', value, `${path} in body ${why}`.trim()));
+    this.#add(fieldErrors.invalid(path || NO_FIELD, value, `${path} in body ${why}`.trim()));
   }
 
   #enum(value: Json, node: Structural, path: string): void {
@@ -150,7 +153,7 @@ class Validator {
     const outcomesOf = (junctor: string): FieldError[][] => objectsIn(node, junctor).map(errorsUnder);
     // The server files these under no field, beside the errors of the alternative that came closest.
     const fail = (why: string, errors: readonly FieldError[] = []): void => {
-      for (const error of [fieldErrors.invalid('<nil>', '', `"${path}" must ${why}`), ...errors]) this.#add(error);
+      for (const error of [fieldErrors.invalid(NO_FIELD, '', `"${path}" must ${why}`), ...errors]) this.#add(error);
     };
     const closest = (outcomes: FieldError[][]): FieldError[] =>
       outcomes.reduce((best, errors) => (errors.length < best.length ? errors : best));

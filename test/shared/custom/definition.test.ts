@@ -126,5 +126,6 @@ test('a null status is refused once the object has a status, and before 1.33 alw
   const fresh = apply(crd, {}).object;
   expect(applyStatus(null, fresh)).not.toHaveProperty('status');
   expect(() => applyStatus(null, applyStatus({}, fresh))).toThrow('must be of type object');
-  expect(() => applyStatus(null, fresh, 32)).toThrow('must be of type object');
+  expect(() => applyStatus(null, fresh, 32)).toThrow('status: Invalid value: "null"');
+  expect(() => applyStatus(null, fresh, 30)).toThrow('<nil>: Invalid value: "null"');
 });
