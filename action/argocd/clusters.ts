@@ -4,7 +4,7 @@ import { textEntriesIn } from '../../shared/argocd/fields.ts';
 import type { Installation } from '../../shared/argocd/installation.ts';
 import type { LiveSource } from '../../shared/live/live-source.ts';
 import { LAST_APPLIED, refOf, SECRET } from '../../shared/meta/object-ref.ts';
-import { decodeBase64, textToBase64 } from '../../shared/text/base64.ts';
+import { base64ToText, textToBase64 } from '../../shared/text/base64.ts';
 import { type JsonObject, objectIn, stringIn, withIn } from '../../shared/value/json.ts';
 import { Refusal } from '../client/connection.ts';
 import type { ControllerContext } from '../gitops/controller.ts';
@@ -109,7 +109,7 @@ type Key = 'name' | 'server' | 'project';
 function clusterOf(secret: JsonObject, undigest: (key: Key, digest: string) => string | undefined): RegisteredCluster {
   const [name, server, project] = (['name', 'server', 'project'] as const).map((key) => {
     const stored = stringIn(secret, 'data', key) ?? '';
-    const text = stringIn(secret, 'stringData', key) ?? new TextDecoder().decode(decodeBase64(stored));
+    const text = stringIn(secret, 'stringData', key) ?? base64ToText(stored) ?? '';
     return DIGEST.test(text) ? undigest(key, stored) : text;
   });
   // kubectl's copy of the manifest holds the credentials.

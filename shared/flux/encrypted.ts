@@ -3,7 +3,7 @@ import type { Manifest, UnknownValue } from '../manifest/manifest.ts';
 import { type ManifestFile, ManifestError } from '../manifest/read-manifests.ts';
 import { describeRef, refOf } from '../meta/object-ref.ts';
 import { isSecret } from '../secret/digest.ts';
-import { decodeBase64 } from '../text/base64.ts';
+import { base64ToText } from '../text/base64.ts';
 import { isObject, type Json, objectIn, stringIn } from '../value/json.ts';
 import { SOPS_VALUE, scalarsIn } from './held-values.ts';
 import { NAME_HASH } from './inventory.ts';
@@ -44,9 +44,7 @@ function refuseEncrypted(encrypted: readonly Manifest[]): void {
 
 function holdsEncryptedFile({ object }: Manifest): boolean {
   if (!isSecret(object) || isEncrypted(object)) return false;
-  return scalarsIn(objectIn(object, 'data')).some((text) =>
-    new TextDecoder().decode(decodeBase64(text)).includes(SOPS_VALUE),
-  );
+  return scalarsIn(objectIn(object, 'data')).some((text) => base64ToText(text)?.includes(SOPS_VALUE));
 }
 
 function placesOf(names: ReadonlySet<string>, value: Json, at: UnknownValue['at']): UnknownValue[] {

@@ -4,7 +4,7 @@ import type { Lookup } from '../live/live-source.ts';
 import { isEncrypted } from '../manifest/classify.ts';
 import type { Manifest, UnknownValue } from '../manifest/manifest.ts';
 import { describeRef, type ObjectRef } from '../meta/object-ref.ts';
-import { decodeBase64 } from '../text/base64.ts';
+import { base64ToText } from '../text/base64.ts';
 import { sha256 } from '../text/sha256.ts';
 import { isObject, type Json, type JsonObject, objectIn } from '../value/json.ts';
 
@@ -51,10 +51,7 @@ function textsIn(object: JsonObject | undefined, isSecret: boolean): Map<string,
   const entries = (field: string): [string, string][] =>
     Object.entries(objectIn(object, field) ?? {}).map(([key, text]) => [key, scalarsIn(text).join()]);
   if (!isSecret) return new Map(entries('data'));
-  const decoded = entries('data').map(([key, text]): [string, string] => {
-    const bytes = decodeBase64(text);
-    return [key, bytes ? new TextDecoder().decode(bytes) : text];
-  });
+  const decoded = entries('data').map(([key, text]): [string, string] => [key, base64ToText(text) ?? text]);
   return new Map([...decoded, ...entries('stringData')]);
 }
 

@@ -1,7 +1,7 @@
 // A chart can print whatever it is given, in any encoding. So it never gets a Secret's value, only a stand-in that is
 // made from the value's place. A second render gets other stand-ins, and what differs came from a Secret.
 import { refOf, SECRET, sameKind } from '../meta/object-ref.ts';
-import { decodeBase64 } from '../text/base64.ts';
+import { base64ToText } from '../text/base64.ts';
 import { sha256 } from '../text/sha256.ts';
 import { isNumber, isObject, type Json, type JsonObject, objectIn, objectsIn, stringIn } from '../value/json.ts';
 
@@ -27,9 +27,14 @@ export function reusableValues(
   const isSecret = (object: JsonObject): boolean => sameKind(refOf(object), SECRET);
   const secrets = objects
     .filter(isSecret)
-    .flatMap(({ data, stringData }) => [...textsIn(data).map(decoded), ...textsIn(stringData)]);
+    .flatMap(({ data, stringData }) => [
+      ...textsIn(data).map((text) => base64ToText(text) ?? ''),
+      ...textsIn(stringData),
+    ]);
   const shown = objects.filter((object) => !isSecret(object)).flatMap(textsIn);
-  const templates = objectsIn(release, 'chart', 'templates').map((file) => decoded(stringIn(file, 'data') ?? ''));
+  const templates = objectsIn(release, 'chart', 'templates').map(
+    (file) => base64ToText(stringIn(file, 'data') ?? '') ?? '',
+  );
   const isOpen = (text: string): boolean => {
     const isShort = text.length < SHORTEST_SOUGHT;
     if (secrets.some((secret) => (isShort ? secret === text : secret.includes(text)))) return false;
@@ -54,8 +59,4 @@ export function reusableValues(
 function textsIn(value: Json | undefined): string[] {
   if (value === undefined || value === null) return [];
   return typeof value === 'object' ? Object.values(value).flatMap(textsIn) : [String(value)];
-}
-
-function decoded(base64: string): string {
-  return new TextDecoder().decode(decodeBase64(base64) ?? new Uint8Array());
 }

@@ -1,5 +1,5 @@
 import { LAST_APPLIED } from '../meta/object-ref.ts';
-import { decodeBase64, textToBase64 } from '../text/base64.ts';
+import { base64ToText, textToBase64 } from '../text/base64.ts';
 import { type Json, type JsonObject, objectIn } from '../value/json.ts';
 
 // Where tools copy a Secret's values into its annotations.
@@ -54,7 +54,7 @@ export function quotingAcross(versions: readonly (JsonObject | undefined)[]): Se
 function valuesOf(secret: JsonObject): string[] {
   const textsIn = (field: string): string[] =>
     Object.values(objectIn(secret, field) ?? {}).filter((value) => typeof value === 'string');
-  const decoded = textsIn('data').map((text) => new TextDecoder().decode(decodeBase64(text) ?? new Uint8Array()));
+  const decoded = textsIn('data').map((text) => base64ToText(text) ?? '');
   return [...decoded, ...textsIn('stringData')]
     .filter((text) => text.trim().length >= SHORTEST_TELLING)
     .slice(0, MOST_VALUES_SOUGHT);

@@ -16,6 +16,12 @@ export function decodeBase64(text: string): Uint8Array | undefined {
   return bytes;
 }
 
+/** Undefined if the text is not base64. */
+export function base64ToText(base64: string): string | undefined {
+  const bytes = decodeBase64(base64);
+  return bytes && new TextDecoder().decode(bytes);
+}
+
 export function textToBase64(text: string): string {
   return encodeBase64(new TextEncoder().encode(text));
 }
