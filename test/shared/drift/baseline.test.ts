@@ -18,6 +18,14 @@ describe.each(['standalone', 'sync'] as const)('baselines recorded by %s', (mode
     expect(web.report()).toMatchObject({ outcome: 'unchanged', drift: [] });
   });
 
+  it("does not take an object's own controller for its deployer", () => {
+    const web = new TrackedObject(webApp(), mode)
+      .apply('kubectl', webApp())
+      .patch('helm-controller', { metadata: { finalizers: ['example.com/uninstall'] } })
+      .patch('helm-controller', { status: { replicas: 2 } }, 'status');
+    expect(web.report({ fieldManager: undefined })).toMatchObject({ fieldManager: 'kubectl', drift: [] });
+  });
+
   it('names the editor, both values, and when the edit was first seen', () => {
     const web = deployed().patch('kubectl-edit', containerPatch({ image: 'nginx:fix' }));
     const firstSeen = web.now;
