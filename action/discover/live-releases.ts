@@ -1,3 +1,4 @@
+import { repositoryKey } from '../../shared/gitops/origin.ts';
 import { describeScope } from '../../shared/live/coverage.ts';
 import type { ParsedDocuments } from '../../shared/manifest/read-manifests.ts';
 import type { Release } from '../../shared/release/release.ts';
@@ -66,10 +67,20 @@ export async function addLiveReleases(context: LiveContext, selection: Selection
     open: (cluster) => sources.open(cluster === UNNAMED ? undefined : cluster, config.staleAfterSeconds),
     reaches: diff && (await reach(diff, workspace)),
   });
-  const roots = (await tree.declaredIn(homes)).filter(isOfRepository);
+  const declared = await tree.declaredIn(homes);
+  const roots = declared.filter(isOfRepository);
   const mayDeploy = roots.length > 0 && !diff?.files.every(isForPeople);
   if (roots.length > 0 || config.targets.length === 0) await noteGaps(tree, homes, mayDeploy, book);
-  if (roots.length === 0) return undefined;
+  if (roots.length === 0) {
+    // A fork, an SSH alias or the wrong base looks just like a repository that is deployed by other means.
+    if (declared.length > 0 && config.targets.length === 0 && !selection.onlyDeclared) {
+      const source = `the branch ${origin.branch} of ${repositoryKey(origin.url)}`;
+      selection.onNote?.(
+        `no Argo CD or Flux object deploys ${source}, so each manifest is checked on its own; if one should, compare its source with that`,
+      );
+    }
+    return undefined;
+  }
 
   const releases = await tree.walk(homes).finally(() => remoteTrees.close());
   for (const sides of releases.map(withoutPruningBehind)) {

@@ -86,6 +86,24 @@ test('says that an Application is synced by hand, and that the forecast prunes',
   expect(report.notes).toEqual([expect.stringContaining('Application argocd/web is synced by hand')]);
 });
 
+test.each([
+  [
+    'https://ada:password@git.example/ada/fork.git',
+    [expect.stringContaining('deploys the branch main of git.example/ada/fork,')],
+  ],
+  [URL, []],
+])('says so if no Application deploys the repository: %s', async (repository, expected) => {
+  const live = join(scratchFolder(), 'live.json');
+  writeFileSync(
+    live,
+    JSON.stringify({ kind: 'List', apiVersion: 'v1', items: [...INSTALLED, ...DEPLOYED, stored(web())] }),
+  );
+  const notes: string[] = [];
+  const onNote = (text: string) => void notes.push(text);
+  await check({ cwd: proposing({}, EDIT), paths: [], base: 'main', live, complete: true, repository, onNote });
+  expect(notes).toEqual(expected);
+});
+
 test('deletes what awaits pruning once the change turns pruning on', async () => {
   const off = web({ syncPolicy: { automated: {} } });
   const status = {
