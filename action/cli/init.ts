@@ -4,7 +4,7 @@ import type { InitOptions, InitResult } from '../commands/init.ts';
 import { ACTION_PLACEHOLDER } from '../init/workflows.ts';
 import { printNote } from './output.ts';
 
-type Flags = Omit<InitOptions, 'cwd'>;
+type Flags = Omit<InitOptions, 'cwd' | 'token' | 'onNote'>;
 
 export function register(program: Command): void {
   program
@@ -30,7 +30,12 @@ export function register(program: Command): void {
     )
     .action(async (flags: Flags) => {
       const { init } = await import('../commands/init.ts');
-      const result = await init({ ...flags, cwd: process.cwd() });
+      const result = await init({
+        ...flags,
+        cwd: process.cwd(),
+        token: process.env.FIELDGATE_TOKEN,
+        onNote: printNote,
+      });
       for (const problem of result.problems) printNote(`not read: ${problem}`);
       const lines = [
         ...findings(result),
@@ -51,7 +56,7 @@ function shaped(pattern: RegExp, form: string): (value: string) => string {
 
 function findings({ declaration, targets, files }: InitResult): string[] {
   const withoutTargets = declaration
-    ? `Found the ${declaration.kind} in ${declaration.file}. The cluster says what it deploys, so no configuration is needed.`
+    ? `Found the ${declaration}. The cluster says what it deploys, so no configuration is needed.`
     : 'Found no manifests. Every manifest that a pull request adds will be checked.';
   return [
     ...targets.map(
@@ -67,7 +72,9 @@ function nextSteps({ action, server }: Flags, { declaration }: InitResult): stri
   const url = server ?? 'URL';
   return [
     ...(declaration
-      ? [`Sync each cluster, the one in which Argo CD or Flux runs too: fieldgate sync --server ${url} --cluster NAME`]
+      ? [
+          `Sync each cluster, the one in which Argo CD or Flux runs too: fieldgate sync --kubeconfig FILE --server ${url} --cluster NAME`,
+        ]
       : [
           'Read .fieldgate.yaml. The names of clusters are guesses, and must be those given to fieldgate sync.',
           'If Argo CD or Flux deploys these paths, delete that file: the cluster says what they deploy.',

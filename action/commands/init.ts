@@ -1,23 +1,30 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
+import { describeRelease } from '../../shared/release/release.ts';
+import type { ReleaseId } from '../../shared/report/report.ts';
 import type { Json } from '../../shared/value/json.ts';
 import { stringifyYaml } from '../../shared/yaml/write.ts';
 import { CONFIG_FILE } from '../config/load-config.ts';
+import { discover } from '../discover/discover.ts';
 import { CONTROLLERS } from '../discover/live-releases.ts';
 import { findDeclaration } from '../init/gitops.ts';
 import { type Guess, type Guesses, guessTargets } from '../init/guess-targets.ts';
 import { checkWorkflow, driftWorkflow, recheckWorkflow, type WorkflowSettings } from '../init/workflows.ts';
 import { inWorkspace } from '../git/workspace.ts';
+import { withLiveSources } from '../live/sources.ts';
 
 export interface InitOptions extends WorkflowSettings {
   readonly cwd: string;
   /** For targets whose cluster the repository does not tell. */
   readonly cluster: string;
+  /** With `server`, lets the Worker's mirrors say whether Argo CD or Flux deploys the repository. */
+  readonly token?: string;
+  readonly onNote?: (text: string) => void;
 }
 
 export interface InitResult extends Guesses {
-  /** An object that shows that Argo CD or Flux deploys the repository. It then needs no configuration. */
-  readonly declaration?: { readonly file: string; readonly kind: string };
+  /** An object that shows that Argo CD or Flux deploys the repository, and where it is. No configuration is then needed. */
+  readonly declaration?: string;
   readonly files: { readonly path: string; readonly isWritten: boolean }[];
 }
 
@@ -26,7 +33,8 @@ export function init(options: InitOptions): Promise<InitResult> {
   return inWorkspace({ cwd: options.cwd, paths: [] }, async ({ root, head }) => {
     const visible = (await head.walk(root)).filter((file) => !/(?:^|[/\\])\./.test(relative(root, file)));
     const kinds = CONTROLLERS.map(({ kind }) => kind);
-    const declaration = await findDeclaration(head, visible, kinds);
+    const inFile = await findDeclaration(head, visible, kinds);
+    const declaration = inFile ? `${inFile.kind} in ${inFile.file}` : await findLiveRelease(options);
     const { targets: guesses, problems } = declaration
       ? { targets: [], problems: [] }
       : await guessTargets(head, root, visible);
@@ -40,6 +48,25 @@ export function init(options: InitOptions): Promise<InitResult> {
     const files = Object.entries(texts).map(([path, text]) => ({ path, isWritten: writeNew(join(root, path), text) }));
     return { declaration, targets, problems, files };
   });
+}
+
+/** Applications are often kept in another repository, and a guessed target would be used in their place. */
+async function findLiveRelease({ cwd, server, token, onNote }: InitOptions): Promise<string | undefined> {
+  if (!server || !token) return undefined;
+  const found: ReleaseId[] = [];
+  const selection = {
+    cwd,
+    server,
+    paths: [],
+    onlyDeclared: true,
+    onLiveRelease: (id: ReleaseId) => void found.push(id),
+  };
+  try {
+    await withLiveSources({ cwd, server, token }, (sources) => discover(selection, sources));
+  } catch (error) {
+    onNote?.(`the Worker did not tell whether Argo CD or Flux deploys this repository: ${(error as Error).message}`);
+  }
+  return found[0] && `${describeRelease(found[0])} in the Worker`;
 }
 
 function configText(targets: readonly Guess[], cluster: string): string {

@@ -1,11 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { parseConfig } from '../../../action/config/parse-config.ts';
+import { application } from '../../support/argocd.ts';
 import { fieldgate } from '../../support/cli.ts';
 import { type Files, Origin } from '../../support/origin.ts';
-import { BASE, LIVE_FILE, web } from '../../support/storefront.ts';
+import { BASE, LIVE_FILE, liveObjects, useMirror, web } from '../../support/storefront.ts';
 
 const CHART = {
   'chart/Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0\n',
@@ -97,6 +98,28 @@ test.each<[string, Files]>([
   expect(stdout).toContain(`Found the ${kind} in ${Object.keys(files)[0]}`);
   expect(stdout).toContain('Wrote .github/workflows/fieldgate.yml');
   expect(existsSync(join(folder, '.fieldgate.yaml'))).toBe(false);
+});
+
+describe('with a Worker', () => {
+  const mirror = useMirror();
+  const repoURL = 'https://git.example/shop/deploy.git';
+
+  test.each([
+    ['an Application deploys', repoURL, undefined, 'Found the Application argocd/shop in the Worker', false],
+    ['no Application deploys', 'https://git.example/shop/other.git', undefined, 'Found k8s', true],
+    ['it may not ask about', repoURL, 'wrong', 'the Worker did not tell', true],
+  ])('and a repository that %s', async (_, address, token, message, isConfigured) => {
+    await mirror.sync('prod', [...liveObjects(), application('shop', { source: { repoURL, path: 'k8s' } })]);
+    const origin = new Origin(BASE);
+    origin.git('remote', 'add', 'origin', address);
+    const { status, stdout, stderr } = await fieldgate(['init', '--server', mirror.inputs.server], {
+      cwd: origin.folder,
+      env: { FIELDGATE_TOKEN: token ?? mirror.inputs.token },
+    });
+    expect(status).toBe(0);
+    expect(stderr + stdout).toContain(message);
+    expect(existsSync(join(origin.folder, '.fieldgate.yaml'))).toBe(isConfigured);
+  });
 });
 
 test('names a manifest that it cannot read, and goes on', async () => {
