@@ -1,8 +1,8 @@
-// Walks through the main job with the built command line, on the cluster and the change in examples/demo.
+// Walks through the main job with the built command line, on the cluster and the repository in examples/demo.
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { cpSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -10,6 +10,9 @@ import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { runProgram } from '../action/run-program.ts';
 import { parseJson, stringifyJson } from '../shared/value/json-text.ts';
+
+const ORIGIN = 'https://git.example.com/shop/deploy.git';
+const HOT_FIX = 'nginx:1.27.1-hotfix';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const cli = resolve(root, process.argv[2] ?? 'dist/cli.js');
@@ -46,37 +49,57 @@ async function addressFrom(output: Readable): Promise<string> {
   throw new Error('the Worker did not start');
 }
 
-/** Commits the manifests as they were, and edits them. Gives the flags that compare the two, if there is a git. */
-async function proposeChange(): Promise<string[]> {
-  const git = async (...args: string[]): Promise<boolean> =>
-    (await runProgram('git', ['-c', 'user.name=demo', '-c', 'user.email=demo@example.com', ...args], { cwd, env }))
-      ?.status === 0;
-  cpSync(join(example, 'before'), join(cwd, 'k8s'), { recursive: true });
-  const hasBase = (await git('init')) && (await git('add', 'k8s')) && (await git('commit', '--message=Base'));
-  cpSync(join(example, 'after'), join(cwd, 'k8s'), { recursive: true });
-  if (!hasBase) console.log('\nThere is no git here, so the check has no base and shows no drift.');
-  return hasBase ? ['--base', 'HEAD'] : [];
+async function git(...args: string[]): Promise<string> {
+  const author = ['-c', 'user.name=demo', '-c', 'user.email=demo@example.com'];
+  const result = await runProgram('git', [...author, ...args], { cwd, env });
+  if (!result) throw new Error('it needs git, which is not on PATH');
+  if (result.status !== 0) throw new Error(`git ${args[0]} failed: ${result.stderr}`);
+  return result.stdout;
+}
+
+/** A clone of the team's repository, on a new branch. Its address is never contacted. */
+async function makeRepository(): Promise<void> {
+  cpSync(join(example, 'repository'), cwd, { recursive: true });
+  await git('init');
+  await git('checkout', '-b', 'main');
+  await git('remote', 'add', 'origin', ORIGIN);
+  await git('add', '.');
+  await git('commit', '--message=Deploy the storefront');
+  await git('checkout', '-b', 'winter-sale');
+}
+
+async function commitEdit(title: string, file: string, from: string, to: string): Promise<void> {
+  const path = join(cwd, file);
+  writeFileSync(path, readFileSync(path, 'utf8').replace(from, to));
+  step(title, 'git diff --unified=0');
+  process.stdout.write((await git('diff', '--unified=0')).replace(/^(?:diff|index) .*\n/gm, ''));
+  await git('commit', '--all', `--message=Edit ${file}`);
 }
 
 async function dryRun(server: string): Promise<void> {
-  const url = `${server}/clusters/prod/apis/apps/v1/namespaces/storefront/deployments/web?fieldManager=ci&dryRun=All`;
-  const body = readFileSync(join(cwd, 'k8s/web.yaml'), 'utf8').split('---')[0];
+  const object = `${server}/clusters/prod/apis/apps/v1/namespaces/storefront/deployments/web`;
+  const url = `${object}?fieldManager=argocd-controller&dryRun=All`;
+  const file = 'storefront/web.yaml';
   const headers = { Authorization: `Bearer ${token}`, 'Content-Type': 'application/apply-patch+yaml' };
   const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}`);
   const shown = lines.map((line) => `-H "${line.replace(token, '$FIELDGATE_TOKEN')}"`).join(' ');
   step(
-    "The Worker also answers the Kubernetes API's own dry run",
-    `sed '/---/,$d' k8s/web.yaml | curl -X PATCH --data-binary @- \\\n    ${shown} \\\n    '${url}'`,
+    'The Worker answers a dry run as the API server would: the image belongs to whoever hot-fixed it',
+    `curl -X PATCH --data-binary @${file} \\\n    ${shown} \\\n    '${url}'`,
   );
-  const args = ['-sS', '-X', 'PATCH', '--data-binary', '@-', ...lines.flatMap((line) => ['-H', line]), url];
+  const args = ['-sS', '-X', 'PATCH', '--data-binary', `@${file}`, ...lines.flatMap((line) => ['-H', line]), url];
   // Node sends the same request where curl is not installed.
   const answer =
-    (await runProgram('curl', args, { env, input: body }))?.stdout ??
-    (await (await fetch(url, { method: 'PATCH', headers, body })).text());
+    (await runProgram('curl', args, { cwd, env }))?.stdout ??
+    (await (await fetch(url, { method: 'PATCH', headers, body: readFileSync(join(cwd, file), 'utf8') })).text());
   console.log(stringifyJson(parseJson(answer), 2));
   if (!answer.includes('FieldManagerConflict')) throw new Error('the dry run did not report the conflict');
 }
 
+console.log(`Argo CD deploys the folder storefront/ of a repository that has no Fieldgate configuration.
+Last night, someone hot-fixed the cluster by hand:
+
+    kubectl -n storefront set image deployment/web web=${HOT_FIX}`);
 step('Start the Worker, in workerd on this machine', 'fieldgate serve --port 0');
 const worker = spawn(process.execPath, [cli, 'serve', '--port', '0', '--data', join(scratch, 'data')], {
   env,
@@ -91,30 +114,25 @@ process.stdout.on('error', () => worker.kill());
 
 try {
   const server = await addressFrom(worker.stdout);
-  const source = ['--server', server, '--cluster', 'prod'];
-  cpSync(join(example, 'cluster.json'), join(cwd, 'cluster.json'));
+  await makeRepository();
+  cpSync(join(example, 'cluster.json'), join(scratch, 'cluster.json'));
+  const sync = ['sync', '-f', '../cluster.json', '--complete', '--kube-version', '1.34'];
   await fieldgate(
-    'Sync a cluster in which someone has hot-fixed an image',
-    ['sync', '-f', 'cluster.json', '--complete', ...source],
+    'Copy a recording of that cluster to the Worker',
+    [...sync, '--server', server, '--cluster', 'prod'],
     0,
   );
-  const check = [
-    'check',
-    '-f',
-    'k8s',
-    ...(await proposeChange()),
-    ...source,
-    '--deployer',
-    'ssa',
-    '--field-manager',
-    'ci',
-  ];
+  await dryRun(server);
+
+  const check = ['check', '--base', 'main', '--server', server];
+  await commitEdit('A pull request changes only a banner', 'storefront/settings.yaml', 'Welcome', 'Winter sale');
   await fieldgate(
-    'Check a change. This is the comment that its pull request would get',
+    'Check it. Fieldgate finds the Application in the cluster, and this is its comment',
     [...check, '-o', 'markdown'],
     1,
   );
-  await dryRun(server);
+  await commitEdit('The author puts the hot-fix in git', 'storefront/web.yaml', 'nginx:1.27.0', HOT_FIX);
+  await fieldgate('Check it again, this time as text', check, 0);
 } catch (error) {
   console.error(`${workerLog}The demo failed: ${(error as Error).message}`);
   process.exitCode = 1;

@@ -1,4 +1,4 @@
-// Records a release's interface, and its reports on the demo's change, for test/action/released-interface.test.ts.
+// Records a release's interface, and its reports on the storefront's change, for test/action/released-interface.test.ts.
 //
 //   tsx scripts/write-interface.ts [FOLDER]     FOLDER is a built checkout of the release; the default is this one
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -27,10 +27,10 @@ try {
   const answer = await fetch(`${worker.url}/openapi.json`, { headers: { authorization: `Bearer ${TOKEN}` } });
   const openApi = (await answer.json()) as Json;
   const facts = await interfaceOf({ folder, cli: join(folder, 'dist/cli.js'), library, openApi });
-  const demo = (...path: string[]): string => join(folder, 'examples/demo', ...path);
+  const shop = (...path: string[]): string => join('test/fixtures/storefront', ...path);
   const filesIn = (name: string): Record<string, string> =>
-    Object.fromEntries(readdirSync(demo(name)).map((file) => [file, readFileSync(demo(name, file), 'utf8')]));
-  const [base, live] = [filesIn('before'), readFileSync(demo('cluster.json'), 'utf8')];
+    Object.fromEntries(readdirSync(shop(name)).map((file) => [file, readFileSync(shop(name, file), 'utf8')]));
+  const [base, live] = [filesIn('before'), readFileSync(shop('cluster.json'), 'utf8')];
   const input = {
     base,
     manifests: { ...base, ...filesIn('after') },

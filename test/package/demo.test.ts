@@ -1,28 +1,39 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { built, run, scratchFolder } from '../support/cli.ts';
-import { HOT_FIX } from '../support/storefront.ts';
 
-test.each([
-  ['with git and curl', process.env.PATH, true],
-  ['with only Node', '', false],
-])('%s, the demo syncs, prints the comment and a dry run, and leaves nothing behind', async (_, PATH, showsDrift) => {
-  const TMPDIR = scratchFolder();
-  const env = { PATH, TMPDIR, TSX_DISABLE_CACHE: '1' };
-  const { status, stdout, stderr } = await run(process.execPath, ['--import=tsx', 'scripts/demo.ts', built('cli.js')], {
-    env,
-  });
-  expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
-  for (const part of [
-    '4 stored',
-    '### ❌ Blocked: 1 conflict',
-    HOT_FIX,
-    'curl -X PATCH',
-    'Apply failed with 1 conflict',
-  ]) {
-    expect(stdout).toContain(part);
+async function demoWith(...programs: string[]) {
+  const [PATH, TMPDIR] = [scratchFolder(), scratchFolder()];
+  for (const program of programs) {
+    symlinkSync((await run('sh', ['-c', `command -v ${program}`])).stdout.trim(), join(PATH, program));
   }
-  expect(stdout.includes('(drifted)')).toBe(showsDrift);
-  await expect(fetch(`${/http:\/\/[\d.:]+/.exec(stdout)![0]}/healthz`)).rejects.toThrow();
+  const env = { PATH, TMPDIR, TSX_DISABLE_CACHE: '1' };
+  const result = await run(process.execPath, ['--import=tsx', 'scripts/demo.ts', built('cli.js')], { env });
+  await expect(fetch(`${/http:\/\/[\d.:]+/.exec(result.stdout)![0]}/healthz`)).rejects.toThrow();
   expect(readdirSync(TMPDIR)).toEqual([]);
+  return result;
+}
+
+/** The Worker's port, and so each link, and the age of the data differ from run to run. */
+const steady = (markdown: string) =>
+  markdown.replace(/\[([^\]]+)\]\(http[^)]+\)/g, '$1').replace(/\d+ seconds? ago/, 'a moment ago');
+
+test.each([[['git']], [['git', 'curl']]])(
+  "with only %j, the demo prints the README's comment, passes once the hot-fix is in git, and leaves nothing behind",
+  async (programs) => {
+    const { status, stdout, stderr } = await demoWith(...programs);
+    expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
+    expect(stdout).toContain('Apply failed with 1 conflict');
+    expect(stdout).toMatch(/^\$ fieldgate check --base main --server \S+ -o markdown$/m);
+    const quoted = readFileSync('README.md', 'utf8').match(/^>.*\n/gm)!;
+    const comment = quoted.map((line) => line.replace(/^> ?/, '')).join('');
+    expect(comment).toMatch(/Blocked: 1 overwrite[^]*Application argocd\/storefront[^]*undoes a live edit/);
+    expect(steady(stdout)).toContain(steady(comment));
+    expect(stdout).toMatch(/^Passed.*\n3 objects: 1 to update, 2 unchanged/m);
+  },
+);
+
+test('without git, the demo says that it needs it', async () => {
+  expect(await demoWith()).toMatchObject({ status: 1, stderr: expect.stringContaining('it needs git') });
 });

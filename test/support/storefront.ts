@@ -6,12 +6,12 @@ import { GitHubStandIn } from './github.ts';
 import { type Files, Origin } from './origin.ts';
 import { ADMIN_TOKEN, useWorker } from './worker.ts';
 
-// The demo's shop. Its cluster was recorded from a real API server, after someone had hot-fixed the image of `web`.
+// A small shop. Its cluster was recorded from a real API server, after someone had hot-fixed the image of `web`.
 
-const DEMO = resolve('examples/demo');
-const read = (path: string) => readFileSync(join(DEMO, path), 'utf8');
+const SHOP = resolve('test/fixtures/storefront');
+const read = (path: string) => readFileSync(join(SHOP, path), 'utf8');
 
-export const LIVE_FILE = join(DEMO, 'cluster.json');
+export const LIVE_FILE = join(SHOP, 'cluster.json');
 export const IMAGE = '.spec.template.spec.containers[name="web"].image';
 export const HOT_FIX = 'nginx:1.27.1-hotfix';
 export const QUEUE = read('before/queue.yaml');
