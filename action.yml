@@ -25,7 +25,7 @@ inputs:
   secrets:
     description: "`true` to sync Secrets too. The Worker keeps only digests of their values."
   paths:
-    description: Files, folders, globs, Kustomize overlays or Helm charts, one a line. Left out, the configuration's targets.
+    description: Files, folders, globs, Kustomize overlays or Helm charts, one a line. Left out, what the cluster's Argo CD and Flux objects and the configuration say.
   deployer:
     description: "`auto`, `ssa`, `kubectl`, `kubectl-client`, `helm`, `argocd`, `flux` or `fieldgate`."
   field-manager:
