@@ -1,11 +1,12 @@
-import { spawn } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer, request } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { freePort } from '../../../scripts/cluster/daemon.ts';
 import { scratchFolder } from '../../support/cli.ts';
-import { findTool } from '../../support/kube-apiserver.ts';
 import { writeFiles } from '../../support/origin.ts';
+import { startRegistry } from '../../support/registry.ts';
 import { serveFiles } from '../../support/renderers.ts';
 import { configMap } from '../../support/repository.ts';
 import { chartFile, HELM_VERSIONS, HelmRelease, useKube } from './release.ts';
@@ -48,27 +49,32 @@ async function chartRepository(release: HelmRelease) {
 
 async function registry(release: HelmRelease) {
   const { folder, archives } = await packages(release);
-  const address = `127.0.0.1:${await freePort()}`;
-  writeFileSync(join(folder, 'registry.yaml'), `version: 0.1\nstorage: {inmemory: {}}\nhttp: {addr: "${address}"}\n`);
-  const server = spawn(findTool('docker-registry'), ['serve', join(folder, 'registry.yaml')], {
-    stdio: ['ignore', 'pipe', 'ignore'],
-  });
-  onTestFinished(() => void server.kill());
-  let log = '';
-  server.stdout.on('data', (text) => (log += text));
-  await expect
-    .poll(
-      () =>
-        fetch(`http://${address}/v2/`).then(
-          ({ ok }) => ok,
-          () => false,
-        ),
-      { timeout: 30_000 },
-    )
-    .toBe(true);
+  const { address, downloads } = await startRegistry();
   for (const name of archives)
     await release.helm('push', '--plain-http', join(folder, name), `oci://${address}/charts`);
-  return { url: `oci://${address}/charts`, downloads: () => log.match(/"GET \S+\/blobs\//g) ?? [] };
+  return { url: `oci://${address}/charts`, downloads };
+}
+
+const LOGIN = { user: 'ci', password: 'open-sesame' };
+const BASIC = Buffer.from(`${LOGIN.user}:${LOGIN.password}`).toString('base64');
+
+/** The same source under another address, which asks for a login. */
+async function behindLogin(url: string) {
+  const { host } = new URL(url);
+  const server = createServer((asked, reply) => {
+    const { method, headers } = asked;
+    if (headers.authorization !== `Basic ${BASIC}`)
+      reply.writeHead(401, { 'www-authenticate': 'Basic realm="charts"' }).end();
+    else
+      asked.pipe(
+        request(`http://${host}${asked.url}`, { method, headers }, (answer) =>
+          answer.pipe(reply.writeHead(answer.statusCode!, answer.headers)),
+        ),
+      );
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => void server.close());
+  return url.replace(host, `127.0.0.1:${(server.address() as AddressInfo).port}`);
 }
 
 describe.each(HELM_VERSIONS)('Helm %i', (version) => {
@@ -95,6 +101,22 @@ describe.each(HELM_VERSIONS)('Helm %i', (version) => {
     expect(downloads()).toHaveLength(fetched);
     expect((await release.forecast(target('3.0.0'))).objects).toMatchObject([{ outcome: 'invalid' }]);
     expect(values(await release.agrees(target('^1.0.0'), '--version=^1.0.0'))).toEqual(['1.1.0-l']);
+  });
+
+  test.each([
+    ['a chart repository', chartRepository, (url: string) => ['repo', 'add', 'team', url]],
+    ['a registry', registry, (url: string) => ['registry', 'login', '--plain-http', new URL(url).host]],
+  ])("%s that asks for a login is read with the runner's own", async (_, serve, logIn) => {
+    const release = fresh();
+    const url = await behindLogin((await serve(release)).url);
+    await release.prepare(needs(url, '1.0.0'));
+    expect((await release.forecast(needs(url, '1.1.0'))).objects).toMatchObject([{ outcome: 'unknown' }]);
+    const login = [`--username=${LOGIN.user}`, `--password=${LOGIN.password}`];
+    expect(await release.helm(...logIn(url), ...login)).toMatchObject({ status: 0 });
+    const { objects, text } = await release.forecast();
+    expect(objects).toMatchObject([{ outcome: 'create', name: 'db' }]);
+    expect(text).toContain('1.1.0-s');
+    expect(text).not.toMatch(RegExp(`${LOGIN.password}|${BASIC}`));
   });
 
   test('a dependency is fetched from where the base commit has one, and from nowhere new', async () => {

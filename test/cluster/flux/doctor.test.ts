@@ -1,0 +1,33 @@
+import { expect, test } from 'vitest';
+import { fieldgate } from '../../support/cli.ts';
+import { Fleet, kustomization, URL } from '../../support/flux.ts';
+import { toolPath } from '../../support/kube-apiserver.ts';
+import { useRenderers } from '../../support/renderers.ts';
+import { useMirror } from '../../support/storefront.ts';
+import { core } from '../../support/world.ts';
+
+useRenderers();
+const mirror = useMirror();
+
+test('a variable from a Secret is no fault of the set-up, and no drift', async () => {
+  const postBuild = { substituteFrom: [{ kind: 'Secret', name: 'vars' }] };
+  const files = {
+    'cluster/web.yaml': kustomization('web', { postBuild }),
+    'web/map.yaml': core('ConfigMap', 'web', { data: { host: 'web.${DOMAIN}' } }),
+  };
+  const fleet = new Fleet(files, [core('Secret', 'vars', { stringData: { DOMAIN: 'hidden.example' } })]);
+  await fleet.deploy((text) => text.replace('${DOMAIN}', 'hidden.example'));
+  await mirror.sync('fleet', [...fleet.world.objects.values()]);
+  const { server, token } = mirror.inputs;
+  const ask = (command: string) =>
+    fieldgate([command, '--server', server, '--cluster', 'fleet', '--repository', URL], {
+      cwd: fleet.repository.folder,
+      env: { FIELDGATE_TOKEN: token, PATH: toolPath() },
+    });
+
+  const { stdout } = await ask('doctor');
+  expect(stdout).toMatch(/ok +fleet: Kustomization default\/web: 1 object/);
+  expect(stdout).toMatch(/ok +fleet: manifests: 2 objects, none unknown/);
+  expect(stdout).not.toContain('hidden.example');
+  expect(await ask('drift')).toMatchObject({ status: 0 });
+});
