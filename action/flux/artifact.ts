@@ -24,8 +24,12 @@ export interface Copy {
   readonly takes?: (path: string) => boolean;
 }
 
-/** A folder of a repository, less what its `.sourceignore` files and the source's own `ignore` leave out. */
-export function checkout(tree: Tree, root: string, ignore = ''): Artifact {
+/**
+ * A folder of a repository, less what its `.sourceignore` files and the source's own `ignore` leave out. With `sparse`,
+ * only those folders of it are checked out.
+ */
+export function checkout(tree: Tree, root: string, ignore = '', sparse: readonly string[] = []): Artifact {
+  const tops = sparse.length > 0 ? sparse.map((folder) => join(root, join('/', folder), '.')) : [root];
   const stepsTo = (path: string): string[] => relative(root, path).split(sep).filter(Boolean);
   const last = patternsIn(ignore);
   const known = new Map<string, Promise<IgnorePattern[]>>();
@@ -44,7 +48,8 @@ export function checkout(tree: Tree, root: string, ignore = ''): Artifact {
     tree,
     root,
     keeps: async (file) =>
-      isWithin(root, file) && !isIgnored([...(await patternsFor(dirname(file))), ...last], stepsTo(file)),
+      tops.some((top) => isWithin(top, file)) &&
+      !isIgnored([...(await patternsFor(dirname(file))), ...last], stepsTo(file)),
     origins: (path) => [path],
   };
 }

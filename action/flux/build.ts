@@ -1,5 +1,6 @@
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { withSpecEdits } from '../../shared/flux/build-edits.ts';
+import type { ControllerFlags } from '../../shared/flux/controller-flags.ts';
 import { IGNORE_FILE } from '../../shared/flux/source-ignore.ts';
 import type { Manifest } from '../../shared/manifest/manifest.ts';
 import type { ManifestFile } from '../../shared/manifest/read-manifests.ts';
@@ -47,7 +48,7 @@ export class Build {
     return inputs;
   }
 
-  async run(context: ControllerContext): Promise<ManifestFile> {
+  async run(context: ControllerContext, { refusesRemoteBases }: ControllerFlags): Promise<ManifestFile> {
     const { config, parsed } = context;
     const { tree } = this.artifact;
     const overlay = await this.#read();
@@ -55,6 +56,9 @@ export class Build {
       if (!(await tree.has(file)) || (await this.artifact.keeps(file))) continue;
       if (file !== overlay.file) throw tree.error(file, "the build needs this file, and Flux's source leaves it out");
     }
+    const [remote] = overlay.remotes;
+    if (remote && refusesRemoteBases)
+      throw tree.error(remote.file, 'it has a remote base, and Flux runs with --no-remote-bases');
     const trusted = [...context.trusted, ...(overlay.remotes.length > 0 ? await this.#remotesAtBase(context) : [])];
     const { renderOverlay } = await import('../kustomize/render-overlay.ts');
     const settings = {

@@ -11,7 +11,7 @@ import { readChart } from '../helm/chart.ts';
 import type { ChartContext, ChartRequest, RemoteChart } from '../helm/request.ts';
 import type { Artifact } from './artifact.ts';
 import { pathIn } from './build.ts';
-import { controllerFlags } from './common.ts';
+import { controllerFlags, EXACT_VERSION, isAsDeployed, trustedPart } from './common.ts';
 import { artifactFolder, sourceObject, sourceOf, withoutSource } from './source.ts';
 
 export interface ChartSource {
@@ -39,8 +39,6 @@ interface Wanted {
   /** Of the HelmChart. With values files, it is part of the chart's version. */
   generation(): Promise<string | undefined>;
 }
-
-const EXACT_VERSION = /^v?\d+\.\d+\.\d+(?:[-+_][\w.+-]*)?$/;
 
 export async function chartSourceOf(release: JsonObject, context: ControllerContext): Promise<ChartSource> {
   const { namespace, name } = refOf(release);
@@ -140,13 +138,19 @@ function ociChart(release: JsonObject, ref: ObjectRef, spec: JsonObject, context
   const version = range || tag || 'latest';
   const deployed =
     isAsDeployed(context) && !EXACT_VERSION.test(version) ? lastRevisionOf(release)?.ociDigest : undefined;
-  const remote = { repository, version, digest: digest || deployed, plainHttp: spec.insecure === true };
+  const named = { repository, version, isTag: !range, digest: digest || deployed, plainHttp: spec.insecure === true };
   return {
     settings: [repository, digest || version, filter ?? null],
     remotes: [trustedPart(repository)],
     async open(chartContext) {
-      if (filter && range && !remote.digest)
-        throw new CannotRender(`${describeRef(ref)} has a semverFilter, which Fieldgate does not apply`);
+      const isOpen = Boolean(range) && !named.digest;
+      const newest = isOpen ? await (await import('./oci.ts')).tagInRange(spec, chartContext) : undefined;
+      if (isOpen && filter && !newest)
+        throw new CannotRender(
+          `no tag that can be listed without a login fits the semverFilter of ${describeRef(ref)}`,
+        );
+      // Where the tags need a login, Helm has to follow the range.
+      const remote = newest ? { ...named, version: newest.replace('_', '+'), isTag: true } : named;
       const chart = await fetched(remote, chartContext);
       const { tracksDigests } = await controllerFlags('helm', context);
       const suffix = tracksDigests ? chart.digest.replace(/.*:/, '').slice(0, 12) : undefined;
@@ -211,16 +215,6 @@ async function chartInFiles(chart: Wanted, context: ControllerContext): Promise<
       };
     },
   };
-}
-
-/** The base of a change, and a drift run, are about the version that a range led to, not about a newer one. */
-function isAsDeployed({ side, trees }: ControllerContext): boolean {
-  return side === 'base' || !trees.base;
-}
-
-/** A registry is trusted as a whole, and a chart repository by its address. */
-export function trustedPart(url: string): string {
-  return /^oci:\/\/[^/]+/.exec(url)?.[0] ?? url;
 }
 
 async function fetched(chart: RemoteChart, context: ChartContext): Promise<{ version: string; digest: string }> {

@@ -1,11 +1,14 @@
 // What kustomize-controller and helm-controller do alike.
 import { type ControllerFlags, flagsOf } from '../../shared/flux/controller-flags.ts';
 import { dependenciesOf } from '../../shared/flux/spec.ts';
-import { describeRef, refOf } from '../../shared/meta/object-ref.ts';
+import { describeRef, type ObjectRef, refKey, refOf } from '../../shared/meta/object-ref.ts';
 import { describeRelease } from '../../shared/release/release.ts';
 import type { Unchecked } from '../../shared/report/report.ts';
 import { type JsonObject, stringIn } from '../../shared/value/json.ts';
 import type { ControllerContext, DeclaredRelease } from '../gitops/controller.ts';
+
+/** A version, as a tag may spell it. */
+export const EXACT_VERSION = /^v?\d+\.\d+\.\d+(?:[-+_][\w.+-]*)?$/;
 
 /** The flags of a controller where Flux is usually installed, and the managers that the configuration adds. */
 export async function controllerFlags(
@@ -30,15 +33,37 @@ export function destinationOf(spec: JsonObject, { cluster, config }: ControllerC
   return name === undefined ? cluster : (config.destinations.get(name) ?? name);
 }
 
-/** A note for each entry of `dependsOn` that names nothing, and so is waited for without end. */
-export async function missingDependencies(object: JsonObject, context: ControllerContext): Promise<Unchecked[]> {
+/** The base of a change, and a drift run, are about the version that a range led to, not about a newer one. */
+export function isAsDeployed({ side, trees }: ControllerContext): boolean {
+  return side === 'base' || !trees.base;
+}
+
+/** A registry is trusted as a whole, and a chart repository by its address. */
+export function trustedPart(url: string): string {
+  return /^oci:\/\/[^/]+/.exec(url)?.[0] ?? url;
+}
+
+/** A note for each entry of `dependsOn` that names nothing, or leads back to the object. */
+export async function endlessWaits(object: JsonObject, context: ControllerContext): Promise<Unchecked[]> {
   const notes: Unchecked[] = [];
+  const own = refOf(object);
   for (const ref of dependenciesOf(object)) {
-    if ((await context.get(ref)).state !== 'absent') continue;
-    const message = `${describeRef(refOf(object))} depends on ${describeRef(ref)}, which does not exist. Flux deploys none of it until that is ready.`;
+    const isMissing = (await context.get(ref)).state === 'absent';
+    if (!isMissing && !(await waitsFor(ref, own, context))) continue;
+    const why = isMissing ? 'does not exist' : 'waits for it in turn';
+    const message = `${describeRef(own)} depends on ${describeRef(ref)}, which ${why}. Flux deploys none of it until that is ready.`;
     notes.push({ code: 'release-waits', message });
   }
   return notes;
+}
+
+async function waitsFor(start: ObjectRef, wanted: ObjectRef, context: ControllerContext): Promise<boolean> {
+  const reached = new Map([[refKey(start), start]]);
+  for (const ref of reached.values()) {
+    const found = await context.get(ref);
+    if (found.state === 'present') for (const next of dependenciesOf(found.object)) reached.set(refKey(next), next);
+  }
+  return reached.has(refKey(wanted));
 }
 
 /** What a suspended object declares: it deploys nothing and prunes nothing, even when it is deleted. */

@@ -1,7 +1,8 @@
 import { lastRevisionOf, optionsOf, reinstalls, targetOf } from '../../shared/flux/helm-release.ts';
 import { inventoryOf } from '../../shared/flux/inventory.ts';
 import { HELM_GROUP } from '../../shared/flux/references.ts';
-import { dependenciesOf, fieldsIn, parentOf, releaseIdOf } from '../../shared/flux/spec.ts';
+import { crossNamespaceRefusal, dependenciesOf, fieldsIn, parentOf, releaseIdOf } from '../../shared/flux/spec.ts';
+import { ManifestError } from '../../shared/manifest/read-manifests.ts';
 import { describeRef, refOf } from '../../shared/meta/object-ref.ts';
 import { getIn, isEmpty, objectIn, objectsIn } from '../../shared/value/json.ts';
 import type { Controller, DeclaredRelease } from '../gitops/controller.ts';
@@ -20,7 +21,8 @@ export const helmReleases: Controller = {
     const references = await referencesOf(objectsIn(spec, 'valuesFrom'), ref.namespace, context);
     const rendered = context.rendered(ref);
     const own = rendered?.manifest;
-    const { overrideManagers } = await controllerFlags('helm', context);
+    const flags = await controllerFlags('helm', context);
+    const refusal = flags.staysInNamespace ? crossNamespaceRefusal(object) : undefined;
     const parent = rendered && parentOf(object);
     const values = objectIn(spec, 'values') ?? {};
 
@@ -31,16 +33,13 @@ export const helmReleases: Controller = {
     );
     const release: DeclaredRelease = {
       id: releaseIdOf(ref),
-      options: optionsOf(object, {
-        overrideManagers,
-        reinstalls: context.side === 'head' && reinstalls(object, chart.name),
-      }),
+      options: optionsOf(object, context.side === 'head' && reinstalls(object, chart.name), flags),
       compared: {},
       after: [...dependenciesOf(object).map(releaseIdOf), ...(parent ? [parent] : [])],
       destination: destinationOf(spec, context),
       settings: [
         { ...targetOf(object) },
-        chart.settings,
+        refusal ?? chart.settings,
         [isEmpty(values) ? null : values, references.settings, own?.unknownValues?.map(({ from = '' }) => from) ?? []],
         fieldsIn(spec, ['postRenderers', 'commonMetadata']),
         Boolean(corrects && !corrected),
@@ -58,6 +57,7 @@ export const helmReleases: Controller = {
       uninstalls: true,
       standIn: (reason) => ({ code: 'release-unrendered', message: `${describeRef(ref)}: ${reason}` }),
       async render() {
+        if (refusal) throw new ManifestError(refusal, own?.file);
         const { renderHelmRelease } = await import('./render-release.ts');
         return renderHelmRelease({ object, own, chart, references, release }, context);
       },

@@ -6,6 +6,7 @@ import { postBuild } from '../../shared/flux/post-build.ts';
 import { sparedBy } from '../../shared/flux/pruning.ts';
 import { KUSTOMIZE_GROUP, refIn, SOURCE_GROUP } from '../../shared/flux/references.ts';
 import {
+  crossNamespaceRefusal,
   dependenciesOf,
   fieldsIn,
   identityOf,
@@ -15,7 +16,7 @@ import {
   withOwnerMetadata,
 } from '../../shared/flux/spec.ts';
 import type { Manifest } from '../../shared/manifest/manifest.ts';
-import type { ManifestFile } from '../../shared/manifest/read-manifests.ts';
+import { ManifestError, type ManifestFile } from '../../shared/manifest/read-manifests.ts';
 import { refOf } from '../../shared/meta/object-ref.ts';
 import type { Rendering } from '../../shared/release/release.ts';
 import { renderingOf } from '../../shared/release/rendering.ts';
@@ -24,7 +25,7 @@ import { CannotRender } from '../files/cannot-render.ts';
 import type { Controller, DeclaredRelease } from '../gitops/controller.ts';
 import { Inputs } from '../gitops/inputs.ts';
 import { Build } from './build.ts';
-import { controllerFlags, destinationOf, missingDependencies, suspended } from './common.ts';
+import { controllerFlags, destinationOf, endlessWaits, suspended } from './common.ts';
 import { type References, referencesOf } from './references.ts';
 import { sourceOf } from './source.ts';
 
@@ -41,8 +42,10 @@ export const kustomizations: Controller = {
     const own = context.rendered(ref)?.manifest;
     const isLost = own?.unknownValues?.some(({ at }) => /^spec\/(?:path|components|sourceRef)/.test(at.join('/')));
     const build = source.own && new Build(source.own, spec);
-    const waits = await missingDependencies(object, context);
-    const { overrideManagers, isStrict } = await controllerFlags('kustomize', context);
+    const waits = await endlessWaits(object, context);
+    const flags = await controllerFlags('kustomize', context);
+    const { overrideManagers, isStrict } = flags;
+    const refusal = flags.staysInNamespace ? crossNamespaceRefusal(object) : undefined;
     // One that is live builds each new commit by itself.
     const parent = getIn(object, 'metadata', 'uid') ? undefined : parentOf(object);
     const policy = stringIn(spec, 'deletionPolicy') ?? 'MirrorPrune';
@@ -54,7 +57,7 @@ export const kustomizations: Controller = {
         deployer: 'flux',
         release: ref.name,
         prune: spec.prune === true,
-        identity: identityOf(object),
+        identity: identityOf(object, flags.defaultAccount),
         flux: {
           controller: 'kustomize',
           namespace: ref.namespace,
@@ -67,7 +70,7 @@ export const kustomizations: Controller = {
       destination: destinationOf(spec, context),
       settings: [
         fieldsIn(spec, RENDERED_FIELDS),
-        source.settings,
+        refusal ?? source.settings,
         [substitute, substituteStrategy === 'Always', references.settings],
         [own?.unknownValues?.map(({ from = '' }) => from) ?? [], waits.length],
       ],
@@ -82,9 +85,10 @@ export const kustomizations: Controller = {
         message: `Kustomization ${ref.namespace}/${ref.name}: ${reason}`,
       }),
       async render() {
+        if (refusal) throw new ManifestError(refusal, own?.file);
         if (isLost) throw new CannotRender('what it builds depends on a variable that is not known');
         const artifact = await source.open();
-        const built = await (artifact === build?.artifact ? build : new Build(artifact, spec)).run(context);
+        const built = await (artifact === build?.artifact ? build : new Build(artifact, spec)).run(context, flags);
         const rendering = await finished(built, object, { references, isStrict, own });
         return { ...rendering, unchecked: [...waits, ...(rendering.unchecked ?? [])] };
       },

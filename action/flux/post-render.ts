@@ -1,11 +1,11 @@
-import { basename, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Manifest } from '../../shared/manifest/manifest.ts';
 import { ManifestError } from '../../shared/manifest/read-manifests.ts';
 import { kindKey, refKey, refOf } from '../../shared/meta/object-ref.ts';
 import { type JsonObject, listIn, objectIn } from '../../shared/value/json.ts';
 import { stringifyYaml } from '../../shared/yaml/write.ts';
 import { CannotRender } from '../files/cannot-render.ts';
-import { Tree } from '../files/tree.ts';
+import { memoryTree } from '../files/memory-tree.ts';
 import { readOverlay } from '../kustomize/overlay.ts';
 import { renderOverlay } from '../kustomize/render-overlay.ts';
 
@@ -27,7 +27,8 @@ export async function postRendered(
 }
 
 async function kustomized(manifests: readonly Manifest[], edits: JsonObject): Promise<Manifest[]> {
-  const tree = treeOf(manifests.map(({ object }) => stringifyYaml(object)).join('---\n'));
+  const input = manifests.map(({ object }) => stringifyYaml(object)).join('---\n');
+  const tree = memoryTree(FOLDER, new Map([[INPUT, Buffer.from(input)]]));
   const overlay = await readOverlay(tree, join(FOLDER, 'kustomization.yaml'), () => ({ resources: [INPUT], ...edits }));
   try {
     const settings = { options: {}, remoteSources: [], parsed: new Map() };
@@ -51,15 +52,4 @@ function inPlaceOf(given: readonly Manifest[], made: readonly Manifest[]): Manif
     return twin ? [{ ...manifest, object: twin.object }] : [];
   });
   return [...placed, ...renamed.map(({ object }) => ({ object }))];
-}
-
-function treeOf(input: string): Tree {
-  const storage = {
-    typeOf: async (path: string) =>
-      path === FOLDER ? ('folder' as const) : path === join(FOLDER, INPUT) ? ('file' as const) : undefined,
-    list: async () => [INPUT],
-    read: async () => new TextEncoder().encode(input),
-    linkTarget: async (path: string) => path,
-  };
-  return new Tree(storage, { root: FOLDER, isRepository: true, nameOf: (path) => basename(path) });
 }

@@ -14,8 +14,8 @@ import { CannotRender } from '../files/cannot-render.ts';
 import type { ControllerContext, DeclaredRelease } from '../gitops/controller.ts';
 import { renderChart } from '../helm/render-chart.ts';
 import type { ChartRequest } from '../helm/request.ts';
-import { type ChartSource, trustedPart } from './chart.ts';
-import { missingDependencies } from './common.ts';
+import type { ChartSource } from './chart.ts';
+import { endlessWaits, trustedPart } from './common.ts';
 import { postRendered } from './post-render.ts';
 import type { References } from './references.ts';
 
@@ -78,7 +78,7 @@ export async function renderHelmRelease(subject: HelmRelease, context: Controlle
     ...rendering,
     manifests: rendering.manifests.map((each) => marked(withOwnerMetadata(each, refOf(object), undefined))),
     inventory: inventory && (await withoutLooseCrds(inventory, rendering.manifests, live)).map(marked),
-    unchecked: [...(await missingDependencies(object, context)), ...notes, ...(rendering.unchecked ?? [])],
+    unchecked: [...(await endlessWaits(object, context)), ...notes, ...(rendering.unchecked ?? [])],
   };
 }
 

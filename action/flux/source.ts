@@ -1,14 +1,25 @@
 import { basename, join } from 'node:path';
 import picomatch from 'picomatch';
 import { refIn, SOURCE_GROUP } from '../../shared/flux/references.ts';
+import { fieldsIn } from '../../shared/flux/spec.ts';
 import { follows, repositoryKey } from '../../shared/gitops/origin.ts';
 import type { Lookup } from '../../shared/live/live-source.ts';
 import { ManifestError } from '../../shared/manifest/read-manifests.ts';
 import { describeRef, type ObjectRef, refOf } from '../../shared/meta/object-ref.ts';
-import { getIn, type Json, type JsonObject, listIn, objectIn, objectsIn, stringIn } from '../../shared/value/json.ts';
+import {
+  getIn,
+  type Json,
+  type JsonObject,
+  listIn,
+  objectIn,
+  objectsIn,
+  stringIn,
+  stringsIn,
+} from '../../shared/value/json.ts';
 import { CannotRender } from '../files/cannot-render.ts';
 import type { ControllerContext } from '../gitops/controller.ts';
 import { type Artifact, type Copy, checkout, composed } from './artifact.ts';
+import { EXACT_VERSION, isAsDeployed, trustedPart } from './common.ts';
 
 /** What a `sourceRef` leads to. */
 export interface Source {
@@ -26,6 +37,7 @@ export interface Source {
 const GENERATOR = { group: 'source.extensions.fluxcd.io', kind: 'ArtifactGenerator' };
 /** Sources can include one another, even in a circle. */
 const DEEPEST = 5;
+const SUSPENDED = 'its source is suspended, and stays at an earlier revision';
 
 /** A source object. Its whole kind is listed, since a cluster may have one for each release. */
 export async function sourceObject(ref: ObjectRef, context: ControllerContext): Promise<Lookup> {
@@ -54,14 +66,37 @@ export async function sourceOf(ref: ObjectRef, context: ControllerContext, depth
   const spec = objectIn(found.object, 'spec') ?? {};
   if (ref.kind === 'GitRepository' && depth < DEEPEST)
     return withIncludes(gitSource(spec, context), found.object, context, depth);
-  const folder = ref.kind === 'OCIRepository' ? artifactFolder(spec, context) : undefined;
-  if (folder !== undefined)
-    return ownSource(checkout(context.tree, folder, stringIn(spec, 'ignore')), [folder, spec.ignore ?? null]);
-  const remedy =
-    ref.kind === 'OCIRepository' ? '. If CI builds it from this repository, list it under "artifacts"' : '';
-  const problem = `its source is ${describeRef(ref)}, whose content Fieldgate does not fetch${remedy}`;
+  if (ref.kind === 'OCIRepository') return ociSource(found.object, context);
+  const problem = `its source is ${describeRef(ref)}, whose content Fieldgate does not fetch`;
   const { url = null, ref: revision = null, bucketName = null, prefix = null } = spec;
   return { ...unavailable(new CannotRender(problem)), settings: [problem, url, revision, bucketName, prefix] };
+}
+
+function ociSource(object: JsonObject, context: ControllerContext): Source {
+  const spec = objectIn(object, 'spec') ?? {};
+  const folder = artifactFolder(spec, context);
+  if (folder !== undefined)
+    return ownSource(checkout(context.tree, folder, stringIn(spec, 'ignore')), [folder, spec.ignore ?? null]);
+  const [digest, range, tag] = ['digest', 'semver', 'tag'].map((key) => stringIn(spec, 'ref', key));
+  const failure = (why: string): CannotRender =>
+    new CannotRender(
+      `its source, ${describeRef(refOf(object))}, ${why}. If CI builds it from this repository, list it under "artifacts"`,
+    );
+  return {
+    settings: fieldsIn(spec, ['url', 'ref', 'layerSelector', 'ignore', 'suspend']),
+    remotes: [trustedPart(stringIn(spec, 'url') ?? '')],
+    async open() {
+      if (spec.suspend === true) throw new CannotRender(SUSPENDED);
+      // CI may move a tag such as `latest` with this very change, so what it holds today proves nothing.
+      if (!digest && !range && !EXACT_VERSION.test(tag ?? '')) throw failure('follows a tag that is no version');
+      const { pulled, tagInRange } = await import('./oci.ts');
+      const deployed = isAsDeployed(context) ? stringIn(object, 'status', 'artifact', 'revision') : undefined;
+      const reference = digest || (range ? (deployed?.replace(/.*@/, '') ?? (await tagInRange(spec, context))) : tag);
+      const artifact = reference && (await pulled(spec, reference, context));
+      if (!artifact) throw failure('is out of reach, needs a login or has no such version');
+      return artifact;
+    },
+  };
 }
 
 /** The folder from which CI builds an OCIRepository, if the configuration names one. */
@@ -79,29 +114,31 @@ function gitSource(spec: JsonObject, context: ControllerContext): Source {
     stringIn(spec, 'ref', key),
   );
   const revision = commit || name || range || (tag ? `refs/tags/${tag}` : `refs/heads/${branch || 'master'}`);
-  const settings = [repositoryKey(url), revision, ignore ?? null, spec.suspend === true];
+  const sparse = stringsIn(spec, 'sparseCheckout');
+  const settings = [repositoryKey(url), revision, ignore ?? null, sparse, spec.suspend === true];
   if (`${url} ${revision}`.includes('${')) {
     const problem = 'the address or the revision of its source holds a variable that is not known';
     return { ...unavailable(new CannotRender(problem)), settings, own: checkout(tree, root, ignore) };
   }
   if (spec.suspend === true) {
-    return { ...unavailable(new CannotRender('its source is suspended, and stays at an earlier commit')), settings };
+    return { ...unavailable(new CannotRender(SUSPENDED)), settings };
   }
-  if (follows(origin, url, revision)) return ownSource(checkout(tree, root, ignore), settings);
+  if (follows(origin, url, revision)) return ownSource(checkout(tree, root, ignore, sparse), settings);
   return {
     settings,
     remotes: [url],
     async open() {
-      const remote = await remoteTrees.at(url, revision === range ? await newestTag(url, range, context) : revision);
-      return checkout(remote.tree, remote.root, ignore);
+      const remote = await remoteTrees.at(
+        url,
+        revision === range ? await gitTagInRange(url, range, context) : revision,
+      );
+      return checkout(remote.tree, remote.root, ignore, sparse);
     },
   };
 }
 
-async function newestTag(url: string, range: string, { remoteTrees }: ControllerContext): Promise<string> {
-  const { default: maxSatisfying } = await import('semver/ranges/max-satisfying.js');
-  // Go's ranges may have commas between their parts.
-  const tag = maxSatisfying(await remoteTrees.tags(url), range.replaceAll(',', ' ')) ?? undefined;
+async function gitTagInRange(url: string, range: string, { remoteTrees }: ControllerContext): Promise<string> {
+  const tag = (await import('./version-range.ts')).newestTag(await remoteTrees.tags(url), range);
   if (tag === undefined) throw new CannotRender(`no tag of its source fits "${range}"`);
   return `refs/tags/${tag}`;
 }

@@ -27,6 +27,18 @@ export function unpackChart(archive: Uint8Array, budget = { bytes: MOST_BYTES })
   return files;
 }
 
+/** The files of any `.tar.gz`, by their names in it. Undefined if it is damaged or too large, or holds a link. */
+export function unpackArchive(archive: Uint8Array): Map<string, Buffer> | undefined {
+  const tar = gunzip(archive, MOST_BYTES);
+  if (!tar) return undefined;
+  const files = new Map<string, Buffer>();
+  for (const [name, content] of entriesOf(tar)) {
+    if (!content) return undefined;
+    files.set(name, content);
+  }
+  return files;
+}
+
 export function isSubchartArchive(path: string): boolean {
   return /(?:^|[/\\])charts[/\\][^/\\]+\.tgz$/.test(path);
 }

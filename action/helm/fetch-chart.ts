@@ -49,7 +49,7 @@ export async function fetchChart(chart: RemoteChart, context: ChartContext, file
       throw new ManifestError("the chart's digest is not valid");
     const address = isRegistry && name ? `${repository}/${name}` : repository;
     await requireTrusted(address, config, trusted);
-    const key = [address, name, version, digest].join(' ');
+    const key = [address, name, version, chart.isTag, digest].join(' ');
     const fetched = run.charts.get(key) ?? download(address, chart, run);
     run.charts.set(key, fetched);
     return await fetched;

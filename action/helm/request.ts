@@ -39,6 +39,8 @@ export interface RemoteChart {
   readonly name?: string;
   /** A version or a range, or any tag of a registry. The default is the newest stable version. */
   readonly version?: string;
+  /** `version` is a registry's tag, even if it reads as a range, as `1.2` does. */
+  readonly isTag?: boolean;
   /** Of a registry's manifest. It wins over `version`. */
   readonly digest?: string;
   /** A registry on loopback is always read so. */

@@ -7,6 +7,11 @@ export interface ControllerFlags {
   readonly isStrict: boolean;
   /** An OCI chart's version ends in its digest. */
   readonly tracksDigests: boolean;
+  /** The service account that it acts as for an object that names none. */
+  readonly defaultAccount?: string;
+  /** A source must be in the namespace of the object that uses it. */
+  readonly staysInNamespace: boolean;
+  readonly refusesRemoteBases: boolean;
 }
 
 /** From the controller's Deployment. Without it, the defaults of Flux 2.8. */
@@ -17,6 +22,7 @@ export function flagsOf(deployment: JsonObject | undefined): ControllerFlags {
     typeof arg === 'string' ? arg.split(/(?<=^--[\w-]+)=/) : [],
   );
   const valuesOf = (flag: string): string[] => words.filter((_, index) => words[index - 1] === flag);
+  const isOn = (flag: string): boolean => words.includes(flag) && !/^(?:false|f|0)$/i.test(valuesOf(flag).at(-1) ?? '');
   const gates = new Map(
     valuesOf('--feature-gates')
       .flatMap((text) => text.split(','))
@@ -28,5 +34,8 @@ export function flagsOf(deployment: JsonObject | undefined): ControllerFlags {
     overrideManagers: valuesOf('--override-manager'),
     isStrict: gates.get('StrictPostBuildSubstitutions') ?? (major > 1 || (major === 1 && minor >= 9)),
     tracksDigests: gates.get('DisableChartDigestTracking') !== true,
+    defaultAccount: valuesOf('--default-service-account').at(-1),
+    staysInNamespace: isOn('--no-cross-namespace-refs'),
+    refusesRemoteBases: isOn('--no-remote-bases'),
   };
 }

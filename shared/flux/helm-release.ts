@@ -2,6 +2,7 @@ import { type ObjectRef, refOf } from '../meta/object-ref.ts';
 import type { PlanOptions } from '../release/options.ts';
 import { sha256 } from '../text/sha256.ts';
 import { getIn, type JsonObject, objectIn, objectsIn, stringIn } from '../value/json.ts';
+import type { ControllerFlags } from './controller-flags.ts';
 import { identityOf, ignoreRulesIn } from './spec.ts';
 
 /** Which Helm release a HelmRelease stands for. */
@@ -72,12 +73,13 @@ export function crdsPoliciesOf(spec: JsonObject): { install: CrdsPolicy; upgrade
 /** How the next installation or upgrade writes its objects. */
 export function optionsOf(
   object: JsonObject,
-  given: { reinstalls: boolean; overrideManagers: readonly string[] },
+  reinstalling: boolean,
+  { overrideManagers, defaultAccount }: ControllerFlags,
 ): PlanOptions {
   const ref: ObjectRef = refOf(object);
   const spec = objectIn(object, 'spec') ?? {};
   const target = targetOf(object);
-  const isUpgrade = lastRevisionOf(object) !== undefined && !given.reinstalls;
+  const isUpgrade = lastRevisionOf(object) !== undefined && !reinstalling;
   const action = objectIn(spec, isUpgrade ? 'upgrade' : 'install') ?? {};
   const { serverSideApply: mode = 'auto' } = action;
   return {
@@ -85,12 +87,13 @@ export function optionsOf(
     release: ref.name,
     namespace: target.namespace,
     prune: true,
-    identity: identityOf(object),
+    identity: identityOf(object, defaultAccount),
     serverSide: mode === 'auto' ? undefined : mode === true || mode === 'enabled',
     takeOwnership: action.disableTakeOwnership !== true,
     createNamespace: Boolean(spec.targetNamespace) && getIn(spec, 'install', 'createNamespace') === true,
     flux: {
-      ...given,
+      reinstalls: reinstalling,
+      overrideManagers,
       controller: 'helm',
       namespace: ref.namespace,
       releaseName: target.name,

@@ -1,10 +1,10 @@
 // What the specs of a Kustomization and a HelmRelease have in common.
 import type { Manifest } from '../manifest/manifest.ts';
-import { type ObjectRef, refOf } from '../meta/object-ref.ts';
+import { describeRef, type ObjectRef, refOf } from '../meta/object-ref.ts';
 import type { FluxOptions } from '../release/options.ts';
 import type { ReleaseId } from '../report/report.ts';
 import { type Json, type JsonObject, listIn, objectIn, objectsIn, stringIn, withIn } from '../value/json.ts';
-import { KUSTOMIZE_GROUP, refIn } from './references.ts';
+import { KUSTOMIZE_GROUP, refIn, SOURCE_GROUP } from './references.ts';
 
 export function releaseIdOf({ kind, namespace, name }: Omit<ObjectRef, 'group'>): ReleaseId {
   return { tool: 'flux', kind, namespace, name };
@@ -50,8 +50,20 @@ export function withOwnerMetadata(manifest: Manifest, owner: ObjectRef, common: 
   return { ...manifest, object };
 }
 
-/** The service account that the controller acts as, if the object names one. It is of the object's own namespace. */
-export function identityOf(object: JsonObject): string | undefined {
-  const name = stringIn(object, 'spec', 'serviceAccountName');
+/** Why a controller that keeps to namespaces refuses the source of a Kustomization or a HelmRelease, if it does. */
+export function crossNamespaceRefusal(object: JsonObject): string | undefined {
+  const { namespace } = refOf(object);
+  const spec = objectIn(object, 'spec');
+  const named =
+    objectIn(spec, 'sourceRef') ?? objectIn(spec, 'chartRef') ?? objectIn(spec, 'chart', 'spec', 'sourceRef');
+  const source = refIn(named, SOURCE_GROUP, namespace);
+  return source.namespace === namespace
+    ? undefined
+    : `its source, ${describeRef(source)}, is in another namespace, and Flux runs with --no-cross-namespace-refs`;
+}
+
+/** The service account that the controller acts as, if not its own. It is of the object's namespace. */
+export function identityOf(object: JsonObject, defaultAccount: string | undefined): string | undefined {
+  const name = stringIn(object, 'spec', 'serviceAccountName') || defaultAccount;
   return name ? `system:serviceaccount:${refOf(object).namespace}:${name}` : undefined;
 }

@@ -10,8 +10,8 @@ import {
   looseDefinition,
   URL,
 } from '../../support/flux.ts';
-import { useRenderers } from '../../support/renderers.ts';
-import { core } from '../../support/world.ts';
+import { serveFiles, useRenderers } from '../../support/renderers.ts';
+import { core, deployment } from '../../support/world.ts';
 
 useRenderers();
 
@@ -137,6 +137,45 @@ test('a kind can come from another release, but not from one that waits for its 
   });
   expect(effectsOf(await fleet.check(files({})))).toContain('create Widget w');
   expect(effectsOf(await fleet.check(files({ dependsOn: [{ name: 'objects' }] })))).toContain('invalid Widget w');
+});
+
+test('a sparse checkout hides the other folders', async () => {
+  const fleet = await new Fleet({ ...web(), 'cluster/fleet.yaml': gitRepository() }).deploy();
+  const sparse = (...sparseCheckout: string[]) => ({ 'cluster/fleet.yaml': gitRepository({ sparseCheckout }) });
+  expect(effectsOf(await fleet.check({ ...EDIT, ...sparse('cluster', './web/') }))).toEqual(UPDATED);
+  expect(effectsOf(await fleet.check(sparse('cluster')))).toEqual(['invalid Kustomization web']);
+});
+
+test('releases that wait for one another are reported', async () => {
+  const files = (...dependsOn: any[]) => ({
+    ...web({ dependsOn }),
+    'cluster/db.yaml': kustomization('db', { dependsOn: [{ name: 'web' }] }),
+    'db/map.yaml': map({}, 'db'),
+  });
+  const { unchecked } = await (await new Fleet(files()).deploy()).check(files({ name: 'db' }));
+  expect(unchecked.map(({ code }) => code)).toEqual(['release-waits', 'release-waits']);
+});
+
+test("the controller's flags for tenants hold", async () => {
+  const lockedDown = (...args: string[]) =>
+    new Fleet(web(), [
+      core('Namespace', 'flux-system'),
+      deployment({ metadata: { name: 'kustomize-controller', namespace: 'flux-system' }, container: { args } }),
+    ]).deploy();
+  const reasons = async (fleet: Fleet, files: any) =>
+    (await fleet.check(files)).objects.filter(({ outcome }) => outcome === 'invalid').map(({ reason }) => reason);
+
+  const tenant = {
+    'cluster/team.yaml': kustomization('team', { path: 'team', sourceRef: { ...FLEET, namespace: 'other' } }),
+  };
+  const remote = { 'web/kustomization.yaml': `resources: ["${(await serveFiles({})).url}/base.yaml"]\n` };
+  const fleet = await lockedDown('--no-cross-namespace-refs=true', '--no-remote-bases');
+  expect(await reasons(fleet, EDIT)).toEqual([]);
+  expect(await reasons(fleet, tenant)).toEqual([expect.stringContaining('--no-cross-namespace-refs')]);
+  expect(await reasons(fleet, remote)).toEqual([expect.stringContaining('--no-remote-bases')]);
+  expect(await reasons(await lockedDown('--default-service-account=guest'), EDIT)).toEqual([
+    expect.stringContaining('system:serviceaccount:default:guest'),
+  ]);
 });
 
 describe('a variable from a Secret', () => {
