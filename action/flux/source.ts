@@ -169,14 +169,14 @@ async function generatedSource(ref: ObjectRef, context: ControllerContext, depth
     const artifact = objectsIn(generator, 'spec', 'artifacts').find(({ name }) => name === ref.name);
     if (!artifact) continue;
     const copies = objectsIn(artifact, 'copy');
-    const parts = copies.map(async (copy): Promise<Part> => {
+    const parts = copies.map(async (copy): Promise<Part[]> => {
       const [, alias, pattern = ''] = /^@([^/]*)\/?(.*)$/.exec(stringIn(copy, 'from') ?? '') ?? [];
       const named = objectsIn(generator, 'spec', 'sources').find((each) => each.alias === alias);
       const source = await sourceOf(refIn(named, SOURCE_GROUP, ref.namespace), context, depth + 1);
-      return { source, ...placeOf(pattern, copy) };
+      return placesOf(pattern, copy).map((place) => ({ source, ...place }));
     });
     const settings = copies.map(({ from = null, to = null, exclude = null }) => [from, to, exclude]);
-    const source = composedSource(await Promise.all(parts), settings, context);
+    const source = composedSource((await Promise.all(parts)).flat(), settings, context);
     const strategy = copies
       .map((copy) => stringIn(copy, 'strategy') ?? 'Overwrite')
       .find((each) => each !== 'Overwrite');
@@ -194,8 +194,8 @@ async function generatedSource(ref: ObjectRef, context: ControllerContext, depth
     : undefined;
 }
 
-/** As with `cp`: a pattern copies what lies below its plain start, and a name goes into a `to` that ends in a slash. */
-function placeOf(pattern: string, copy: JsonObject): Omit<Part, 'source'> {
+/** A pattern copies what lies below its plain start. A folder goes into `to`, and so does a file if `to` ends in a slash. */
+function placesOf(pattern: string, copy: JsonObject): Omit<Part, 'source'>[] {
   const to = (stringIn(copy, 'to') ?? '').replace(/^@artifact/, '');
   const { base, glob } = picomatch.scan(pattern);
   const options = { dot: true, nonegate: true };
@@ -205,12 +205,11 @@ function placeOf(pattern: string, copy: JsonObject): Omit<Part, 'source'> {
     excluded.map((each) => (each.includes('/') ? each : `**/${each}`)),
     options,
   );
-  const isInto = !glob && (to.endsWith('/') || pattern.endsWith('/'));
-  return {
-    from: base,
-    to: isInto ? join(to, basename(base)) : to,
-    takes: (path) => fits(path) && !isExcluded(path) && !isExcluded(join(base, path)),
-  };
+  const takes = (path: string): boolean => fits(path) && !isExcluded(path) && !isExcluded(join(base, path));
+  if (glob) return [{ from: base, to, takes }];
+  const into = { from: base, to: join(to, basename(base)), takes };
+  // The second place takes nothing of a folder, and as a file it hides the first.
+  return /(?:^|\/)$/.test(to) ? [into] : [into, { from: base, to, takes: (path) => path === '' && takes(path) }];
 }
 
 type Part = Omit<Copy, 'artifact'> & { readonly source: Source };

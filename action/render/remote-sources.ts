@@ -21,7 +21,7 @@ export async function requireTrusted(
   if (isIn(trust.remoteSources) || isIn(trusted) || isIn((await trust.namedAtBase?.()) ?? [])) return;
   const shown = shownSource(source);
   const remedy = url
-    ? `To trust it, first merge "remote-sources: [${shown}]" into .fieldgate.yaml`
+    ? `To trust it, first merge \`remote-sources: [${shown}]\` into .fieldgate.yaml`
     : 'Only a plain https://, http:// or oci:// address can be';
   throw new CannotRender(
     `the remote source ${shown} is not allowed: neither the base commit nor the cluster names it. ${remedy}`,

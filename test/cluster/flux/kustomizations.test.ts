@@ -128,6 +128,22 @@ test('an artifact that is made from this repository is followed to its files', a
   expect(report.objects.map(({ file = '' }) => file).sort()).toEqual(['db/map.yaml', 'web/map.yaml']);
 });
 
+test.each([
+  ['@repo/web', '@artifact/app', 'app/web'],
+  ['@repo/web/', '@artifact/app/', 'app/web'],
+  ['@repo/web/map.yaml', '@artifact/app/', 'app'],
+  ['@repo/web/map.yaml', '@artifact/app/renamed.yaml', 'app'],
+])('a generator copies %s to %s so that it is found in %s', async (from, to, path) => {
+  const fleet = await new Fleet({
+    ...web({ path, sourceRef: { kind: 'ExternalArtifact', name: 'made' } }),
+    'cluster/made.yaml': fluxObject('ArtifactGenerator', 'all', {
+      sources: [{ alias: 'repo', ...FLEET }],
+      artifacts: [{ name: 'made', copy: [{ from, to }] }],
+    }),
+  }).deploy();
+  expect(effectsOf(await fleet.check(EDIT))).toEqual(UPDATED);
+});
+
 test('a kind can come from another release, but not from one that waits for its user', async () => {
   const fleet = await new Fleet(web()).deploy();
   const files = (spec: any) => ({
