@@ -9,17 +9,34 @@ export function afterApply(
   previous: JsonObject | undefined,
   next: JsonObject,
 ): JsonObject {
+  return applied(live, previous, next, '');
+}
+
+/** A HelmRelease stores a null in its values, which takes a default of the chart away. */
+const KEEPS_NULL = /^\.spec\.values(?:\.|$)/;
+
+function applied(
+  live: JsonObject | undefined,
+  previous: JsonObject | undefined,
+  next: JsonObject,
+  path: string,
+): JsonObject {
   const result: JsonObject = { ...live };
   for (const [key, dropped] of Object.entries(previous ?? {})) {
     if (own(next, key) !== undefined) continue;
     const held = own(result, key);
-    const rest = isObject(held) && isObject(dropped) ? afterApply(held, dropped, {}) : {};
+    const rest = isObject(held) && isObject(dropped) ? applied(held, dropped, {}, '') : {};
     if (Object.keys(rest).length > 0) setOwn(result, key, rest);
     else delete result[key];
   }
   for (const [key, value] of Object.entries(next)) {
-    if (value === null) delete result[key];
-    else setOwn(result, key, isObject(value) ? afterApply(mapIn(live, key), mapIn(previous, key), value) : value);
+    if (value === null && !KEEPS_NULL.test(path)) delete result[key];
+    else
+      setOwn(
+        result,
+        key,
+        isObject(value) ? applied(mapIn(live, key), mapIn(previous, key), value, `${path}.${key}`) : value,
+      );
   }
   return result;
 }
