@@ -3,6 +3,9 @@ import { IGNORE_FILE, type IgnorePattern, isIgnored, patternsIn } from '../../sh
 import { ancestry, isWithin } from '../files/path-pattern.ts';
 import { type EntryType, type Storage, Tree } from '../files/tree.ts';
 
+/** A byte-order mark stays, and spoils the first pattern. */
+const AS_IN_GO = new TextDecoder('utf-8', { ignoreBOM: true });
+
 /** The files that a Flux source hands to the controllers. */
 export interface Artifact {
   readonly tree: Tree;
@@ -37,7 +40,7 @@ export function checkout(tree: Tree, root: string, ignore = '', sparse: readonly
     const file = join(folder, IGNORE_FILE);
     const above = folder !== root && isWithin(root, folder) ? await patternsFor(dirname(folder)) : [];
     const isThere = (await tree.follow(file))?.type === 'file';
-    return isThere ? [...above, ...patternsIn(await tree.readText(file), stepsTo(folder))] : above;
+    return isThere ? [...above, ...patternsIn(AS_IN_GO.decode(await tree.read(file)), stepsTo(folder))] : above;
   };
   const patternsFor = (folder: string): Promise<IgnorePattern[]> => {
     const patterns = known.get(folder) ?? read(folder);

@@ -1,14 +1,16 @@
 // What kustomize-controller and helm-controller do alike.
 import { type ControllerFlags, flagsOf } from '../../shared/flux/controller-flags.ts';
 import { dependenciesOf } from '../../shared/flux/spec.ts';
-import { describeRef, type ObjectRef, refKey, refOf } from '../../shared/meta/object-ref.ts';
+import { describeRef, type GroupKind, kindKey, type ObjectRef, refKey, refOf } from '../../shared/meta/object-ref.ts';
 import { describeRelease } from '../../shared/release/release.ts';
 import type { Unchecked } from '../../shared/report/report.ts';
-import { type JsonObject, stringIn } from '../../shared/value/json.ts';
+import { getIn, type JsonObject, stringIn } from '../../shared/value/json.ts';
 import type { ControllerContext, DeclaredRelease } from '../gitops/controller.ts';
 
 /** A version, as a tag may spell it. */
 export const EXACT_VERSION = /^v?\d+\.\d+\.\d+(?:[-+_][\w.+-]*)?$/;
+
+const listings = new WeakMap<object, Map<string, Promise<JsonObject[]>>>();
 
 /** The flags of a controller where Flux is usually installed, and the managers that the configuration adds. */
 export async function controllerFlags(
@@ -64,6 +66,25 @@ async function waitsFor(start: ObjectRef, wanted: ObjectRef, context: Controller
     if (found.state === 'present') for (const next of dependenciesOf(found.object)) reached.set(refKey(next), next);
   }
   return reached.has(refKey(wanted));
+}
+
+/** The objects of a kind as they are now, whatever the side. Each kind is listed once in a run. */
+export function liveObjects(kind: GroupKind, context: ControllerContext): Promise<JsonObject[]> {
+  const { parsed, cluster } = context;
+  const known = listings.get(parsed) ?? new Map<string, Promise<JsonObject[]>>();
+  const key = `${cluster} ${kindKey(kind)}`;
+  const listing = known.get(key) ?? context.open(cluster).then((source) => source.list(kind));
+  listings.set(parsed, known.set(key, listing));
+  return listing;
+}
+
+/** For an object that the change adds: the live ones of its kind that the change deletes, and that then clean up. */
+export async function replacedPeers(object: JsonObject, context: ControllerContext): Promise<JsonObject[]> {
+  if (context.side !== 'head' || (await context.live(refOf(object))).state !== 'absent') return [];
+  const { group, kind } = refOf(object);
+  const kept = new Set((await context.list({ group, kind })).map((each) => refKey(refOf(each))));
+  const live = await liveObjects({ group, kind }, context);
+  return live.filter((each) => !kept.has(refKey(refOf(each))) && getIn(each, 'spec', 'suspend') !== true);
 }
 
 /** What a suspended object declares: it deploys nothing and prunes nothing, even when it is deleted. */

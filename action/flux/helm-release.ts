@@ -1,14 +1,14 @@
-import { lastRevisionOf, optionsOf, reinstalls, targetOf } from '../../shared/flux/helm-release.ts';
+import { isSameRelease, lastRevisionOf, optionsOf, reinstalls, targetOf } from '../../shared/flux/helm-release.ts';
 import { inventoryOf } from '../../shared/flux/inventory.ts';
 import { HELM_GROUP } from '../../shared/flux/references.ts';
 import { crossNamespaceRefusal, dependenciesOf, fieldsIn, parentOf, releaseIdOf } from '../../shared/flux/spec.ts';
 import { ManifestError } from '../../shared/manifest/read-manifests.ts';
-import { describeRef, refOf } from '../../shared/meta/object-ref.ts';
-import { getIn, isEmpty, objectIn, objectsIn } from '../../shared/value/json.ts';
-import type { Controller, DeclaredRelease } from '../gitops/controller.ts';
+import { describeRef, NAMESPACE, namespaceRef, refOf } from '../../shared/meta/object-ref.ts';
+import { getIn, isEmpty, type JsonObject, objectIn, objectsIn } from '../../shared/value/json.ts';
+import type { Controller, ControllerContext, DeclaredRelease } from '../gitops/controller.ts';
 import { Inputs } from '../gitops/inputs.ts';
 import { chartSourceOf } from './chart.ts';
-import { controllerFlags, destinationOf, suspended } from './common.ts';
+import { controllerFlags, destinationOf, replacedPeers, suspended } from './common.ts';
 import { referencesOf } from './references.ts';
 
 /** Flux's helm-controller. It upgrades a release only for another chart, other values or other post-rendering. */
@@ -22,7 +22,10 @@ export const helmReleases: Controller = {
     const rendered = context.rendered(ref);
     const own = rendered?.manifest;
     const flags = await controllerFlags('helm', context);
-    const refusal = flags.staysInNamespace ? crossNamespaceRefusal(object) : undefined;
+    const refusal =
+      (flags.staysInNamespace ? crossNamespaceRefusal(object) : undefined) ?? (await storageRefusal(object, context));
+    // Under a new name, it still shares its Helm release with the old object, which uninstalls that.
+    const isRenamed = (await replacedPeers(object, context)).some((old) => isSameRelease(old, object));
     const parent = rendered && parentOf(object);
     const values = objectIn(spec, 'values') ?? {};
 
@@ -33,13 +36,14 @@ export const helmReleases: Controller = {
     );
     const release: DeclaredRelease = {
       id: releaseIdOf(ref),
-      options: optionsOf(object, context.side === 'head' && reinstalls(object, chart.name), flags),
+      options: optionsOf(object, isRenamed || (context.side === 'head' && reinstalls(object, chart.name)), flags),
       compared: {},
       after: [...dependenciesOf(object).map(releaseIdOf), ...(parent ? [parent] : [])],
       destination: destinationOf(spec, context),
       settings: [
         { ...targetOf(object) },
         refusal ?? chart.settings,
+        isRenamed,
         [isEmpty(values) ? null : values, references.settings, own?.unknownValues?.map(({ from = '' }) => from) ?? []],
         fieldsIn(spec, ['postRenderers', 'commonMetadata']),
         Boolean(corrects && !corrected),
@@ -65,3 +69,13 @@ export const helmReleases: Controller = {
     return spec.suspend === true ? { ...suspended(release), idle: undefined } : release;
   },
 };
+
+/** Helm stores its record first, and creates at most the release's own namespace. */
+async function storageRefusal(object: JsonObject, context: ControllerContext): Promise<string | undefined> {
+  const { namespace, storageNamespace: name } = targetOf(object);
+  const isCreated = name === namespace && getIn(object, 'spec', 'install', 'createNamespace') === true;
+  if (name === refOf(object).namespace || isCreated || getIn(object, 'spec', 'kubeConfig')) return undefined;
+  if ((await context.live(namespaceRef(name))).state !== 'absent') return undefined;
+  const isAdded = (await context.list(NAMESPACE)).some((each) => refOf(each).name === name);
+  return isAdded ? undefined : `its storageNamespace, ${name}, does not exist`;
+}

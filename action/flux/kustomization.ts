@@ -3,7 +3,7 @@ import { withEncryptedApart } from '../../shared/flux/encrypted.ts';
 import { inheritedDoubts, withInheritedDoubts } from '../../shared/flux/inherited.ts';
 import { inventoryOf, withoutPossibleMatches } from '../../shared/flux/inventory.ts';
 import { postBuild } from '../../shared/flux/post-build.ts';
-import { sparedBy } from '../../shared/flux/pruning.ts';
+import { prunesOnDeletion, sparedBy } from '../../shared/flux/pruning.ts';
 import { KUSTOMIZE_GROUP, refIn, SOURCE_GROUP } from '../../shared/flux/references.ts';
 import {
   crossNamespaceRefusal,
@@ -17,15 +17,16 @@ import {
 } from '../../shared/flux/spec.ts';
 import type { Manifest } from '../../shared/manifest/manifest.ts';
 import { ManifestError, type ManifestFile } from '../../shared/manifest/read-manifests.ts';
-import { refOf } from '../../shared/meta/object-ref.ts';
+import { describeRef, type ObjectRef, refKey, refOf } from '../../shared/meta/object-ref.ts';
 import type { Rendering } from '../../shared/release/release.ts';
 import { renderingOf } from '../../shared/release/rendering.ts';
-import { getIn, type JsonObject, objectIn, objectsIn, stringIn } from '../../shared/value/json.ts';
+import { counted } from '../../shared/text/wording.ts';
+import { getIn, type JsonObject, objectIn, objectsIn } from '../../shared/value/json.ts';
 import { CannotRender } from '../files/cannot-render.ts';
 import type { Controller, DeclaredRelease } from '../gitops/controller.ts';
 import { Inputs } from '../gitops/inputs.ts';
 import { Build } from './build.ts';
-import { controllerFlags, destinationOf, endlessWaits, suspended } from './common.ts';
+import { controllerFlags, destinationOf, endlessWaits, replacedPeers, suspended } from './common.ts';
 import { type References, referencesOf } from './references.ts';
 import { sourceOf } from './source.ts';
 
@@ -48,7 +49,7 @@ export const kustomizations: Controller = {
     const refusal = flags.staysInNamespace ? crossNamespaceRefusal(object) : undefined;
     // One that is live builds each new commit by itself.
     const parent = getIn(object, 'metadata', 'uid') ? undefined : parentOf(object);
-    const policy = stringIn(spec, 'deletionPolicy') ?? 'MirrorPrune';
+    const replaced = (await replacedPeers(object, context)).filter(prunesOnDeletion);
     const { substitute = {}, substituteStrategy } = objectIn(spec, 'postBuild') ?? {};
 
     const release: DeclaredRelease = {
@@ -72,13 +73,13 @@ export const kustomizations: Controller = {
         fieldsIn(spec, RENDERED_FIELDS),
         refusal ?? source.settings,
         [substitute, substituteStrategy === 'Always', references.settings],
-        [own?.unknownValues?.map(({ from = '' }) => from) ?? [], waits.length],
+        [own?.unknownValues?.map(({ from = '' }) => from) ?? [], waits.length, replaced.length],
       ],
       restsOnUnknowns: references.restsOnUnknowns || own?.unknownValues !== undefined,
       inputs: isLost ? new Inputs().addFolder(context.root) : ((await build?.inputs(context.root)) ?? new Inputs()),
       remotes: source.remotes,
       inventory: inventoryOf(object),
-      uninstalls: policy === 'MirrorPrune' ? spec.prune === true : policy !== 'Orphan',
+      uninstalls: prunesOnDeletion(object),
       spares: (live) => sparedBy(live, ref) !== undefined,
       standIn: (reason) => ({
         code: 'release-unrendered',
@@ -90,12 +91,24 @@ export const kustomizations: Controller = {
         const artifact = await source.open();
         const built = await (artifact === build?.artifact ? build : new Build(artifact, spec)).run(context, flags);
         const rendering = await finished(built, object, { references, isStrict, own });
-        return { ...rendering, unchecked: [...waits, ...(rendering.unchecked ?? [])] };
+        const races = replaced.flatMap((old) => raceWith(old, ref, rendering.manifests));
+        return { ...rendering, unchecked: [...waits, ...(rendering.unchecked ?? [])], notes: races };
       },
     };
     return spec.suspend === true ? suspended(release) : release;
   },
 };
+
+/** A note if the new Kustomization takes objects over from one that the same change deletes. */
+function raceWith(old: JsonObject, ref: ObjectRef, manifests: readonly Manifest[]): string[] {
+  const held = new Set(inventoryOf(old)?.map(({ object }) => refKey(refOf(object))));
+  const { length } = manifests.filter(({ object }) => held.has(refKey(refOf(object))));
+  if (length === 0) return [];
+  return [
+    `${describeRef(ref)} takes over ${counted(length, 'object')} from ${describeRef(refOf(old))}, which is deleted. ` +
+      'Flux may delete them and create them again. To prevent that, first deploy the old one with deletionPolicy: Orphan.',
+  ];
+}
 
 /** What the controller does between the build and the first request. `own` is the Kustomization's own manifest. */
 async function finished(

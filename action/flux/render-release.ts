@@ -12,10 +12,11 @@ import type { Unchecked } from '../../shared/report/report.ts';
 import { getIn, type JsonObject, objectIn, objectsIn, stringIn } from '../../shared/value/json.ts';
 import { CannotRender } from '../files/cannot-render.ts';
 import type { ControllerContext, DeclaredRelease } from '../gitops/controller.ts';
+import { findLastRelease } from '../helm/last-release.ts';
 import { renderChart } from '../helm/render-chart.ts';
 import type { ChartRequest } from '../helm/request.ts';
 import type { ChartSource } from './chart.ts';
-import { endlessWaits, trustedPart } from './common.ts';
+import { endlessWaits, liveObjects, trustedPart } from './common.ts';
 import { postRendered } from './post-render.ts';
 import type { References } from './references.ts';
 
@@ -28,8 +29,6 @@ export interface HelmRelease {
   readonly references: References;
   readonly release: DeclaredRelease;
 }
-
-const chartSources = new WeakMap<object, Map<string, Promise<string[]>>>();
 
 export async function renderHelmRelease(subject: HelmRelease, context: ControllerContext): Promise<Rendering> {
   const { object, own, chart, references, release } = subject;
@@ -56,8 +55,11 @@ export async function renderHelmRelease(subject: HelmRelease, context: Controlle
       const request = { ...requestOf(subject, context, partial !== undefined), ...found, values: [{ inline: values }] };
       return renderChart(request, { ...chartContext, tree });
     })
-    .catch((error: unknown) => {
-      throw explained(error, own, partial);
+    .catch(async (error: unknown): Promise<Rendering> => {
+      const failure = explained(error, own, partial);
+      const recorded = context.side === 'base' && !release.inventory && (await recordedObjects(object, live));
+      if (!recorded || !(failure instanceof CannotRender)) throw failure;
+      return { manifests: [], inventory: recorded, failure: { outcome: 'unknown', reason: failure.problem } };
     });
 
   const hidden = [...secrets, ...manifests.flatMap((each) => each.secrets ?? [])];
@@ -110,6 +112,13 @@ function requestOf(
       return rendered.map((each) => withOwnerMetadata(each, refOf(object), objectIn(spec, 'commonMetadata')));
     },
   };
+}
+
+/** Before Flux 2.8, only Helm's record tells what goes with a release whose chart is out of reach. */
+async function recordedObjects(object: JsonObject, live: LiveSource): Promise<Manifest[] | undefined> {
+  const target = targetOf(object);
+  const { record } = await findLastRelease(live, target, { storageNamespace: target.storageNamespace });
+  return record?.objects.map((each) => ({ object: each }));
 }
 
 /** A whole file of values that is new or edited, and cannot be read, may change anything in a release that is live. */
@@ -165,17 +174,9 @@ async function withoutLooseCrds(
 }
 
 /** A live source is trusted even if no live release uses it yet. */
-function liveChartSources(context: ControllerContext): Promise<string[]> {
-  const { parsed, cluster } = context;
-  const byCluster = chartSources.get(parsed) ?? new Map<string, Promise<string[]>>();
-  const urls =
-    byCluster.get(cluster) ??
-    context.open(cluster).then(async (source) => {
-      const lists = await Promise.all(
-        ['HelmRepository', 'OCIRepository'].map((kind) => source.list({ group: SOURCE_GROUP, kind })),
-      );
-      return lists.flat().map((object) => trustedPart(stringIn(object, 'spec', 'url') ?? ''));
-    });
-  chartSources.set(parsed, byCluster.set(cluster, urls));
-  return urls;
+async function liveChartSources(context: ControllerContext): Promise<string[]> {
+  const lists = await Promise.all(
+    ['HelmRepository', 'OCIRepository'].map((kind) => liveObjects({ group: SOURCE_GROUP, kind }, context)),
+  );
+  return lists.flat().map((object) => trustedPart(stringIn(object, 'spec', 'url') ?? ''));
 }

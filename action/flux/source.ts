@@ -43,7 +43,11 @@ const SUSPENDED = 'its source is suspended, and stays at an earlier revision';
 export async function sourceObject(ref: ObjectRef, context: ControllerContext): Promise<Lookup> {
   const gap = await context.preload(ref);
   const found = await context.get(ref);
-  return gap?.cause === 'stale' && !context.rendered(ref)?.manifest ? gap : found;
+  if (gap?.cause === 'stale' && !context.rendered(ref)?.manifest) return gap;
+  // A suspended source keeps what it has fetched, whatever else the change says of it.
+  const live =
+    found.state === 'present' && getIn(found.object, 'spec', 'suspend') === true && (await context.live(ref));
+  return live && live.state === 'present' ? live : found;
 }
 
 /** Why nothing can be rendered from a source object that is not at hand. */

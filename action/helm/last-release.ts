@@ -26,7 +26,7 @@ type Place = Pick<ChartRequest, 'name' | 'namespace'>;
 export async function findLastRelease(
   live: LiveSource,
   { name, namespace }: Place,
-  mode: ReleaseMode,
+  mode: Pick<ReleaseMode, 'storageNamespace' | 'lastRevision' | 'isNameGuessed'>,
 ): Promise<LastRelease> {
   const history = await readHistory(live, mode.storageNamespace ?? namespace, name);
   if (typeof history === 'string') return { revision: mode.lastRevision, unreadable: history };

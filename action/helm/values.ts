@@ -3,7 +3,8 @@ import { join, resolve } from 'node:path';
 import type { UnknownValue } from '../../shared/manifest/manifest.ts';
 import { ManifestError } from '../../shared/manifest/read-manifests.ts';
 import type { Round } from '../../shared/helm/stand-ins.ts';
-import { isEmpty, isObject, type JsonObject, objectIn, own } from '../../shared/value/json.ts';
+import { mergedValues } from '../../shared/helm/values.ts';
+import { isEmpty, isObject, type JsonObject } from '../../shared/value/json.ts';
 import { parseYamlValue, YamlSyntaxError } from '../../shared/yaml/read.ts';
 import { stringifyYaml } from '../../shared/yaml/write.ts';
 import { isWithin } from '../files/path-pattern.ts';
@@ -55,7 +56,7 @@ export class GivenValues {
   /** Replaces the chart's values.yaml. */
   async replaceDefaults(files: readonly ValuesFile[]): Promise<void> {
     let all: JsonObject = {};
-    for (const file of files) all = merged(all, this.#parsed((await this.#read(file)) ?? '', file));
+    for (const file of files) all = mergedValues(all, this.#parsed((await this.#read(file)) ?? '', file));
     writeFiles(this.#chart, [['values.yaml', stringifyYaml(all)]]);
   }
 
@@ -84,7 +85,10 @@ export class GivenValues {
   /** Read here for an error with the file's own name and line. */
   #parsed(text: string, values: Values): JsonObject {
     try {
-      return objectIn(parseYamlValue(text)) ?? {};
+      const read = parseYamlValue(text) ?? {};
+      if (isObject(read)) return read;
+      const problem = 'the values are no map';
+      throw 'file' in values ? this.#tree.error(values.file, problem) : new ManifestError(problem);
     } catch (error) {
       if (!(error instanceof YamlSyntaxError)) throw error;
       if ('file' in values) throw this.#tree.error(values.file, error.problem, error.line);
@@ -95,12 +99,4 @@ export class GivenValues {
 
 function yamlOf(values: JsonObject | string): string {
   return typeof values === 'string' ? values : stringifyYaml(values);
-}
-
-function merged(under: JsonObject, over: JsonObject): JsonObject {
-  const members = Object.entries(over).map(([key, value]) => {
-    const earlier = own(under, key);
-    return [key, isObject(earlier) && isObject(value) ? merged(earlier, value) : value] as const;
-  });
-  return { ...under, ...Object.fromEntries(members) };
 }

@@ -1,7 +1,7 @@
 import { type ObjectRef, refOf } from '../meta/object-ref.ts';
 import type { PlanOptions } from '../release/options.ts';
 import { sha256 } from '../text/sha256.ts';
-import { getIn, type JsonObject, objectIn, objectsIn, stringIn } from '../value/json.ts';
+import { equal, getIn, type Json, type JsonObject, objectIn, objectsIn, stringIn } from '../value/json.ts';
 import type { ControllerFlags } from './controller-flags.ts';
 import { identityOf, ignoreRulesIn } from './spec.ts';
 
@@ -35,6 +35,14 @@ export function targetOf(object: JsonObject): ReleaseTarget {
     namespace: target || namespace,
     storageNamespace: storage || namespace,
   };
+}
+
+export function isSameRelease(one: JsonObject, other: JsonObject): boolean {
+  const placeOf = (object: JsonObject): Json => {
+    const { name, storageNamespace } = targetOf(object);
+    return [name, storageNamespace, getIn(object, 'spec', 'kubeConfig') ?? null];
+  };
+  return equal(placeOf(one), placeOf(other));
 }
 
 export function lastRevisionOf(object: JsonObject): LastRevision | undefined {

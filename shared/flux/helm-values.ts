@@ -1,7 +1,8 @@
+import { mergedValues } from '../helm/values.ts';
 import { ManifestError } from '../manifest/read-manifests.ts';
 import { describeRef } from '../meta/object-ref.ts';
 import { sha256 } from '../text/sha256.ts';
-import { clone, isObject, type JsonObject, own, setOwn, stringIn } from '../value/json.ts';
+import { clone, isObject, type JsonObject, stringIn } from '../value/json.ts';
 import { parseYamlValue, YamlSyntaxError } from '../yaml/read.ts';
 import { type Doubt, scalarsIn } from './held-values.ts';
 import type { Reference } from './references.ts';
@@ -40,7 +41,7 @@ export function releaseValues(written: JsonObject, references: readonly Referenc
         if ('reason' in value) doubts[name] = { reason: value.reason, from: value.from };
         else if (value.isSecret) secrets.push(value.text.replace(/^['"]|['"]$/g, ''));
         // The inline values share their maps and lists with the result, so a path into one of those changes both.
-        values = merged(values, inline);
+        values = mergedValues(values, inline);
         if ('reason' in value) setAtPath(values, path, `\${${name}}`, true);
         else setAtPath(values, path, value.text, entry.literal === true);
       } else if ('reason' in value) unread.push({ reference, reason: value.reason });
@@ -48,22 +49,12 @@ export function releaseValues(written: JsonObject, references: readonly Referenc
         const read = parseYamlValue(value.text) ?? {};
         if (!isObject(read)) throw refusal('which holds no map');
         if (value.isSecret) secrets.push(...scalarsIn(read));
-        values = merged(values, read);
+        values = mergedValues(values, read);
       }
     } catch (error) {
       if (error instanceof YamlSyntaxError) throw refusal(`whose YAML is broken in line ${error.line}`);
       throw error instanceof AssignmentError ? refusal(`which cannot be set at ${path}: ${error.message}`) : error;
     }
   }
-  return { values: merged(values, inline), doubts, unread, secrets };
-}
-
-/** Maps merge. All else replaces, null included, which Helm then takes for a removal. */
-export function merged(under: JsonObject, over: JsonObject): JsonObject {
-  const result = { ...under };
-  for (const [key, value] of Object.entries(over)) {
-    const held = own(result, key);
-    setOwn(result, key, isObject(held) && isObject(value) ? merged(held, value) : value);
-  }
-  return result;
+  return { values: mergedValues(values, inline), doubts, unread, secrets };
 }

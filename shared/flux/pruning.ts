@@ -1,5 +1,5 @@
 import type { ObjectRef } from '../meta/object-ref.ts';
-import { type JsonObject, stringIn } from '../value/json.ts';
+import { getIn, type JsonObject, stringIn } from '../value/json.ts';
 import { KUSTOMIZE_GROUP } from './references.ts';
 
 const SPARING = { prune: 'disabled', reconcile: 'disabled', ssa: 'Ignore' };
@@ -9,6 +9,12 @@ export function hasSwitch(object: JsonObject | undefined, key: string, value: st
   return ['labels', 'annotations'].some(
     (map) => stringIn(object, 'metadata', map, key)?.toLowerCase() === value.toLowerCase(),
   );
+}
+
+/** Whether a Kustomization's objects are deleted with it. */
+export function prunesOnDeletion(kustomization: JsonObject): boolean {
+  const policy = stringIn(kustomization, 'spec', 'deletionPolicy') ?? 'MirrorPrune';
+  return policy === 'MirrorPrune' ? getIn(kustomization, 'spec', 'prune') === true : policy !== 'Orphan';
 }
 
 /** What keeps a live object from being pruned by that Kustomization, if one is known. */

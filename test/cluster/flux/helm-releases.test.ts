@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { effectsOf, FLEET, Fleet, fluxObject } from '../../support/flux.ts';
+import { encoded } from '../../../action/helm/records.ts';
+import { effectsOf, FLEET, Fleet, fluxObject, kustomization, looseDefinition } from '../../support/flux.ts';
 import { useRenderers } from '../../support/renderers.ts';
 import { core } from '../../support/world.ts';
 
@@ -48,6 +49,59 @@ test("values files replace the chart's, and with the strategy Revision any edit 
   const chart = { reconcileStrategy: 'Revision', valuesFiles: ['prod.yaml'] };
   const fleet = await new Fleet({ ...CHART, ...release({}, chart), 'prod.yaml': 'level: p\nhost: p\n' }).deploy();
   expect(effectsOf(await fleet.check({ 'prod.yaml': 'level: q\nhost: p\n' }))).toEqual(['update ConfigMap web "q"']);
+});
+
+test("a null takes the chart's default away, in the base too", async () => {
+  const fleet = await new Fleet({ ...CHART, ...release() }).deploy();
+  const { objects } = await fleet.check(release({ values: { host: null } }));
+  expect(objects.find(({ kind }) => kind === 'ConfigMap')?.changes).toMatchObject([
+    { path: '.data.host', from: 'none' },
+  ]);
+  const deployed = await new Fleet({ ...CHART, ...release({ values: { host: null } }) }).deploy();
+  expect(effectsOf(await deployed.check(release()))).toEqual(['update ConfigMap web "none"']);
+});
+
+test('what Flux would refuse or destroy does not pass unseen', async () => {
+  const fleet = await new Fleet({ ...CHART, ...release() }, [
+    kustomization('cluster', { targetNamespace: '' }),
+  ]).deploy();
+  const refused = ['invalid HelmRelease web'];
+  const list = { ...release({}, { valuesFiles: ['list.yaml'] }), 'list.yaml': '- a\n' };
+  expect(effectsOf(await fleet.check(list))).toEqual(refused);
+  const stored = release({ storageNamespace: 'records' });
+  expect(effectsOf(await fleet.check(stored))).toEqual(refused);
+  const namespace = { 'cluster/records.yaml': core('Namespace', 'records') };
+  expect(effectsOf(await fleet.check({ ...stored, ...namespace }))).not.toContain(refused[0]);
+
+  const renamed = release({ releaseName: 'web' });
+  renamed['cluster/web.yaml'].metadata.name = 'shop';
+  const { objects } = await fleet.check(renamed);
+  expect(objects.flatMap(({ warnings }) => warnings.map(({ code }) => code))).toContain('recreated');
+});
+
+test("without its chart and an inventory, a removed release's objects come from Helm's record", async () => {
+  const bucket = {
+    apiVersion: 'source.toolkit.fluxcd.io/v1',
+    kind: 'Bucket',
+    metadata: { name: 'charts', namespace: 'default' },
+  };
+  const files = {
+    ...release({}, { sourceRef: { kind: 'Bucket', name: 'charts' } }),
+    'cluster/keep.yaml': core('ConfigMap', 'keep'),
+  };
+  const fleet = await new Fleet(files, [looseDefinition(bucket.apiVersion, bucket.kind), bucket]).deploy();
+  for (const object of fleet.world.objects.values()) if (object.kind === 'HelmRelease') delete object.status;
+  const manifest = JSON.stringify(WEB);
+  const record = { name: 'web', namespace: 'default', version: 1, info: { status: 'deployed' }, manifest };
+  fleet.world.apply(WEB, 'helm-controller');
+  fleet.world.apply(
+    core('Secret', 'sh.helm.release.v1.web.v1', {
+      metadata: { labels: { owner: 'helm', name: 'web', status: 'deployed', version: '1' } },
+      type: 'helm.sh/release.v1',
+      stringData: { release: encoded(JSON.stringify(record)) },
+    }),
+  );
+  expect(effectsOf(await fleet.check({ 'cluster/web.yaml': null }))).toEqual(['delete ConfigMap web']);
 });
 
 test("a Secret's values keep their effect, and stay out of the report", async () => {

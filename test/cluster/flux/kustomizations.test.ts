@@ -162,6 +162,21 @@ test('a sparse checkout hides the other folders', async () => {
   expect(effectsOf(await fleet.check(sparse('cluster')))).toEqual(['invalid Kustomization web']);
 });
 
+test('suspending a source blocks nothing', async () => {
+  const fleet = await new Fleet({ ...web(), 'cluster/fleet.yaml': gitRepository() }).deploy();
+  expect(effectsOf(await fleet.check({ ...EDIT, 'cluster/fleet.yaml': gitRepository({ suspend: true }) }))).toEqual(
+    UPDATED,
+  );
+});
+
+test('a renamed child may lose its objects for a while, unless it leaves them behind', async () => {
+  const notesOf = async (spec: any) =>
+    (await (await new Fleet(web(spec)).deploy()).check({ 'cluster/web.yaml': kustomization('shop', { path: 'web' }) }))
+      .notes ?? [];
+  expect(await notesOf({})).toEqual([expect.stringContaining('takes over 1 object from Kustomization default/web')]);
+  expect(await notesOf({ deletionPolicy: 'Orphan' })).toEqual([]);
+});
+
 test('releases that wait for one another are reported', async () => {
   const files = (...dependsOn: any[]) => ({
     ...web({ dependsOn }),
