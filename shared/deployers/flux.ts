@@ -92,7 +92,8 @@ function helmController(managed: ManagedObject, trace: Owner | undefined): Deplo
     // A target names only the HelmRelease, so the release's own name is then taken from the live object.
     release: releaseName === undefined ? {} : { name: releaseName, namespace: options.namespace },
   });
-  const isMember = annotationOf(live, 'meta.helm.sh/release-name') !== undefined;
+  const liveRelease = annotationOf(live, 'meta.helm.sh/release-name');
+  const isMember = liveRelease !== undefined;
   const isLooseCrd = releaseName !== undefined && sameKind(type, CRD) && !isMember;
   const unwatched = hasSwitch(manifest, `${HELM}/driftDetection`, 'disabled');
   return {
@@ -106,7 +107,9 @@ function helmController(managed: ManagedObject, trace: Owner | undefined): Deplo
     deploy(client, object, base) {
       const overridden = (owner: Owner): boolean =>
         owner.manager !== manager && startsWithAny(owner, options.flux?.overrideManagers ?? []);
-      if (reinstalls && managed.base && part?.role === 'member' && !helm.sparedBy) {
+      // A renamed HelmRelease has no base, but its Helm release is the same.
+      const wasDeployed = managed.base !== undefined || (isMember && liveRelease === releaseName);
+      if (reinstalls && wasDeployed && part?.role === 'member' && !helm.sparedBy) {
         client.delete();
         return client.send(
           helm.serverSide ? { verb: 'apply', body: object, force: true } : { verb: 'create', body: object },

@@ -81,7 +81,7 @@ export interface FluxOptions {
   readonly namespace?: string;
   /** Of a HelmRelease: the name of its Helm release. */
   readonly releaseName?: string;
-  /** The Helm release is uninstalled first, because its name, its namespace or its chart's name changes. */
+  /** The Helm release is uninstalled first, because it, its namespace, its chart or its HelmRelease gets another name. */
   readonly reinstalls?: boolean;
   /** `spec.force`: an object whose change is refused is deleted and created again. */
   readonly force?: boolean;
