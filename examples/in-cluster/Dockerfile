@@ -1,7 +1,7 @@
 # From the repository's root: docker build -f examples/in-cluster/Dockerfile -t REGISTRY/fieldgate:0.1.0 .
 FROM node:24-slim AS build
 WORKDIR /src
-COPY package.json package-lock.json .npmrc ./
+COPY package.json package-lock.json .npmrc tsconfig.base.json ./
 RUN npm ci --ignore-scripts
 COPY scripts/build.mjs scripts/
 COPY shared shared
