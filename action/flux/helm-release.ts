@@ -1,4 +1,4 @@
-import { isSameRelease, lastRevisionOf, optionsOf, reinstalls, targetOf } from '../../shared/flux/helm-release.ts';
+import { isSameRelease, isStuck, optionsOf, reinstalls, targetOf } from '../../shared/flux/helm-release.ts';
 import { inventoryOf } from '../../shared/flux/inventory.ts';
 import { HELM_GROUP } from '../../shared/flux/references.ts';
 import { crossNamespaceRefusal, dependenciesOf, fieldsIn, parentOf, releaseIdOf } from '../../shared/flux/spec.ts';
@@ -18,7 +18,7 @@ export const helmReleases: Controller = {
     const ref = refOf(object);
     const spec = objectIn(object, 'spec') ?? {};
     const chart = await chartSourceOf(object, context);
-    const references = await referencesOf(objectsIn(spec, 'valuesFrom'), ref.namespace, context);
+    const references = await referencesOf(objectsIn(spec, 'valuesFrom'), object, context);
     const rendered = context.rendered(ref);
     const own = rendered?.manifest;
     const flags = await controllerFlags('helm', context);
@@ -47,8 +47,8 @@ export const helmReleases: Controller = {
         [isEmpty(values) ? null : values, references.settings, own?.unknownValues?.map(({ from = '' }) => from) ?? []],
         fieldsIn(spec, ['postRenderers', 'commonMetadata']),
         Boolean(corrects && !corrected),
-        // A release that has never been installed is tried again with any new spec.
-        lastRevisionOf(object) ? null : fieldsIn(spec, ['install', 'dependsOn']),
+        // A release whose installation is stuck is tried again with any new spec.
+        isStuck(object) ? fieldsIn(spec, ['install', 'dependsOn']) : null,
       ],
       restsOnUnknowns: references.restsOnUnknowns || own?.unknownValues !== undefined,
       inputs: chart.inputs ?? new Inputs(),

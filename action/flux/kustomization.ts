@@ -39,7 +39,7 @@ export const kustomizations: Controller = {
     const ref = refOf(object);
     const spec = objectIn(object, 'spec') ?? {};
     const source = await sourceOf(refIn(objectIn(spec, 'sourceRef'), SOURCE_GROUP, ref.namespace), context);
-    const references = await referencesOf(objectsIn(spec, 'postBuild', 'substituteFrom'), ref.namespace, context);
+    const references = await referencesOf(objectsIn(spec, 'postBuild', 'substituteFrom'), object, context);
     const own = context.rendered(ref)?.manifest;
     const isLost = own?.unknownValues?.some(({ at }) => /^spec\/(?:path|components|sourceRef)/.test(at.join('/')));
     const build = source.own && new Build(source.own, spec);

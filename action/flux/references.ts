@@ -4,6 +4,7 @@ import { describeRef, type GroupKind, type ObjectRef, refOf } from '../../shared
 import { getIn, type Json, type JsonObject, stringIn } from '../../shared/value/json.ts';
 import { parseJson, stringifyJson } from '../../shared/value/json-text.ts';
 import type { ControllerContext } from '../gitops/controller.ts';
+import { isRegenerated } from './resource-set.ts';
 
 /** The ConfigMaps and Secrets of a `substituteFrom` or a `valuesFrom`. */
 export interface References {
@@ -27,9 +28,12 @@ const SECRET_MAKERS: readonly GroupKind[] = [
 /** Only a render can change what they hold, so until one does, they are not read before they are needed. */
 export async function referencesOf(
   entries: readonly JsonObject[],
-  namespace: string,
+  owner: JsonObject,
   context: ControllerContext,
 ): Promise<References> {
+  const { namespace } = refOf(owner);
+  // Its ResourceSet may well give it another in place of one that goes, as for a name with a new hash.
+  const keepsRemoved = isRegenerated(owner, context);
   const named = entries.map(({ optional, ...rest }) => ({
     entry: { ...rest, optional: optional === true },
     ref: { group: '', kind: stringIn(rest, 'kind') ?? '', namespace, name: stringIn(rest, 'name') ?? '' },
@@ -38,7 +42,8 @@ export async function referencesOf(
     Promise.all(
       named.map(async ({ entry, ref }) => {
         const manifest = context.rendered(ref)?.manifest;
-        const held = heldIn(ref, await context.get(ref), manifest);
+        const found = await context.get(ref);
+        const held = heldIn(ref, keepsRemoved && found.state === 'absent' ? await context.live(ref) : found, manifest);
         const isAwaited = held.state === 'absent' && ref.kind === 'Secret';
         return { entry, ref, manifest, held: (isAwaited && (await awaited(ref, context))) || held };
       }),

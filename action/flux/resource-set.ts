@@ -1,15 +1,16 @@
 import { inventoryOf } from '../../shared/flux/inventory.ts';
 import { fieldsIn, releaseIdOf } from '../../shared/flux/spec.ts';
 import { describeRef, refOf } from '../../shared/meta/object-ref.ts';
-import { objectIn } from '../../shared/value/json.ts';
-import type { Controller } from '../gitops/controller.ts';
+import { type JsonObject, objectIn, stringIn } from '../../shared/value/json.ts';
+import type { Controller, ControllerContext } from '../gitops/controller.ts';
 import { Inputs } from '../gitops/inputs.ts';
 
+const RESOURCE_SET = { group: 'fluxcd.controlplane.io', kind: 'ResourceSet' };
 const TEMPLATE_FIELDS = ['resources', 'resourcesTemplate', 'inputs', 'inputsFrom', 'inputStrategy', 'commonMetadata'];
 
 /** The Flux Operator's templates are not rendered. A change to one must still not pass for checked. */
 export const resourceSets: Controller = {
-  kind: { group: 'fluxcd.controlplane.io', kind: 'ResourceSet' },
+  kind: RESOURCE_SET,
   async declared(object, context) {
     const ref = refOf(object);
     const message = `${describeRef(ref)}: what a ResourceSet generates is not rendered.`;
@@ -29,3 +30,11 @@ export const resourceSets: Controller = {
     };
   },
 };
+
+/** Whether the change edits the ResourceSet that generated an object. */
+export function isRegenerated(object: JsonObject, context: ControllerContext): boolean {
+  const [name, namespace] = ['name', 'namespace'].map((key) =>
+    stringIn(object, 'metadata', 'labels', `resourceset.${RESOURCE_SET.group}/${key}`),
+  );
+  return Boolean(name && namespace && context.rendered({ ...RESOURCE_SET, namespace, name })?.isEdited);
+}

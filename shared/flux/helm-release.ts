@@ -59,6 +59,12 @@ export function lastRevisionOf(object: JsonObject): LastRevision | undefined {
   };
 }
 
+/** Whether helm-controller has tried to install it, and has never got that far. */
+export function isStuck(object: JsonObject): boolean {
+  const ready = objectsIn(object, 'status', 'conditions').find(({ type }) => type === 'Ready');
+  return ready?.status === 'False' && !lastRevisionOf(object);
+}
+
 /** Whether helm-controller uninstalls the last release before it deploys this one. */
 export function reinstalls(object: JsonObject, chartName: string | undefined): boolean {
   const last = lastRevisionOf(object);

@@ -16,6 +16,7 @@ const API_VERSIONS: Record<string, string> = {
   HelmRelease: 'helm.toolkit.fluxcd.io/v2',
   GitRepository: 'source.toolkit.fluxcd.io/v1',
   OCIRepository: 'source.toolkit.fluxcd.io/v1',
+  ResourceSet: 'fluxcd.controlplane.io/v1',
   ArtifactGenerator: 'source.extensions.fluxcd.io/v1beta1',
 };
 

@@ -104,6 +104,36 @@ test("without its chart and an inventory, a removed release's objects come from 
   expect(effectsOf(await fleet.check({ 'cluster/web.yaml': null }))).toEqual(['delete ConfigMap web']);
 });
 
+test('settings for an installation matter only to a release that is stuck before one', async () => {
+  const fleet = await new Fleet({ ...CHART, ...release() }).deploy();
+  fleet.world.patch(WEB, { data: { host: 'hot-fix' } }, 'kubectl-edit');
+  const effectsWith = async (status: any) => {
+    for (const object of fleet.world.objects.values()) if (object.kind === 'HelmRelease') object.status = status;
+    return effectsOf(await fleet.check(release({ install: { remediation: { retries: 3 } } })));
+  };
+  expect(await effectsWith({})).toEqual([]);
+  expect(await effectsWith({ conditions: [{ type: 'Ready', status: 'False' }] })).toEqual([
+    'update ConfigMap web "none"',
+  ]);
+});
+
+test('a release that a ResourceSet generates is not blocked when its values get a new name', async () => {
+  const valuesFrom = (name: string) => [{ kind: 'ConfigMap', name }];
+  const files = (name: string) => ({
+    'cluster/set.yaml': [
+      fluxObject('ResourceSet', 'all', { resources: [{ spec: { valuesFrom: valuesFrom(name) } }] }),
+      core('ConfigMap', name, { data: { 'values.yaml': `level: ${name}` } }),
+    ],
+  });
+  const generated = release({ valuesFrom: valuesFrom('old') })['cluster/web.yaml'];
+  const label = 'resourceset.fluxcd.controlplane.io';
+  generated.metadata.labels = { [`${label}/name`]: 'all', [`${label}/namespace`]: 'default' };
+  const fleet = await new Fleet({ ...CHART, ...files('old') }, [generated]).deploy();
+  const report = await fleet.check(files('new'));
+  expect(report.objects.map(({ outcome }) => outcome).sort()).toEqual(['create', 'delete', 'update']);
+  expect(report.unchecked.map(({ code }) => code)).toEqual(['release-unrendered']);
+});
+
 test("a Secret's values keep their effect, and stay out of the report", async () => {
   const valuesFrom = [{ kind: 'Secret', name: 'values' }];
   const secret = core('Secret', 'values', { stringData: { 'values.yaml': 'host: hidden.example' } });
