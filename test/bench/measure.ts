@@ -1,9 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { built, run, type RunOptions, scratchFolder } from '../support/cli.ts';
 
 /** How often a whole process is run for one median. */
 export const RUNS = Number(process.env.FIELDGATE_BENCH_RUNS ?? 5);
+
+/** workerd puts a Durable Object to sleep after 10 idle seconds. */
+export const idle = () => setTimeout(15_000);
 
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 

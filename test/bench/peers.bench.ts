@@ -1,7 +1,6 @@
 import { Agent, request } from 'node:http';
 import { availableParallelism, cpus } from 'node:os';
 import { text } from 'node:stream/consumers';
-import { setTimeout } from 'node:timers/promises';
 import { buildSync } from 'esbuild';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { built, fieldgate, run } from '../support/cli.ts';
@@ -9,12 +8,10 @@ import { KubeApiServer, toolPath } from '../support/kube-apiserver.ts';
 import { useProbedWorker } from '../support/probe.ts';
 import { ADMIN_TOKEN, useWorker } from '../support/worker.ts';
 import { asYaml, fleet } from './fleet.ts';
-import { duration, fileWith, print, RUNS, race, ratio } from './measure.ts';
+import { duration, fileWith, idle, print, RUNS, race, ratio } from './measure.ts';
 import { metered } from './metered.ts';
 
 const COUNT = 1000;
-/** workerd puts a Durable Object to sleep after 10 idle seconds. */
-const IDLE_MS = 15_000;
 const SERVER_SIDE = ['--server-side', '--field-manager=ci'];
 
 const worker = useWorker();
@@ -48,7 +45,7 @@ test('a check of 1,000 changed Deployments', async () => {
     diff: async () => expect((await kube.run('kubectl', ['diff', ...SERVER_SIDE, '-f', manifests])).status).toBe(1),
     dryRun: () => kube.kubectl(['apply', ...SERVER_SIDE, '--dry-run=server', '-f', manifests]),
   };
-  const ms = await race(RUNS, contenders, () => setTimeout(IDLE_MS));
+  const ms = await race(RUNS, contenders, idle);
 
   for (const report of reports)
     expect(JSON.parse(report).objects.filter(({ outcome }) => outcome === 'update')).toHaveLength(COUNT);
