@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { version } from '../package.json';
 import { printNote } from './cli/output.ts';
@@ -52,12 +51,19 @@ const program = new Command('fieldgate')
   })
   .exitOverride();
 
-try {
+async function run(): Promise<void> {
   const all = Object.entries(COMMANDS);
   const named = all.filter(([name]) => name === process.argv[2]);
   for (const [, load] of named.length > 0 ? named : all) (await load()).register(program);
   await program.parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : COULD_NOT_RUN;
-  else fail(error);
 }
+
+// Node's own status for work that never ends is 0, which here means passed.
+let hasEnded = false;
+process.once('beforeExit', () => hasEnded || fail('the command stopped before it had finished'));
+void run()
+  .catch((error: unknown) => {
+    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : COULD_NOT_RUN;
+    else fail(error);
+  })
+  .finally(() => (hasEnded = true));

@@ -5,10 +5,13 @@
 // FOLDER is dist unless given. A command may be running from it, so a file is replaced in one step and old chunks stay
 // until --clean.
 import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { build } from 'esbuild';
 
 const { values, positionals } = parseArgs({
@@ -21,28 +24,45 @@ const outdir = resolve(root, positionals[0] ?? 'dist');
 const forNode = {
   platform: 'node',
   target: 'node20',
-  // A command loads only its own code.
-  splitting: true,
   // The same parser as ES modules, of which the bundle keeps only the parts in use.
   alias: { yaml: './node_modules/yaml/browser/index.js' },
+};
+
+const forAction = {
+  ...forNode,
+  // A mode loads only its own code.
+  splitting: true,
   // CommonJS dependencies call require() for Node's own modules.
   banner: {
     js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
   },
 };
 
+// One function for action/cli-launcher.ts to call. Node 20 can save bytecode only of a script, and not of a module.
+const forLauncher = {
+  ...forNode,
+  format: 'cjs',
+  external: ['miniflare'],
+  minifyWhitespace: true,
+  lineLimit: 200,
+  supported: { 'dynamic-import': false },
+  define: { 'import.meta.url': 'launcherUrl' },
+  banner: { js: '(function (require, launcherUrl) {"use strict";' },
+  footer: { js: '})' },
+};
+
 const forWorkerd = { conditions: ['workerd'], external: ['cloudflare:workers'], loader: { '.html': 'text' } };
 
 const STEPS = {
-  cli: () => bundle('cli', 'action/cli.ts', { ...forNode, external: ['miniflare'] }),
-  action: () => bundle('action', 'action/action.ts', forNode),
+  cli: bundleCli,
+  action: () => bundle('action', 'action/action.ts', forAction),
   page: bundlePage,
   worker: () => bundlePage().then(() => bundle('worker', 'worker/index.ts', forWorkerd)),
   library: () => bundle('library', 'shared/index.ts', { platform: 'neutral', packages: 'external' }),
   types: declareTypes,
 };
 
-async function bundle(name, entry, options) {
+async function compile(name, entry, options) {
   const { outputFiles } = await build({
     absWorkingDir: root,
     entryPoints: { [name]: entry },
@@ -56,13 +76,38 @@ async function bundle(name, entry, options) {
     logLimit: 3,
     ...options,
   });
+  return outputFiles;
+}
+
+function replace(path, contents) {
+  const draft = `${path}.${process.pid}`;
+  writeFileSync(draft, contents, { mode: basename(path) === 'cli.js' ? 0o755 : 0o644 });
+  renameSync(draft, path);
+}
+
+async function bundle(name, entry, options) {
   const isEntry = ({ path }) => Number(basename(path) === `${name}.js`);
+  const files = await compile(name, entry, options);
   // The entry goes last, so that it never names a chunk that is not there yet.
-  for (const { path, contents } of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) {
-    const draft = `${path}.${process.pid}`;
-    writeFileSync(draft, contents, { mode: basename(path) === 'cli.js' ? 0o755 : 0o644 });
-    renameSync(draft, path);
-  }
+  for (const { path, contents } of files.toSorted((a, b) => isEntry(a) - isEntry(b))) replace(path, contents);
+}
+
+async function bundleCli() {
+  const [output] = await compile('cli', 'action/cli.ts', forLauncher);
+  // Text is read fastest if it is all ASCII, and esbuild leaves other characters in regular expressions.
+  const text = output.text.replace(/[^\t-~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  const name = `cli-${createHash('sha256').update(text).digest('hex').slice(0, 12)}.cjs`;
+  replace(resolve(outdir, name), text);
+  replace(resolve(outdir, `${name}.${process.version}-${process.platform}-${process.arch}.cache`), bytecodeOf(text));
+  await bundle('cli', 'action/cli-launcher.ts', { ...forNode, define: { BUNDLE: JSON.stringify(name) } });
+}
+
+/** Of every function, and not only of those that have run. V8 takes it back only under its usual flags. */
+function bytecodeOf(text) {
+  setFlagsFromString('--no-lazy');
+  const script = new Script(text);
+  setFlagsFromString('--lazy');
+  return script.createCachedData();
 }
 
 /** The Worker imports the web page's script and style as text, which wrangler does for names that end in .txt. */

@@ -44,6 +44,6 @@ export const LAYERS = {
     ['discover', 'edit', 'init'],
     ['commands'],
     ['cli', 'github'],
-    ['cli.ts', 'action.ts'],
+    ['cli.ts', 'cli-launcher.ts', 'action.ts'],
   ],
 };

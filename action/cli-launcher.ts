@@ -1,0 +1,17 @@
+#!/usr/bin/env node
+// Runs the command line's bundle from the bytecode that the build saved, which spares each run from compiling it.
+import { existsSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { fileURLToPath } from 'node:url';
+import { Script } from 'node:vm';
+
+/** The build puts in the bundle's name, which holds a hash of its text. */
+declare const BUNDLE: string;
+
+const filename = fileURLToPath(new URL(BUNDLE, import.meta.url));
+// Bytecode fits only the Node that made it. Any other compiles the text.
+const saved = `${filename}.${process.version}-${process.platform}-${process.arch}.cache`;
+const cachedData = existsSync(saved) ? readFileSync(saved) : undefined;
+const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData });
+const main = script.runInThisContext() as (require: NodeJS.Require, url: string) => void;
+main(createRequire(import.meta.url), import.meta.url);
