@@ -4,6 +4,7 @@ import { type JsonObject, stringIn } from '../../shared/value/json.ts';
 import { parseStored, stringifyJson } from '../../shared/value/json-text.ts';
 import { CannotRun } from '../cannot-run.ts';
 import { platformError } from './cloudflare.ts';
+import { exchange, type HttpAnswer } from './exchange.ts';
 
 /** Asked before every attempt, so that a short-lived token can be renewed. */
 export type TokenProvider = () => string | Promise<string>;
@@ -32,7 +33,7 @@ export interface WorkerRequest {
 
 export interface WorkerResponse {
   readonly status: number;
-  readonly headers: Headers;
+  readonly headers: HttpAnswer['headers'];
   readonly body: JsonObject;
 }
 
@@ -106,14 +107,14 @@ export class Connection {
     signal?.throwIfAborted();
     signal?.addEventListener('abort', abort);
     try {
-      const response = await fetch(url, {
+      const answer = await exchange(url, {
         method,
         headers: { ...headers, accept: 'application/json', 'user-agent': 'fieldgate' },
         body: body === undefined || typeof body === 'string' ? body : stringifyJson(body),
-        redirect: 'manual',
+        needsNewConnection: request.once === true,
         signal: timeout.signal,
       });
-      return this.#interpret(response, await response.text());
+      return this.#interpret(answer);
     } catch (error) {
       signal?.throwIfAborted();
       return this.#unreachable(timeout.signal.aborted ? `no answer within ${timeoutMs / 1000} s` : error);
@@ -126,18 +127,19 @@ export class Connection {
   async #token(): Promise<string> {
     const { token } = this.#options;
     const text = (typeof token === 'string' ? token : await token()).trim();
-    // fetch would refuse it too, but with an error that quotes it.
+    // Node would refuse it too, but only as a failure of the connection.
     if (!/^[ -~]+$/.test(text)) throw new CannotRun('the token is empty, or holds a character that no token has');
     return text;
   }
 
-  #interpret({ status, ok, headers }: Response, text: string): WorkerResponse | Failure {
+  #interpret({ status, headers, text }: HttpAnswer): WorkerResponse | Failure {
+    const ok = status >= 200 && status < 300;
     const body = parseBody(text);
     if (ok && body) return { status, headers, body };
     if (ok && text.startsWith('{'))
       return { error: new Unreachable(`the answer of ${this.server} broke off`), retry: 'idempotent' };
     const retry = status === 429 ? 'always' : PASSING_FAULTS.has(status) ? 'idempotent' : 'never';
-    const waitMs = retryAfter(headers.get('retry-after'));
+    const waitMs = retryAfter(headers['retry-after']);
     if (stringIn(body, 'kind') === 'Status' && stringIn(body, 'message') !== undefined) {
       const refusal = { ...body, code: status } as unknown as Status;
       const verb = status === 401 ? 'did not accept the token' : status < 500 ? 'refused' : 'failed';
@@ -161,10 +163,9 @@ export class Connection {
   }
 
   #unreachable(error: unknown): Failure {
-    const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
-    const code = String((cause as { code?: unknown }).code);
-    const why = cause instanceof Error ? cause.message.trim() || code : String(cause);
-    const lasting = /CERT|SSL|TLS|SIGNATURE|ENOTFOUND/.test(code) || why === 'bad port';
+    const code = String((error as { code?: unknown }).code);
+    const why = error instanceof Error ? error.message.trim() || code : String(error);
+    const lasting = /CERT|SSL|TLS|SIGNATURE|ENOTFOUND/.test(code);
     const retry = lasting ? 'never' : code === 'ECONNREFUSED' ? 'always' : 'idempotent';
     return { error: new Unreachable(`cannot reach ${this.server}: ${why}`), retry };
   }
@@ -189,8 +190,8 @@ function parseBody(text: string): JsonObject | undefined {
   }
 }
 
-function retryAfter(header: string | null): number | undefined {
-  if (header === null) return undefined;
+function retryAfter(header: string | undefined): number | undefined {
+  if (header === undefined) return undefined;
   const waitMs = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   return Number.isNaN(waitMs) ? undefined : Math.max(waitMs, FIRST_BACKOFF_MS);
 }

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { gzipSync } from 'node:zlib';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { Connection, Refusal, Unreachable } from '../../../action/client/connection.ts';
 import { WorkerClient } from '../../../action/client/worker-client.ts';
@@ -19,7 +20,7 @@ async function serverOf(...replies: RequestListener[]) {
 }
 
 const reply =
-  (status: number, body: string, headers = {}): RequestListener =>
+  (status: number, body: string | Buffer, headers = {}): RequestListener =>
   (_, response) =>
     void response.writeHead(status, headers).end(body);
 const refusal = (status: number, headers = {}) => reply(status, '{"kind":"Status","message":"the reason"}', headers);
@@ -43,6 +44,19 @@ describe('a connection', () => {
     const token = () => `t${tokens.length}`;
     expect(await new Connection({ server, token }).json(GET)).toEqual({ fine: true });
     expect(tokens).toEqual(['Bearer t0', 'Bearer t1', 'Bearer t2']);
+  });
+
+  it('unpacks an answer that comes compressed', async () => {
+    const { server } = await serverOf(reply(200, gzipSync('{"fine":"é"}'), { 'content-encoding': 'gzip' }));
+    expect(await new Connection({ server, token: 't' }).json(GET)).toEqual({ fine: 'é' });
+  });
+
+  it('keeps its connection, but opens a new one for a request that cannot be repeated', async () => {
+    const sayPort: RequestListener = ({ socket }, response) => void response.end(`{"port":${socket.remotePort}}`);
+    const connection = new Connection({ server: (await serverOf(sayPort)).server, token: 't' });
+    const first = await connection.json(GET);
+    expect(await connection.json(GET)).toEqual(first);
+    expect(await connection.json({ ...GET, once: true })).not.toEqual(first);
   });
 
   it('gives up, and says what failed', async () => {
