@@ -80,6 +80,7 @@ function isName(value: Json | undefined): value is string {
 
 /** Two marks are needed, since Chart.yaml has an `apiVersion` and many a values file has a `kind`. */
 function looksLikeManifest(object: JsonObject): boolean {
+  if (object.apiVersion !== undefined && object.kind !== undefined) return true;
   const keys = new Set(Object.keys(object).map((key) => key.toLowerCase()));
   const hasBody = keys.has('spec') || keys.has('data') || keys.has('stringdata');
   const marks = [keys.has('apiversion'), keys.has('kind'), keys.has('metadata'), hasBody];

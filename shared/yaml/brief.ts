@@ -1,6 +1,6 @@
-import { isObject, type Json } from '../value/json.ts';
+import { isObject, type Json, type JsonObject } from '../value/json.ts';
 import { rememberingCommon } from '../value/remember.ts';
-import { stringifyYaml } from './write.ts';
+import { inline } from './write.ts';
 
 const BRIEF_LENGTH = 80;
 
@@ -10,8 +10,9 @@ export function briefYaml(value: Json, room = BRIEF_LENGTH): string | undefined 
   if (!Array.isArray(value) && !isObject(value)) return scalarYaml(value);
   const isList = Array.isArray(value);
   let text = '';
-  for (const [key, member] of isList ? value.entries() : Object.entries(value)) {
-    const lead = `${text && `${text}, `}${typeof key === 'string' ? `${inFlow(key, scalarYaml(key))}: ` : ''}`;
+  for (const key of Object.keys(value)) {
+    const member = (value as JsonObject)[key] ?? null;
+    const lead = `${text && `${text}, `}${isList ? '' : `${inFlow(key, scalarYaml(key))}: `}`;
     const shown = briefYaml(member, room - lead.length - 2);
     if (shown === undefined) return undefined;
     text = lead + inFlow(member, shown);
@@ -20,11 +21,11 @@ export function briefYaml(value: Json, room = BRIEF_LENGTH): string | undefined 
 }
 
 /** Few keys make up most objects. */
-const textYaml = rememberingCommon((text) => stringifyYaml(text).slice(0, -1));
+const textYaml = rememberingCommon(inline);
 
 /** A scalar, or an empty map or list, on one line. */
 export function scalarYaml(value: Json): string {
-  return typeof value === 'string' ? textYaml(value) : stringifyYaml(value).slice(0, -1);
+  return typeof value === 'string' ? textYaml(value) : inline(value);
 }
 
 function inFlow(value: Json, text: string): string {

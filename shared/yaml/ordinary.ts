@@ -25,8 +25,9 @@ function giveUp(): never {
 }
 
 const LONGEST_KEY = 1000;
-const DOCUMENT_MARKER = /^(?:---|\.\.\.)/m;
-const PLAIN_START = /[^\s?:,[\]{}#&*!|>'"%@`-]|-[^\s,[\]{}]/y;
+const PLAIN_START = /[^\s?:,[\]{}#&*!|>'"%@`-]|-[^\s,[\]{}]|:\w/y;
+/** Nearly every key of a block map, with its colon. It starts with a letter, so it is no number. */
+const SIMPLE_KEY = /[A-Za-z][\w./-]{0,200}:[ \n]/y;
 /** Ends a plain scalar's line. Each alternative consumes one character. */
 const BLOCK_STOP = /[\n\t]|:(?=[ \n\t])| (?=#)/g;
 const FLOW_STOP = /[\n\t,[\]{}?]|:(?=[ \n\t,[\]{}])| (?=#)/g;
@@ -58,7 +59,8 @@ class OrdinaryReader {
   }
 
   document(): Json {
-    if (DOCUMENT_MARKER.test(this.#text)) giveUp();
+    const text = this.#text;
+    if (['---', '...'].some((marker) => text.startsWith(marker) || text.includes(`\n${marker}`))) giveUp();
     this.#nextContent();
     const value = this.#indent < 0 ? null : this.#node(-1, 0);
     if (this.#indent >= 0) giveUp();
@@ -107,8 +109,11 @@ class OrdinaryReader {
   }
 
   #skipSpaces(): string {
-    while (this.#text.charCodeAt(this.#at) === 32) this.#at += 1;
-    return this.#text.charAt(this.#at);
+    const text = this.#text;
+    let at = this.#at;
+    while (text.charCodeAt(at) === 32) at += 1;
+    this.#at = at;
+    return text.charAt(at);
   }
 
   /** Moves to the next content if only a comment is left on this line. */
@@ -181,6 +186,11 @@ class OrdinaryReader {
 
   /** Reads a key and its colon, if that is what comes next. */
   #key(stop: RegExp): string | undefined {
+    const start = (SIMPLE_KEY.lastIndex = this.#at);
+    if (SIMPLE_KEY.test(this.#text)) {
+      this.#at = SIMPLE_KEY.lastIndex - 1;
+      return plainKey(this.#text.slice(start, this.#at - 1)) ?? giveUp();
+    }
     const isQuoted = this.#atQuote();
     const source = isQuoted ? this.#quoted(Infinity) : this.#plainLine(stop);
     const hasColon = isQuoted && stop === FLOW_STOP ? this.#text[this.#at] === ':' : this.#atIndicator(':');
@@ -199,9 +209,14 @@ class OrdinaryReader {
   }
 
   #plainLine(stop: RegExp): string | undefined {
-    const start = this.#at;
-    PLAIN_START.lastIndex = stop.lastIndex = start;
-    if (!PLAIN_START.test(this.#text)) return undefined;
+    PLAIN_START.lastIndex = this.#at;
+    // In brackets, a colon starts no scalar.
+    const starts = PLAIN_START.test(this.#text) && (stop === BLOCK_STOP || this.#text[this.#at] !== ':');
+    return starts ? this.#textUntil(stop) : undefined;
+  }
+
+  #textUntil(stop: RegExp): string {
+    const start = (stop.lastIndex = this.#at);
     stop.test(this.#text);
     this.#at = stop.lastIndex - 1;
     return trimSpaces(this.#text, start, this.#at);
@@ -217,7 +232,8 @@ class OrdinaryReader {
         this.#at = end;
         break;
       }
-      source += fold + (this.#plainLine(BLOCK_STOP) ?? giveUp());
+      // Only the first line may not start with a quote or another indicator.
+      source += fold + (/\s/.test(this.#text.charAt(this.#at)) ? giveUp() : this.#textUntil(BLOCK_STOP));
     }
     return source;
   }

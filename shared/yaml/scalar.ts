@@ -18,6 +18,7 @@ const WORDS = new Map<string, Scalar | null>([
 ]);
 const LONGEST_WORD = 5;
 
+const SMALL_INTEGER = /^[1-9]\d{0,8}$/;
 const INTEGER = /^([-+]?)(?:(0[xX][\da-fA-F]+|0[oO][0-7]+|0[bB][01]+|[1-9]\d*)|(0[0-7]*))$/;
 const FLOAT = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?$/;
 const FRACTION = /^\.\d(?:_?\d)*(?:[eE][-+]?\d(?:_?\d)*)?$/;
@@ -29,6 +30,7 @@ export function plainValue(source: string): Scalar | null {
   const word = source.length <= LONGEST_WORD ? WORDS.get(source) : undefined;
   if (word !== undefined) return word;
   if (!startsLikeNumber(source)) return source;
+  if (SMALL_INTEGER.test(source)) return Number(source);
   const integer = integerOf(source);
   if (integer !== undefined) return exactInteger(integer);
   const float = floatOf(source);

@@ -9,7 +9,6 @@ export interface DocumentText {
   readonly line: number;
 }
 
-const SEPARATOR = /(?<=^|\n)---([^\n]*)\n/g;
 /** What even an empty document takes to hold. */
 const DOCUMENT_NODES = 10;
 
@@ -30,13 +29,21 @@ export function splitDocuments(stream: string): DocumentText[] {
     start = next;
   };
   for (const end of jsonBoundaries(text)) cut(end, end);
-  for (const { 0: separator, 1: rest = '', index } of text.matchAll(SEPARATOR)) {
-    cut(index, index + separator.length);
+  for (let at = separatorFrom(text, 0); at >= 0; at = separatorFrom(text, start)) {
+    cut(at, text.indexOf('\n', at) + 1);
+    const rest = text.slice(at + '---'.length, start);
     if (!/^\s*(?:#|$)/.test(rest)) throw new YamlSyntaxError('only a comment may follow the separator "---"', line);
     line += 1;
   }
   cut(text.length, text.length);
   return documents;
+}
+
+/** Where the next line that starts with `---` is, from the start of a line on. */
+function separatorFrom(text: string, lineStart: number): number {
+  if (text.startsWith('---', lineStart)) return lineStart;
+  const found = text.indexOf('\n---', lineStart);
+  return found < 0 ? found : found + 1;
 }
 
 /** Where the second and later objects of a JSON stream start. */

@@ -77,7 +77,8 @@ function fitsBlock(text: string): boolean {
   );
 }
 
-function inline(value: Json): string {
+/** A scalar, or an empty map or list. */
+export function inline(value: Json): string {
   if (typeof value === 'string') return fitsPlain(value) ? value : quote(value);
   if (typeof value === 'object' && value !== null) return Array.isArray(value) ? '[]' : '{}';
   // Beyond int64, digits alone could be read as a different integer.
