@@ -2,11 +2,11 @@
 // need them. A write that passed is then recorded, which charges quotas and names what only the server can answer. After
 // the last write, the Pods of each changed workload take the same way, since controllers go on trying until then.
 import type { Cluster } from '../cluster/cluster.ts';
-import { type ObjectRef, refKey } from '../meta/object-ref.ts';
+import { CRD, type ObjectRef, refKey } from '../meta/object-ref.ts';
 import type { Unchecked } from '../report/report.ts';
 import type { ResourceType } from '../schema/resource-type.ts';
 import { Budget } from '../value/budget.ts';
-import { compareText } from '../value/json.ts';
+import { compareText, type JsonObject } from '../value/json.ts';
 import { whenReady } from '../value/on-demand.ts';
 import { remarksOnConversion } from './conversion.ts';
 import { DecidingObjects } from './deciding-objects.ts';
@@ -19,6 +19,7 @@ import type { AdmissionRequest, Remark } from './request.ts';
 import type { Review, Surroundings } from './review.ts';
 import { Rollout } from './rollout.ts';
 import { remarkOnWebhooks } from './webhooks.ts';
+import { CEL, hasRules } from '../cel/load.ts';
 
 /** What stands between a request and storage in one cluster, and depends on more than the object. */
 export class Admission {
@@ -31,6 +32,12 @@ export class Admission {
     const { minor } = cluster.kinds.server.builtIn;
     this.#surroundings = { cluster, objects: new DecidingObjects(cluster), ledger: new QuotaLedger(), minor };
     this.#namespaces = new UnverifiedNamespaces(cluster);
+  }
+
+  /** Loads what nearly every write will ask for, and CEL if one of these manifests is a CRD with rules. */
+  async prepare(manifests: readonly JsonObject[]): Promise<void> {
+    const needsCel = manifests.some((manifest) => manifest.kind === CRD.kind && hasRules(manifest.spec));
+    await Promise.all([this.#surroundings.objects.prepare(), needsCel && whenReady(() => CEL.require())]);
   }
 
   passage(type: ResourceType, ref: ObjectRef, sender: Sender = {}): Passage {

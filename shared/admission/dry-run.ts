@@ -22,6 +22,7 @@ export async function dryRun(source: LiveSource, trial: Trial): Promise<WriteRes
   const cluster = await Cluster.open(source, []);
   await cluster.read(!old ? [ref] : ref.namespace ? [namespaceRef(ref.namespace)] : []);
   const admission = new Admission(cluster);
+  await admission.prepare([]);
   const { result, passage } = await whenReady(() => {
     const fresh = admission.passage(type, ref, { isDryRun: true });
     return { result: trial.send(fresh), passage: fresh };

@@ -18,7 +18,6 @@ export function remarkOnWebhooks(request: AdmissionRequest, review: Review): voi
   // The server lets nothing stand between an operator and its admission settings.
   if (request.type.group === ADMISSION_GROUP) return;
   const { objects } = review.surroundings;
-  objects.expect([MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, MUTATING_POLICY]);
   const applies = (holder: JsonObject | undefined, match: Match | undefined): boolean =>
     match !== undefined && conditionsOf(holder, () => inputOf(request, match.version, review)) !== 'fail';
 
@@ -54,8 +53,8 @@ function remark(
   mutates: boolean,
   review: Review,
 ): void {
+  if (all.length === 0) return;
   const [names, noun] = [[...new Set(all)], code.replace('-', ' ')];
-  if (names.length === 0) return;
   const message = `An ${noun} may ${mutates ? 'change or refuse' : 'refuse'} this, which cannot be forecast: ${names.join(', ')}.`;
   const unchecked = names.map((name) => ({ code, message: `The ${noun} ${name} sees this change.` }));
   review.remark({ warning: { code, path: [], message }, unchecked });

@@ -32,6 +32,8 @@ export async function plan(request: PlanRequest, source: LiveSource): Promise<Re
   const rehearser = new Rehearser(cluster, objects, request.now);
   const unrendered = unrenderedIn(request.head);
   assumeNamespaces(unrendered, cluster);
+  if (!holdsDocuments && objects.length > 0)
+    await rehearser.admission.prepare(objects.map(({ manifest }) => manifest.object));
   const found = new Map<ReleaseObject, Findings>();
   for (const stage of schedule(objects, (release) => rehearser.toolOf(release))) {
     if (holdsDocuments) for (const object of stage) found.set(object, forecastDocument(object, rehearser));

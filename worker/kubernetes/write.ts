@@ -7,13 +7,12 @@ import { stringifyJson } from '../../shared/value/json-text.ts';
 import type { AppContext } from '../http/context.ts';
 import { audit } from '../http/audit.ts';
 import { json } from '../http/response.ts';
-import { CatalogSource } from '../routes/catalog-source.ts';
-import { CatalogClient } from '../store/catalog-client.ts';
 import { establish } from './establish.ts';
 import { continueAfter, openListing } from './list.ts';
 import { deleteOptions, flag, type WriteOptions, wholeNumber, writeOptions } from './options.ts';
 import { refTo, type RequestInfo } from './request-info.ts';
 import { type Decoded, patchTypeOf, readApply, readObject, readPatch } from './write-body.ts';
+import { DecidingSource } from './deciding-source.ts';
 
 /** Kubernetes leaves out vowels and look-alike digits, so that a generated name spells no word. */
 const NAME_ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
@@ -103,8 +102,10 @@ async function respond(
   authorize(c, info, dryRun);
   info.warnings.push(...warnings);
   const request: WriteRequest = { ...verb, namespace, name, subresource, manager, fieldValidation };
-  const visible = dryRun ? new CatalogSource(new CatalogClient(c.env, info.cluster), c.var.caller) : undefined;
-  const answer = await store.write(type, request, { dryRun, visible });
+  const answer = await store.write(type, request, {
+    dryRun,
+    visible: (catalog) => new DecidingSource(catalog, c.var.caller),
+  });
   for (const warning of answer.warnings) info.warnings.push(warning);
   if (!dryRun) audit(c, { outcome: answer.outcome });
   if (!dryRun && sameKind(type, CRD) && verb.verb !== 'delete') await establish(info, answer.response);

@@ -63,10 +63,9 @@ export class CatalogSource implements LiveSource {
     return this.#lookups(refs.map(({ group, kind, namespace, name }) => ({ group, kind, namespace, name })));
   }
 
-  async list({ group, kind }: GroupKind): Promise<JsonObject[]> {
+  async list(kind: GroupKind): Promise<JsonObject[]> {
     const objects: JsonObject[] = [];
-    const { found } = await this.#catalog.scan({ selection: { group, kind }, parts: ['object'] });
-    for await (const { entry, object } of found) {
+    for await (const { entry, object } of this.#catalog.list(kind)) {
       if (object !== undefined && !this.#unreadable(entry.ref)) objects.push(await this.#parsed(object));
     }
     return objects;

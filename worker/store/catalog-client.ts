@@ -1,3 +1,4 @@
+import type { GroupKind } from '../../shared/meta/object-ref.ts';
 import { ApiError } from '../../shared/meta/status.ts';
 import { callDurable } from '../platform/durable-call.ts';
 import type { Env } from '../platform/env.ts';
@@ -75,6 +76,11 @@ export class CatalogClient {
       }
     }
     return { head: first.head, presence: first.presence, found: found() };
+  }
+
+  /** Every object of a kind. */
+  async *list({ group, kind }: GroupKind): AsyncGenerator<Held> {
+    yield* (await this.scan({ selection: { group, kind }, parts: ['object'] })).found;
   }
 
   get #asker(): Asker {

@@ -43,6 +43,8 @@ export interface ReadQuery {
   readonly parts: readonly Part[];
   /** The mode to answer in if the cluster does not exist, for a write that is about to create it. */
   readonly assume?: ClusterMode;
+  /** The API group whose `lastChange` is wanted. */
+  readonly lastChangeIn?: string;
 }
 
 export interface ScanQuery {
@@ -57,6 +59,8 @@ export interface Reading {
   readonly found: readonly Found[];
   /** The oldest confirmation that the answers rest on. */
   readonly oldest: string | undefined;
+  /** The sequence of the last write to, or deletion of, an object in the group that was asked about. */
+  readonly lastChange?: number;
 }
 
 export interface Scanned extends Reading {
@@ -81,7 +85,7 @@ export class Catalog extends DurableObject<Env> {
   readonly #removals = new Removals(this.#storage.sql, this.env);
   #removing: Promise<void> | undefined;
 
-  read({ wanted, parts, assume }: ReadQuery, asker: Asker): Promise<Answer<Reading>> {
+  read({ wanted, parts, assume, lastChangeIn }: ReadQuery, asker: Asker): Promise<Answer<Reading>> {
     return answer(() => {
       const head = this.#head();
       const lookups = this.#lookups(head ?? (assume && { mode: assume }), asker);
@@ -93,7 +97,8 @@ export class Catalog extends DurableObject<Env> {
         }),
         sizeOf,
       );
-      return { head, found, oldest: lookups.oldest };
+      const lastChange = head && lastChangeIn !== undefined ? this.#entries.lastChangeIn(lastChangeIn) : undefined;
+      return { head, found, oldest: lookups.oldest, lastChange };
     });
   }
 

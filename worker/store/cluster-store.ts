@@ -21,6 +21,7 @@ import { requireMode } from './refusals.ts';
 import type { WriteAnswer } from './resource.ts';
 import { askResource } from './resource-client.ts';
 import { objectOf } from './state.ts';
+import { DryRunCatalog } from './dry-run-catalog.ts';
 
 export interface Listed {
   /** The catalog's sequence, from which a watch can go on. */
@@ -125,36 +126,35 @@ export class ClusterStore {
 
   /**
    * The API server's whole write. A Secret's values are digested first. A dry run on a mirror goes through admission,
-   * which reads the objects that decide from `visible`.
+   * which reads the objects that decide from the source that `visible` makes.
    */
   async write(
     asked: ResourceType,
     raw: WriteRequest,
-    { dryRun, visible }: { dryRun: boolean; visible?: LiveSource },
+    { dryRun, visible }: { dryRun: boolean; visible?: (catalog: CatalogClient) => LiveSource },
   ): Promise<WriteAnswer> {
     const { env, cluster } = this.#catalog;
     const ref = { group: asked.group, kind: asked.kind, namespace: raw.namespace, name: raw.name };
     if (ref.name.length > LIMITS.nameLength)
       throw badRequest(`the name is longer than the limit of ${LIMITS.nameLength}`);
     const request = sameKind(asked, SECRET) ? await digestWrite(raw, await secretMac(env, ref)) : raw;
-    const { head, found } = await this.#catalog.readAll({
-      wanted: ref.namespace ? [ref, namespaceRef(ref.namespace)] : [ref],
-      parts: ['object'],
-      assume: dryRun ? undefined : 'standalone',
-    });
+    const wanted = ref.namespace ? [ref, namespaceRef(ref.namespace)] : [ref];
+    const rehearsing = dryRun ? new DryRunCatalog(env, cluster) : undefined;
+    const { head, found } = await (rehearsing?.begin(wanted) ??
+      this.#catalog.readAll({ wanted, parts: ['object'], assume: 'standalone' }));
     if (!dryRun) requireMode(cluster, head, 'standalone');
-    const type = asked.definition ? asked : await this.#serversOwn(asked);
+    const type = asked.definition ? asked : await this.#serversOwn(asked, head);
     if (request.verb === 'delete') admitDeletion(ref);
     const isAdmitted = head?.mode === 'mirror' && !request.subresource;
-    if (dryRun) return this.#trial(type, ref, request, found, isAdmitted ? visible : undefined);
+    if (rehearsing) return this.#trial(type, ref, request, found, isAdmitted ? visible?.(rehearsing) : undefined);
     // Trying it here keeps a refusal from leaving a Durable Object, or a cluster, behind.
     if (!found[0]?.entry?.exists || request.verb === 'create') await this.#trial(type, ref, request, found);
     return this.#commit(head, ref, type, request);
   }
 
-  /** A built-in kind as the cluster that has just been read serves it. */
-  async #serversOwn({ apiVersion, kind }: ResourceType): Promise<ResourceType> {
-    const type = (await typesWith(this.#catalog, serverIn(this.#catalog.head))).byKind(apiVersion, kind);
+  /** A built-in kind as the cluster serves it. */
+  async #serversOwn({ apiVersion, kind }: ResourceType, head: Head | undefined): Promise<ResourceType> {
+    const type = (await typesWith(this.#catalog, serverIn(head))).byKind(apiVersion, kind);
     if (!type) throw noSuchRoute();
     return type;
   }

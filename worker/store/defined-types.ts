@@ -1,9 +1,10 @@
 import { CRD, type GroupKind, kindKey } from '../../shared/meta/object-ref.ts';
 import { Registry } from '../../shared/api/registry.ts';
 import { BuiltInKinds, NEWEST_KINDS } from '../../shared/kinds/built-in.ts';
-import type { ApiStructure } from '../../shared/schema/server.ts';
+import type { ApiStructure, ServerInfo } from '../../shared/schema/server.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
 import { parseStored } from '../../shared/value/json-text.ts';
+import { SizedCache } from '../platform/sized-cache.ts';
 import type { CatalogClient } from './catalog-client.ts';
 import type { Entry, Head } from './records.ts';
 import type { ServerTexts } from './server-book.ts';
@@ -20,8 +21,13 @@ const KEPT_CHARACTERS = 4 * 1024 * 1024;
 /** For a standalone cluster, and for a mirror that has no record of its server. */
 export const NEWEST_TYPES = new Registry();
 
-/** This isolate's parsed definitions, the least recently used first. A key never comes to mean anything else. */
-const kept = new Map<string, { readonly registry: Registry; readonly size: number }>();
+interface Parsed {
+  readonly registry: Registry;
+  readonly server?: ServerInfo;
+}
+
+/** This isolate's parsed definitions. A key never comes to mean anything else. */
+const kept = new SizedCache<Parsed>(KEPT_CHARACTERS);
 
 /** What defines each of these kinds, by `kindKey`. One call, or none if all are built in. Ask after reading. */
 export async function definitionsOf(
@@ -47,28 +53,33 @@ export function serverIn(head: Head | undefined): Definition | undefined {
 
 /** The types of a CRD or of a server, which are read from the catalog unless this isolate has them. */
 export async function typesWith(catalog: CatalogClient, definition: Definition | undefined): Promise<Registry> {
-  if (!definition) return NEWEST_TYPES;
-  const known = kept.get(definition.key);
-  if (known) return keep(definition.key, known);
-  return (
-    (await (definition.name === undefined ? serverTypes(catalog) : customTypes(catalog, definition.name))) ??
-    NEWEST_TYPES
-  );
+  return (await parsed(catalog, definition))?.registry ?? NEWEST_TYPES;
 }
 
-async function customTypes(catalog: CatalogClient, name: string): Promise<Registry | undefined> {
+/** The record of the API server whose cluster has just been read, likewise. */
+export async function keptServer(catalog: CatalogClient): Promise<ServerInfo | undefined> {
+  return (await parsed(catalog, serverIn(catalog.head)))?.server;
+}
+
+async function parsed(catalog: CatalogClient, definition: Definition | undefined): Promise<Parsed | undefined> {
+  if (!definition) return undefined;
+  const { key, name } = definition;
+  return kept.get(key) ?? (name === undefined ? serverTypes(catalog) : customTypes(catalog, name));
+}
+
+async function customTypes(catalog: CatalogClient, name: string): Promise<Parsed | undefined> {
   const { head, found } = await catalog.read({ wanted: [{ ...CRD, namespace: '', name }], parts: ['object'] });
   const [current, text] = [definitionIn(head, found[0]?.entry), found[0]?.object];
   if (!current || text === undefined) return undefined;
-  return keep(current.key, { registry: new Registry([parseStored(text)]), size: text.length });
+  return kept.set(current.key, { registry: new Registry([parseStored(text)]) }, text.length);
 }
 
-async function serverTypes(catalog: CatalogClient): Promise<Registry | undefined> {
+async function serverTypes(catalog: CatalogClient): Promise<Parsed | undefined> {
   const record = await catalog.ask((remote) => remote.server());
   if (!record) return undefined;
   const kinds = new BuiltInKinds({ ...record.server, structures: parsedStructures(record) });
   const size = record.structures.reduce((sum, text) => sum + text.length, JSON.stringify(record.server).length);
-  return keep(record.key, { registry: new Registry([], kinds), size });
+  return kept.set(record.key, { registry: new Registry([], kinds), server: record.server }, size);
 }
 
 export function parsedStructures(record: ServerTexts | undefined): ApiStructure[] {
@@ -81,17 +92,4 @@ export async function outlinesOf(catalog: CatalogClient): Promise<JsonObject[]> 
   const outlines: JsonObject[] = [];
   for await (const { outline } of found) if (outline !== undefined) outlines.push(parseStored(outline));
   return outlines;
-}
-
-function keep(key: string, parsed: { readonly registry: Registry; readonly size: number }): Registry {
-  if (!kept.delete(key)) {
-    let size = [...kept.values()].reduce((sum, each) => sum + each.size, parsed.size);
-    for (const [oldest, each] of kept) {
-      if (size <= KEPT_CHARACTERS) break;
-      kept.delete(oldest);
-      size -= each.size;
-    }
-  }
-  kept.set(key, parsed);
-  return parsed.registry;
 }

@@ -69,6 +69,11 @@ export class EntryTable {
     return this.#select('namespace = ? AND live LIMIT 1', [namespace]).length > 0;
   }
 
+  lastChangeIn(group: string): number {
+    const query = 'SELECT coalesce(max(sequence), 0) AS last FROM entries WHERE "group" = ?';
+    return this.#sql.exec<{ last: number }>(query, group).one().last;
+  }
+
   count(): number {
     return this.#sql.exec<{ count: number }>('SELECT count(*) AS count FROM entries WHERE live').one().count;
   }
