@@ -38,17 +38,20 @@ export async function discover(selection: Selection, live?: LiveSources): Promis
     const reading = await readConfig(workspace, selection);
     const config = withNamedSources(withFlags(reading.config, selection), workspace);
     const { base } = workspace;
-    const diff = base && (await Diff.of({ ...workspace, base }, MARKERS));
+    // Git compares while the clusters are asked what they deploy.
+    const comparing = base && Diff.of({ ...workspace, base }, MARKERS);
+    comparing?.catch(() => {});
     const book = new ReleaseBook(base !== undefined);
     const context = { workspace, config, parsed: new Map(), book };
 
     const mayAskCluster = live && workspace.isRepository && paths.length === 0 && !namesDeployer(config, selection);
     const claims = mayAskCluster
       ? await (await import('./live-releases.ts')).addLiveReleases(
-          { ...context, sources: live, diff: changedOnly ? diff : undefined },
+          { ...context, sources: live, diff: changedOnly ? comparing : undefined },
           selection,
         )
       : undefined;
+    const diff = await comparing;
     const isUndeclared = !claims && config.targets.length === 0 && paths.length === 0;
     if (isUndeclared && selection.onlyDeclared) return { config, clusters: [], rest: buildReport(), isUndeclared };
     const choice = new ClusterChoice(config, selection);

@@ -15,7 +15,7 @@ import type { Diff } from '../git/diff.ts';
 import { findOrigin } from '../git/origin.ts';
 import type { Workspace } from '../git/workspace.ts';
 import type { Controller } from '../gitops/controller.ts';
-import type { Inputs } from '../gitops/inputs.ts';
+import { Inputs } from '../gitops/inputs.ts';
 import { isOfRepository, type PlacedRelease, ReleaseTree, type Sides } from '../gitops/release-tree.ts';
 import { RemoteTrees } from '../gitops/remote-tree.ts';
 import type { LiveSources } from '../live/sources.ts';
@@ -37,7 +37,7 @@ export interface LiveContext {
   readonly sources: LiveSources;
   readonly parsed: ParsedDocuments;
   /** Left out, every release of the repository is rendered. */
-  readonly diff?: Diff;
+  readonly diff?: Promise<Diff>;
   readonly book: ReleaseBook;
 }
 
@@ -46,7 +46,7 @@ export interface LiveContext {
  * those account for. Undefined if no live object names the repository and the branch.
  */
 export async function addLiveReleases(context: LiveContext, selection: Selection): Promise<Claims | undefined> {
-  const { workspace, config, sources, parsed, diff, book } = context;
+  const { workspace, config, sources, parsed, book } = context;
   const origin = await findOrigin(workspace.root, selection);
   if (!origin) return undefined;
   const chosen = selection.cluster ?? (selection.server === undefined ? UNNAMED : undefined);
@@ -65,9 +65,9 @@ export async function addLiveReleases(context: LiveContext, selection: Selection
     trusted,
     remoteTrees,
     open: (cluster) => sources.open(cluster === UNNAMED ? undefined : cluster, config.staleAfterSeconds),
-    reaches: diff && (await reach(diff, workspace)),
   });
   const declared = await tree.declaredIn(homes);
+  const diff = await context.diff;
   const roots = declared.filter(isOfRepository);
   const mayDeploy = roots.length > 0 && !diff?.files.every(isForPeople);
   if (roots.length > 0 || config.targets.length === 0) await noteGaps(tree, homes, mayDeploy, book);
@@ -82,7 +82,7 @@ export async function addLiveReleases(context: LiveContext, selection: Selection
     return undefined;
   }
 
-  const releases = await tree.walk(homes).finally(() => remoteTrees.close());
+  const releases = await tree.walk(homes, diff && (await reach(diff, workspace))).finally(() => remoteTrees.close());
   for (const sides of releases.map(withoutPruningBehind)) {
     for (const side of ['base', 'head'] as const) {
       const release = sides[side];
@@ -101,10 +101,8 @@ export async function addLiveReleases(context: LiveContext, selection: Selection
     }
   }
   const all = [...roots, ...releases.flatMap(({ base, head }) => [base ?? [], head ?? []].flat())];
-  return {
-    reads: (file) => all.some(({ inputs }) => inputs.reads(file)),
-    holds: (file) => all.some(({ inputs }) => inputs.holds(file) || inputs.mayReadIn(file)),
-  };
+  const inputs = Inputs.ofAll(all.map((release) => release.inputs));
+  return { reads: (file) => inputs.reads(file), holds: (file) => inputs.holds(file) || inputs.mayReadIn(file) };
 }
 
 /** A release that moves to another cluster leaves its objects in the first. */

@@ -56,10 +56,19 @@ export class PathSet {
 }
 
 export function isWithin(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+  return (
+    path.startsWith(folder) && (path.length === folder.length || path[folder.length] === sep || folder.endsWith(sep))
+  );
+}
+
+/** As `join`, for a folder that is normalised and a single name, in a fraction of the time. */
+export function childOf(folder: string, name: string): string {
+  return folder.endsWith(sep) ? folder + name : folder + sep + name;
 }
 
 /** From `top` down to `path`, both included. Only `path` if it is not within `top`. */
 export function ancestry(top: string, path: string): string[] {
-  return path === top || !isWithin(top, path) ? [path] : [...ancestry(top, dirname(path)), path];
+  const paths = [path];
+  for (let at = path; at !== top && isWithin(top, at); ) paths.push((at = dirname(at)));
+  return paths.reverse();
 }

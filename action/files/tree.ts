@@ -1,7 +1,7 @@
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { decodeText } from '../../shared/text/decode.ts';
 import { ManifestError } from '../../shared/manifest/read-manifests.ts';
-import { isWithin } from './path-pattern.ts';
+import { childOf, isWithin } from './path-pattern.ts';
 import { CannotRender } from './cannot-render.ts';
 
 /** `submodule`: one whose files are not at hand. */
@@ -30,6 +30,7 @@ export interface TreeOptions {
 }
 
 const MOST_LINKS = 40;
+const GIT_FOLDER = /(?:^|[/\\])\.git(?:$|[/\\])/i;
 const NEVER_WALKED: ReadonlySet<string> = new Set(['.git', 'node_modules']);
 /** Links to folders can multiply a small tree without limit. */
 const MOST_LINKED_FOLDERS = 10_000;
@@ -39,7 +40,7 @@ export class Tree {
   readonly nameOf: (path: string) => string;
   readonly #storage: Storage;
   readonly #options: TreeOptions;
-  readonly #destinations = new Map<string, Destination | undefined>();
+  readonly #destinations = new Map<string, Promise<Destination | undefined>>();
   #linkedFolders = 0;
 
   constructor(storage: Storage, options: TreeOptions) {
@@ -48,11 +49,15 @@ export class Tree {
     this.nameOf = options.nameOf;
   }
 
-  async follow(path: string, links = 0): Promise<Destination | undefined> {
-    if (this.#destinations.has(path)) return this.#destinations.get(path);
-    const destination = await this.#follow(path, links);
-    this.#destinations.set(path, destination);
-    return destination;
+  follow(path: string, links = 0): Promise<Destination | undefined> {
+    // Only a finished answer is shared, since links may lead in a circle.
+    return (
+      this.#destinations.get(path) ??
+      this.#follow(path, links).then((destination) => {
+        this.#destinations.set(path, Promise.resolve(destination));
+        return destination;
+      })
+    );
   }
 
   async has(path: string): Promise<boolean> {
@@ -127,7 +132,7 @@ export class Tree {
     const isBelowRoot = path !== this.#options.root && isWithin(this.#options.root, path);
     const folder = isBelowRoot ? await this.follow(dirname(path), links) : undefined;
     if (isBelowRoot && folder?.type !== 'folder') return folder?.type === 'file' ? undefined : folder;
-    const here = folder ? join(folder.path, basename(path)) : path;
+    const here = folder ? childOf(folder.path, basename(path)) : path;
     const type = await this.#storage.typeOf(here);
     if (type !== 'link') return type && { type, path: here };
     const target = resolve(dirname(here), await this.#storage.linkTarget(here));
@@ -137,6 +142,6 @@ export class Tree {
 
   #holds(path: string): boolean {
     const { root } = this.#options;
-    return isWithin(root, path) && !path.slice(root.length).toLowerCase().split(sep).includes('.git');
+    return isWithin(root, path) && !GIT_FOLDER.test(path.slice(root.length));
   }
 }

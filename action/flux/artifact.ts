@@ -1,6 +1,6 @@
 import { dirname, join, relative, sep } from 'node:path';
 import { IGNORE_FILE, type IgnorePattern, isIgnored, patternsIn } from '../../shared/flux/source-ignore.ts';
-import { ancestry, isWithin } from '../files/path-pattern.ts';
+import { childOf, isWithin } from '../files/path-pattern.ts';
 import { type EntryType, type Storage, Tree } from '../files/tree.ts';
 
 /** A byte-order mark stays, and spoils the first pattern. */
@@ -33,11 +33,11 @@ export interface Copy {
  */
 export function checkout(tree: Tree, root: string, ignore = '', sparse: readonly string[] = []): Artifact {
   const tops = sparse.length > 0 ? sparse.map((folder) => join(root, join('/', folder), '.')) : [root];
-  const stepsTo = (path: string): string[] => relative(root, path).split(sep).filter(Boolean);
+  const stepsTo = (path: string): string[] => path.slice(root.length).split(sep).filter(Boolean);
   const last = patternsIn(ignore);
   const known = new Map<string, Promise<IgnorePattern[]>>();
   const read = async (folder: string): Promise<IgnorePattern[]> => {
-    const file = join(folder, IGNORE_FILE);
+    const file = childOf(folder, IGNORE_FILE);
     const above = folder !== root && isWithin(root, folder) ? await patternsFor(dirname(folder)) : [];
     const isThere = (await tree.follow(file))?.type === 'file';
     return isThere ? [...above, ...patternsIn(AS_IN_GO.decode(await tree.read(file)), stepsTo(folder))] : above;
@@ -67,7 +67,8 @@ export function composed(root: string, copies: readonly Copy[]): Artifact {
 /** The `.sourceignore` files that have a say about these paths of the repository. */
 export function ignoreFilesOf(root: string, paths: readonly string[]): string[] {
   const folders = new Set(paths.map((path) => dirname(path)));
-  return [...folders].flatMap((folder) => ancestry(root, folder)).map((folder) => join(folder, IGNORE_FILE));
+  for (const folder of folders) if (folder !== root && isWithin(root, folder)) folders.add(dirname(folder));
+  return Array.from(folders, (folder) => childOf(folder, IGNORE_FILE));
 }
 
 type Place = Pick<Copy, 'artifact' | 'from'>;

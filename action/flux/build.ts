@@ -1,11 +1,11 @@
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
 import { withSpecEdits } from '../../shared/flux/build-edits.ts';
 import type { ControllerFlags } from '../../shared/flux/controller-flags.ts';
 import { IGNORE_FILE } from '../../shared/flux/source-ignore.ts';
 import type { Manifest } from '../../shared/manifest/manifest.ts';
 import type { ManifestFile } from '../../shared/manifest/read-manifests.ts';
 import { isEmpty, type JsonObject, listIn, objectIn, stringIn, withIn } from '../../shared/value/json.ts';
-import { ancestry } from '../files/path-pattern.ts';
+import { ancestry, childOf } from '../files/path-pattern.ts';
 import type { ControllerContext } from '../gitops/controller.ts';
 import { Inputs } from '../gitops/inputs.ts';
 import { KUSTOMIZATION_FILES, kustomizationIn, type Overlay, readOverlay } from '../kustomize/overlay.ts';
@@ -36,7 +36,7 @@ export class Build {
     const { artifact } = this;
     const overlay = await this.#read();
     const folders = [this.#folder, ...overlay.bases, ...this.#components().map((path) => resolve(this.#folder, path))];
-    const markers = folders.flatMap((folder) => KUSTOMIZATION_FILES.map((name) => join(folder, name)));
+    const markers = folders.flatMap((folder) => KUSTOMIZATION_FILES.map((name) => childOf(folder, name)));
     const files = [...overlay.inputs, ...markers].flatMap((file) => artifact.origins(file));
     const inputs = new Inputs().addFiles(files).addFiles(ignoreFilesOf(root, files));
     const mayBeListed = (file: string): boolean =>
@@ -104,9 +104,14 @@ export class Build {
       }
       if (!this.#spec.ignoreMissingComponents || (await tree.has(resolve(this.#folder, path)))) components.push(path);
     }
-    const edited = withSpecEdits(written ?? { resources: await this.#listed() }, { ...this.#spec, components });
+    const edited = withSpecEdits(
+      written ?? { resources: await this.#listed() },
+      withIn(this.#spec, ['components'], components),
+    );
     this.#keepsOrigins = listIn(edited, 'buildMetadata').includes(ORIGINS);
-    return this.#keepsOrigins ? edited : { ...edited, buildMetadata: [...listIn(edited, 'buildMetadata'), ORIGINS] };
+    return this.#keepsOrigins
+      ? edited
+      : withIn(edited, ['buildMetadata'], [...listIn(edited, 'buildMetadata'), ORIGINS]);
   }
 
   #components(): string[] {
@@ -131,7 +136,7 @@ export class Build {
         overlays.size > 0 ? ancestry(this.#folder, file).find((folder) => overlays.has(folder)) : undefined;
       if (overlay ?? (YAML.test(file) || (await tree.isMissingSubmodule(file)))) resources.add(overlay ?? file);
     }
-    return [...resources].map((path) => `./${relative(this.#folder, path).replaceAll(sep, '/')}`);
+    return [...resources].map((path) => `./${path.slice(childOf(this.#folder, '').length).replaceAll(sep, '/')}`);
   }
 
   /** Names the file that an object was written in, or the kustomization that generates it. */

@@ -20,6 +20,7 @@ import { CannotRender } from '../files/cannot-render.ts';
 import type { ControllerContext } from '../gitops/controller.ts';
 import { type Artifact, type Copy, checkout, composed } from './artifact.ts';
 import { EXACT_VERSION, isAsDeployed, trustedPart } from './common.ts';
+import type { Tree } from '../files/tree.ts';
 
 /** What a `sourceRef` leads to. */
 export interface Source {
@@ -69,7 +70,7 @@ export async function sourceOf(ref: ObjectRef, context: ControllerContext, depth
   }
   const spec = objectIn(found.object, 'spec') ?? {};
   if (ref.kind === 'GitRepository' && depth < DEEPEST)
-    return withIncludes(gitSource(spec, context), found.object, context, depth);
+    return withIncludes(sharedGitSource(spec, context), found.object, context, depth);
   if (ref.kind === 'OCIRepository') return ociSource(found.object, context);
   const problem = `its source is ${describeRef(ref)}, whose content Fieldgate does not fetch`;
   const { url = null, ref: revision = null, bucketName = null, prefix = null } = spec;
@@ -109,6 +110,17 @@ export function artifactFolder(spec: JsonObject, { config }: ControllerContext):
   const url = stringIn(spec, 'url') ?? '';
   const names = [url, ...(getIn(spec, 'ref', 'semver') ? [] : [`${url}:${stringIn(spec, 'ref', 'tag') || 'latest'}`])];
   return config.artifacts.find((artifact) => names.includes(artifact.url))?.folder;
+}
+
+const gitSources = new WeakMap<Tree, WeakMap<JsonObject, Source>>();
+
+/** Thousands of releases may have one source, whose `.sourceignore` files are then read once. */
+function sharedGitSource(spec: JsonObject, context: ControllerContext): Source {
+  const known = gitSources.get(context.tree) ?? new WeakMap<JsonObject, Source>();
+  const source = known.get(spec) ?? gitSource(spec, context);
+  // Another repository's revision is looked up for each side and release.
+  if (source.own) gitSources.set(context.tree, known.set(spec, source));
+  return source;
 }
 
 function gitSource(spec: JsonObject, context: ControllerContext): Source {

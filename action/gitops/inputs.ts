@@ -7,6 +7,17 @@ export class Inputs {
   readonly #files = new Set<string>();
   readonly #trees: { folder: string; reads: (file: string) => boolean }[] = [];
 
+  /** What any of them reads. One question to it is quicker than one to each. */
+  static ofAll(all: readonly Inputs[]): Inputs {
+    const whole = new Inputs();
+    for (const each of all) {
+      whole.addFiles(each.#files);
+      for (const folder of each.folders) whole.addSource(folder);
+      for (const { folder, reads } of each.#trees) whole.addFolder(folder, reads);
+    }
+    return whole;
+  }
+
   /** If so, the release takes nothing from this repository and branch. */
   get isEmpty(): boolean {
     return this.folders.length + this.#files.size + this.#trees.length === 0;

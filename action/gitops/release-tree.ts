@@ -19,15 +19,18 @@ import { renderedObjects } from './rendered-objects.ts';
 /** Releases nest a few levels deep. One that keeps changing its own settings would never end. */
 const MOST_ROUNDS = 50;
 const LOOKUPS_AT_ONCE = 16;
+/** One more than the cores, since each render also waits for files to be copied and removed. */
+const RENDERS_AT_ONCE = availableParallelism() + 1;
 
 export interface TreeContext
   extends Omit<ControllerContext, 'tree' | 'side' | 'cluster' | 'get' | 'list' | 'live' | 'preload' | 'rendered'> {
   readonly controllers: readonly Controller[];
   /** The walk adds to it. */
   readonly trusted: string[];
-  /** Whether the change touches these inputs. Left out, every release of this repository is rendered. */
-  readonly reaches?: (inputs: Inputs) => boolean;
 }
+
+/** Whether the change touches these inputs. */
+export type Reach = (inputs: Inputs) => boolean;
 
 /** One declared release on both sides of the change. */
 export type Sides<T> = Partial<Record<Side, T>>;
@@ -51,6 +54,7 @@ export class ReleaseTree {
   readonly #views = new Map<string, Promise<ClusterView>>();
   readonly #declarations = new Map<string, Declaration>();
   readonly #renders = new Map<string, Promise<Rendering>>();
+  #reaches: Reach | undefined;
 
   constructor(context: TreeContext) {
     this.#context = context;
@@ -72,15 +76,16 @@ export class ReleaseTree {
     return found.flatMap(({ release }) => release ?? []);
   }
 
-  /** The releases that the change reaches from the live objects of these clusters. */
-  async walk(clusters: readonly string[]): Promise<Sides<PlacedRelease>[]> {
+  /** The releases that the change reaches from the live objects of these clusters. Without `reaches`, all of this repository. */
+  async walk(clusters: readonly string[], reaches?: Reach): Promise<Sides<PlacedRelease>[]> {
+    this.#reaches = reaches;
     const homes = await Promise.all(clusters.map((cluster) => this.view(cluster)));
     const rounds: { state: string; releases: Sides<PlacedRelease>[] }[] = [];
     for (let round = 0; round < MOST_ROUNDS; round += 1) {
       const candidates = await this.#candidates(homes, await Promise.all(this.#views.values()));
       const affected = await mapConcurrently(candidates, LOOKUPS_AT_ONCE, ({ view, ref }) => this.#affected(view, ref));
       const declared = affected.filter((sides) => sides !== undefined);
-      const releases = await mapConcurrently(declared, availableParallelism(), (sides) => this.#rendered(sides));
+      const releases = await mapConcurrently(declared, RENDERS_AT_ONCE, (sides) => this.#rendered(sides));
       const state = declared
         .map(({ base, head }) => `${fingerprint(base)} ${fingerprint(head)}`)
         .sort()
@@ -118,7 +123,8 @@ export class ReleaseTree {
   }
 
   async #affected(view: ClusterView, ref: ObjectRef): Promise<Sides<DeclaredRelease> | undefined> {
-    const { reaches, trees } = this.#context;
+    const reaches = this.#reaches;
+    const { trees } = this.#context;
     const { release: head, isRendered } = await this.#declared('head', view, ref);
     const isReached = head !== undefined && (reaches?.(head.inputs) ?? (isRendered || isOfRepository(head)));
     if (!isReached && !isRendered && !(head?.lists && reaches?.(head.lists))) return undefined;
@@ -160,7 +166,7 @@ export class ReleaseTree {
     const preload: ControllerContext['preload'] = ({ group, kind }) => view.gapIn({ group, kind });
     const { trees, trusted } = this.#context;
     const tree = (side === 'base' && trees.base) || trees.head;
-    const context = { ...this.#context, side, tree, cluster: view.name, get, list, rendered, live, preload };
+    const context = { side, tree, cluster: view.name, get, list, rendered, live, preload, ...this.#context };
     const found = await get(ref);
     const release =
       found.state === 'present' ? await this.#controllerOf(ref)?.declared(found.object, context) : undefined;
@@ -192,8 +198,7 @@ export class ReleaseTree {
   }
 
   #isLeftAlone(base: DeclaredRelease | undefined, head: DeclaredRelease): boolean {
-    const { trees, reaches } = this.#context;
-    return !trees.base || (fingerprint(base) === fingerprint(head) && !reaches?.(head.inputs));
+    return !this.#context.trees.base || (fingerprint(base) === fingerprint(head) && !this.#reaches?.(head.inputs));
   }
 
   async #render(side: Side, declared: DeclaredRelease): Promise<PlacedRelease> {

@@ -3,8 +3,8 @@ import { splitDocuments } from '../../shared/yaml/stream.ts';
 import { ManifestError } from '../../shared/manifest/read-manifests.ts';
 import type { Json, JsonObject } from '../../shared/value/json.ts';
 import { parseYamlValue, YamlSyntaxError } from '../../shared/yaml/read.ts';
-import { isWithin } from '../files/path-pattern.ts';
-import { readToolFile, stringsAt, valuesAt } from '../render/tool-file.ts';
+import { childOf, isWithin } from '../files/path-pattern.ts';
+import { fieldsOf, readToolFile, stringsAt, valuesAt } from '../render/tool-file.ts';
 import type { Tree } from '../files/tree.ts';
 import { type InflatedChart, inflatedCharts } from './helm-charts.ts';
 
@@ -57,11 +57,12 @@ const FILE_FIELDS = [
 ];
 /** These hold a built-in plug-in's settings, or name files that do. Such settings can name files in their turn. */
 const PLUGIN_FIELDS = ['generators', 'transformers', 'validators'];
+const FURTHER_FIELDS = ['helmcharts', 'secretgenerator', ...PLUGIN_FIELDS];
 const PLUGIN_FILE_FIELDS = [['path'], ['paths'], ['replacements', 'path'], ['targetfilepath']];
 const REMOTE = /^(?:git::|[a-z][a-z\d+.-]*:\/\/|[\w.-]+@|github\.com[/:])/i;
 
 export async function kustomizationIn(tree: Tree, folder: string): Promise<string | undefined> {
-  for (const name of KUSTOMIZATION_FILES) if (await tree.has(join(folder, name))) return join(folder, name);
+  for (const name of KUSTOMIZATION_FILES) if (await tree.follow(childOf(folder, name))) return childOf(folder, name);
   return undefined;
 }
 
@@ -96,6 +97,28 @@ function readOnce(tree: Tree, file: string): Promise<JsonObject> {
   return kustomization;
 }
 
+interface Summary {
+  /** The files, folders and URLs that it names outright. */
+  readonly references: readonly string[];
+  /** Whether it has charts, generated Secrets or plug-ins. */
+  readonly hasMore: boolean;
+}
+
+const summaries = new WeakMap<JsonObject, Summary>();
+
+function summaryOf(kustomization: JsonObject): Summary {
+  const known = summaries.get(kustomization);
+  if (known) return known;
+  const fields = fieldsOf(kustomization);
+  const references = FILE_FIELDS.flatMap((keys) =>
+    fields.includes(keys[0] ?? '') ? stringsAt(kustomization, ...keys) : [],
+  );
+  if (fields.includes('configmapgenerator')) references.push(...generatorFiles(kustomization, 'configmapgenerator'));
+  const summary = { references, hasMore: fields.some((field) => FURTHER_FIELDS.includes(field)) };
+  summaries.set(kustomization, summary);
+  return summary;
+}
+
 class OverlayScanner {
   readonly #tree: Tree;
   readonly #overlay: Overlay;
@@ -112,11 +135,9 @@ class OverlayScanner {
     try {
       const kustomization = edit ? await this.#edited(file, edit) : await readOnce(this.#tree, file);
       if (file === overlay.file) overlay.isComponent = kustomization.kind === 'Component';
-      const references = [
-        ...FILE_FIELDS.flatMap((keys) => stringsAt(kustomization, ...keys)),
-        ...generatorFiles(kustomization, 'configmapgenerator'),
-      ];
+      const { references, hasMore } = summaryOf(kustomization);
       for (const reference of references) await this.#add(reference, file);
+      if (!hasMore) return;
       for (const chart of inflatedCharts(kustomization, file, this.#tree)) await this.#addChart(chart);
       await this.#addSecrets(kustomization, ['secretgenerator'], file);
       for (const entry of PLUGIN_FIELDS.flatMap((key) => stringsAt(kustomization, key)))

@@ -1,9 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
-import { type ObjectRef, refKey } from '../../shared/meta/object-ref.ts';
+import { CRD, type ObjectRef, refKey, sameKind } from '../../shared/meta/object-ref.ts';
 import type { LiveSource, Lookup } from '../../shared/live/live-source.ts';
 import type { LiveSources } from './sources.ts';
 
-/** Fewer objects are not worth a request of their own. */
+/** Fewer objects are not worth a request of their own. A CRD is, since it can be as large as hundreds. */
 const BATCH = 200;
 /** How many manifests are parsed before the network gets a turn. */
 const TURN = 20;
@@ -28,15 +28,16 @@ export class ReadAhead implements LiveSources {
 
   async expect(ref: ObjectRef, clusters: readonly string[], staleAfterSeconds?: number): Promise<void> {
     // Without a namespace, only the kind's schema can tell which object is meant.
-    if (!ref.namespace || !ref.name) return;
+    const isDefinition = sameKind(ref, CRD);
+    if (!ref.name || isDefinition === Boolean(ref.namespace)) return;
     const key = refKey(ref);
     for (const name of clusters) {
       const cluster = this.#cluster(name, staleAfterSeconds);
       if (!cluster.asked.has(key)) cluster.waiting.set(key, ref);
-      if (cluster.waiting.size >= BATCH) ask(cluster);
+      if (cluster.waiting.size >= (isDefinition ? 1 : BATCH)) ask(cluster);
     }
     this.#expected += 1;
-    if (this.#expected % TURN === 0) await setImmediate();
+    if (isDefinition || this.#expected % TURN === 0) await setImmediate();
   }
 
   async open(name: string | undefined, staleAfterSeconds?: number): Promise<LiveSource> {

@@ -1,4 +1,5 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, parse, sep } from 'node:path';
 import { CannotRun } from '../cannot-run.ts';
@@ -82,8 +83,8 @@ export class Sandbox {
       .trim();
   }
 
-  remove(): void {
-    rmSync(this.#folder, { recursive: true, force: true });
+  remove(): Promise<void> {
+    return rm(this.#folder, { recursive: true, force: true });
   }
 }
 
@@ -101,6 +102,6 @@ export async function inSandbox<T>(
   try {
     return await work(sandbox);
   } finally {
-    sandbox.remove();
+    await sandbox.remove();
   }
 }

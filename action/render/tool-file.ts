@@ -1,6 +1,7 @@
 import { isObject, type Json, type JsonObject } from '../../shared/value/json.ts';
 import { parseYamlValue, YamlSyntaxError } from '../../shared/yaml/read.ts';
 import type { Tree } from '../files/tree.ts';
+import { rememberingCommon } from '../../shared/value/remember.ts';
 
 /** A file that configures Kustomize or Helm. */
 export async function readToolFile(tree: Tree, path: string): Promise<JsonObject> {
@@ -14,13 +15,23 @@ export async function readToolFile(tree: Tree, path: string): Promise<JsonObject
 
 /** The values at a path of lower-case keys, through any lists. Go matches keys in any case, so this must too. */
 export function valuesAt(value: Json, ...keys: readonly string[]): Json[] {
-  if (Array.isArray(value)) return value.flatMap((item) => valuesAt(item, ...keys));
-  const [key, ...rest] = keys;
-  if (key === undefined) return [value];
-  if (!isObject(value)) return [];
-  return Object.entries(value).flatMap(([name, member]) =>
-    name.normalize('NFKC').toLowerCase() === key ? valuesAt(member, ...rest) : [],
-  );
+  const found: Json[] = [];
+  collect(value, keys, 0, found);
+  return found;
+}
+
+/** A map's keys, as `valuesAt` names them. */
+export function fieldsOf(map: JsonObject): string[] {
+  return Object.keys(map).map(folded);
+}
+
+const folded = rememberingCommon((name) => name.normalize('NFKC').toLowerCase());
+
+function collect(value: Json, keys: readonly string[], depth: number, found: Json[]): void {
+  if (Array.isArray(value)) for (const item of value) collect(item, keys, depth, found);
+  else if (depth === keys.length) found.push(value);
+  else if (isObject(value))
+    for (const name in value) if (folded(name) === keys[depth]) collect(value[name] ?? null, keys, depth + 1, found);
 }
 
 export function stringsAt(value: Json, ...keys: readonly string[]): string[] {

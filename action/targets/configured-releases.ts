@@ -34,6 +34,8 @@ export async function addConfiguredReleases(given: ConfiguredContext, selection:
   const { changedOnly = false, onRead } = selection;
   const hasTargets = config.targets.length > 0;
   if (claims && !hasTargets && !(diff && changedOnly)) return;
+  // Nothing is left to account for, so the repository's other overlays need not be read.
+  if (claims && !hasTargets && config.addedTargets.length === 0 && diff?.files.every(claims.reads)) return;
   const scope = await Scope.of(workspace, config, selection);
   const isDeployed = claims && ((file: string): boolean => claims.reads(file) || claims.holds(file));
   const context: TargetContext = { ...given, scope, isDeployed, onRead, rendersDeployed: selection.onlyDeclared };

@@ -18,9 +18,9 @@ import { inputsOf } from './sources.ts';
 /** The files that live releases account for. */
 export interface Claims {
   /** A render reads it. */
-  reads(file: string): boolean;
+  readonly reads: (file: string) => boolean;
   /** It lies in a release's source. */
-  holds(file: string): boolean;
+  readonly holds: (file: string) => boolean;
 }
 
 const NO_RULE: Obstacle = {

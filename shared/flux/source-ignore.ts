@@ -1,11 +1,17 @@
-import { GO_PATH, matchesGlob } from '../text/glob.ts';
+import { GO_PATH, globMatcher } from '../text/glob.ts';
 
 /** One line of a `.sourceignore` file, or of a source's `ignore`. */
 export interface IgnorePattern {
-  /** From the repository's top. `**` stands for any number of folders. */
-  readonly steps: readonly string[];
+  /** From the repository's top. */
+  readonly steps: readonly Step[];
   readonly isNegated: boolean;
   readonly isForFolders: boolean;
+}
+
+interface Step {
+  readonly takes: (name: string) => boolean;
+  /** Whether any number of folders may come before it. */
+  readonly maySkip: boolean;
 }
 
 export const IGNORE_FILE = '.sourceignore';
@@ -23,15 +29,21 @@ export function patternsIn(text: string, folder: readonly string[] = []): Ignore
     const written = line.replace(/^!/, '').trimEnd();
     const steps = written.replace(/\/$/, '').split('/');
     return {
-      steps: [
+      steps: stepsOf([
         ...folder.map((name) => name.replace(/[*?[\\]/g, '\\$&')),
         ...(steps.length === 1 ? ['**'] : []),
         ...steps.filter(Boolean),
-      ],
+      ]),
       isNegated: line.startsWith('!'),
       isForFolders: written.endsWith('/'),
     };
   });
+}
+
+function stepsOf(globs: readonly string[]): Step[] {
+  return globs.flatMap((glob, index) =>
+    glob === '**' ? [] : { takes: globMatcher(glob, GO_PATH), maySkip: globs[index - 1] === '**' },
+  );
 }
 
 /**
@@ -45,12 +57,8 @@ export function isIgnored(patterns: readonly IgnorePattern[], file: readonly str
 
 function fits({ steps, isForFolders }: IgnorePattern, file: readonly string[]): boolean {
   let used = 0;
-  for (const [index, step] of steps.entries()) {
-    if (step === '**') continue;
-    const maySkip = steps[index - 1] === '**';
-    const found = file.findIndex(
-      (name, at) => (maySkip ? at >= used : at === used) && matchesGlob(step, name, GO_PATH),
-    );
+  for (const { takes, maySkip } of steps) {
+    const found = file.findIndex((name, at) => (maySkip ? at >= used : at === used) && takes(name));
     if (found < 0) return false;
     used = found + 1;
   }
