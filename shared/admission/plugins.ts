@@ -28,7 +28,8 @@ const VALIDATING = [
 ];
 
 export function mutated(write: Write, review: Review): JsonObject {
-  return MUTATING.reduce((object, mutate) => mutate({ ...write, object }, review), write.object);
+  const { type, ref, old } = write;
+  return MUTATING.reduce((object, mutate) => mutate({ type, ref, object, old }, review), write.object);
 }
 
 export function validateApartFromQuota(write: Write, review: Review): void {
@@ -72,14 +73,14 @@ export class Passage implements Admit {
   }
 
   mutate(object: JsonObject, old: JsonObject | undefined): JsonObject {
-    const write = { ...this.#target, object, old };
+    const write = this.#write(object, old);
     checkNamespace(write, this.review.surroundings.cluster);
     checkEscalation(write, this.review);
     return mutated(write, this.review);
   }
 
   check(object: JsonObject, old: JsonObject | undefined, found: readonly FieldError[]): readonly FieldError[] {
-    return this.#isSent ? expressionErrors({ ...this.#target, object, old }, found, this.review) : [];
+    return this.#isSent ? expressionErrors(this.#write(object, old), found, this.review) : [];
   }
 
   validateDeletion(old: JsonObject): void {
@@ -88,7 +89,12 @@ export class Passage implements Admit {
 
   validate(object: JsonObject, old: JsonObject | undefined): void {
     if (!this.#isSent) return;
-    validateApartFromQuota({ ...this.#target, object, old }, this.review);
-    checkQuotas({ ...this.#target, object, old }, this.review);
+    validateApartFromQuota(this.#write(object, old), this.review);
+    checkQuotas(this.#write(object, old), this.review);
+  }
+
+  #write(object: JsonObject, old: JsonObject | undefined): Write {
+    const { type, ref } = this.#target;
+    return { type, ref, object, old };
   }
 }

@@ -4,7 +4,7 @@ import { ApiError, CannotTell, invalid } from '../meta/status.ts';
 import type { ResourceType } from '../schema/resource-type.ts';
 import { counted } from '../text/wording.ts';
 import { equal, getIn, type JsonObject } from '../value/json.ts';
-import { CLAIM, POD } from './kinds.ts';
+import { CLAIM, POD, QUOTA } from './kinds.ts';
 import { mutated, validateApartFromQuota } from './plugins.ts';
 import type { Charge } from './quota-usage.ts';
 import { type Demand, shortfallOf } from './quotas.ts';
@@ -57,8 +57,10 @@ export class Rollout {
 
   /** Takes one of its new Pods, and that Pod's claims, through all of admission but the quotas. */
   admit(): void {
-    const { object, old } = this.#request;
-    const pod = old && this.#kept < this.#running ? this.#oldPod(old) : undefined;
+    const { ref, object, old } = this.#request;
+    // An old Pod matters only for the share that it gives back.
+    const hasQuota = this.review.surroundings.objects.list(QUOTA, ref.namespace).length > 0;
+    const pod = old && hasQuota && this.#kept < this.#running ? this.#oldPod(old) : undefined;
     this.#pods = { old: pod };
     if (!object || this.#created === 0) return;
     let at: (keys: Keys) => Keys = () => ['spec', 'volumeClaimTemplates'];

@@ -1,6 +1,6 @@
 // What the controller of each kind of workload creates, and how it replaces old Pods with new ones.
 import { kindKey, refOf } from '../meta/object-ref.ts';
-import { getIn, type Json, type JsonObject, objectIn, objectsIn, stringIn, withIn } from '../value/json.ts';
+import { clone, getIn, type Json, type JsonObject, objectIn, objectsIn, stringIn, withIn } from '../value/json.ts';
 
 export interface Workload {
   /** Where the Pod template stands. */
@@ -95,13 +95,12 @@ export function podOf(object: JsonObject, { at }: Workload): JsonObject {
   const generateName = `${name}-`;
   const ownerKind = kind === 'Deployment' ? 'ReplicaSet' : kind === 'CronJob' ? 'Job' : kind;
   const owner = { apiVersion: object.apiVersion ?? '', kind: ownerKind, name, uid: UID, controller: true };
-  const metadata = {
-    ...objectIn(template, 'metadata'),
+  const metadata = Object.assign(clone(objectIn(template, 'metadata') ?? {}), {
     namespace,
     generateName,
     name: generateName.slice(0, LONGEST_PREFIX) + (kind === 'StatefulSet' ? '0' : 'xxxxx'),
     ownerReferences: [owner],
-  };
+  });
   const pod = { apiVersion: 'v1', kind: 'Pod', metadata, spec: objectIn(template, 'spec') ?? {} };
   const claimed = objectsIn(object, 'spec', 'volumeClaimTemplates').map(
     (each) => stringIn(each, 'metadata', 'name') ?? '',

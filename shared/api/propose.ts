@@ -37,7 +37,7 @@ export function propose(
 
   if (request.verb === 'apply') {
     requireApplicable(type, request.body, live);
-    const { object, owners } = manageApply(current, request.body, { ...author, force: request.force });
+    const { object, owners } = manageApply(current, request.body, { force: request.force, ...author });
     const decoded = refusingAs(unconvertible, () =>
       rules.decodeMerged ? rules.decodeMerged(object) : rules.decode(object),
     );

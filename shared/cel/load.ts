@@ -1,6 +1,6 @@
 // The way into CEL. The rest of this folder, and its libraries, are loaded only when an expression is met.
 import type { ResourceType } from '../schema/resource-type.ts';
-import { isObject, type Json, type JsonObject } from '../value/json.ts';
+import { type Json, type JsonObject } from '../value/json.ts';
 import { OnDemand } from '../value/on-demand.ts';
 
 export const CEL = new OnDemand(() => import('./engine.ts'));
@@ -15,10 +15,16 @@ const ruled = new WeakMap<object, boolean>();
 /** Whether a schema, or a whole CRD, has a rule anywhere in it. */
 export function hasRules(node: Json | undefined): boolean {
   if (typeof node !== 'object' || node === null) return false;
-  const known =
-    ruled.get(node) ?? ((isObject(node) && Array.isArray(node[RULES])) || Object.values(node).some(hasRules));
-  if (isObject(node) && (node.properties ?? node.items ?? node.versions)) ruled.set(node, known);
+  const known = ruled.get(node) ?? holdsRules(node);
+  ruled.set(node, known);
   return known;
+}
+
+function holdsRules(node: Json | undefined): boolean {
+  if (typeof node !== 'object' || node === null) return false;
+  if (Array.isArray(node)) return node.some(holdsRules);
+  for (const key in node) if ((key === RULES && Array.isArray(node[key])) || holdsRules(node[key])) return true;
+  return false;
 }
 
 export function isRuled({ definition }: ResourceType): boolean {

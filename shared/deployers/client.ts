@@ -47,7 +47,7 @@ export class ObjectClient {
   /** Like kubectl, it asks the server to refuse unknown fields. */
   send(verb: Verb, { manager = this.#settings.manager, fieldValidation = 'Strict' }: Sending = {}): void {
     const { type, ref, live, now, admit } = this.#settings;
-    const request: WriteRequest = { ...verb, namespace: ref.namespace, name: ref.name, manager, fieldValidation };
+    const request: WriteRequest = { namespace: ref.namespace, name: ref.name, manager, fieldValidation, ...verb };
     const result = write(type, this.object, request, { now, admit, uid: stringIn(live, 'metadata', 'uid') ?? NEW_UID });
     this.object = result.object;
     for (const warning of result.warnings) this.dropped(warning);

@@ -137,26 +137,37 @@ export class FieldSet {
   equals(other: FieldSet): boolean {
     if (other === this) return true;
     if (this.member !== other.member || this.children.size !== other.children.size) return false;
-    for (const [step, child] of this.children) if (!child.equals(other.child(step))) return false;
+    for (const step of this.children.keys()) if (!this.child(step).equals(other.child(step))) return false;
     return true;
   }
 
   /** Rebuilds this node from its transformed children, or returns it as it is if nothing differs. */
   map(member: boolean, transform: (child: FieldSet, step: Step) => FieldSet): FieldSet {
     let children: Map<Step, FieldSet> | undefined;
-    for (const [step, child] of this.children) {
+    let unchanged = 0;
+    let differs = false;
+    this.children.forEach((child, step) => {
       const next = transform(child, step);
-      if (next === child) continue;
-      children ??= new Map(this.children);
-      if (next.isEmpty) children.delete(step);
-      else children.set(step, next);
-    }
-    return !children && member === this.member ? this : FieldSet.node(member, children ?? this.children);
+      if (!differs && next === child) unchanged += 1;
+      else {
+        if (!differs && unchanged > 0) children = firstOf(this.children, unchanged);
+        differs = true;
+        if (!next.isEmpty) (children ??= new Map()).set(step, next);
+      }
+    });
+    if (differs) return FieldSet.node(member, children);
+    return member === this.member ? this : FieldSet.node(member, this.children);
   }
 
   #steps(): Step[] {
     return [...this.children.keys()].sort(compareText);
   }
+}
+
+function firstOf(children: Children, count: number): Map<Step, FieldSet> {
+  const first = new Map<Step, FieldSet>();
+  children.forEach((child, step) => first.size < count && first.set(step, child));
+  return first;
 }
 
 function canonicalStep(key: string): Step {

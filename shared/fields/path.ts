@@ -31,10 +31,14 @@ export function fieldPath(...names: readonly string[]): Path {
 
 /** The map key that a step names, if it names one. */
 export function fieldName(step: Step): string | undefined {
-  return step.startsWith('f:') ? step.slice(2) : undefined;
+  return step.startsWith('f:') ? nameIn(step) : undefined;
 }
 
-export function parseStep(step: Step): ParsedStep {
+const nameIn = rememberingCommon((step) => step.slice(2));
+
+export const parseStep: (step: Step) => ParsedStep = rememberingCommon(readStep);
+
+function readStep(step: Step): ParsedStep {
   const name = fieldName(step);
   if (name !== undefined) return { type: 'field', name };
   if (/^i:\d{1,9}$/.test(step)) return { type: 'index', index: Number(step.slice(2)) };
@@ -53,7 +57,9 @@ export function formatPath(path: Path): string {
   return path.map(formatStep).join('');
 }
 
-export function formatStep(step: Step): string {
+export const formatStep: (step: Step) => string = rememberingCommon(spellStep);
+
+function spellStep(step: Step): string {
   const parsed = parseStep(step);
   switch (parsed.type) {
     case 'field':

@@ -56,7 +56,8 @@ export function differences(before: JsonObject, after: JsonObject, schema: Schem
 
   function visitMembers(from: JsonObject, to: JsonObject, { map }: Schema, hidden: FieldSet): void {
     const visitKey = (key: string): void => {
-      const [was, is] = [own(from, key) ?? undefined, own(to, key) ?? undefined];
+      const was = own(from, key) ?? undefined;
+      const is = own(to, key) ?? undefined;
       if (was === is) return;
       const step = fieldStep(key);
       visit(step, was, is, (map && memberSchema(map, key)) ?? SCHEMALESS, hidden.child(step));
@@ -95,5 +96,5 @@ const IDENTITY = FieldSet.of([
 /** All that an object holds besides its identity, as the changes that create or delete it. */
 export function wholeObject(type: 'add' | 'remove', object: JsonObject, schema: Schema): Located<Change>[] {
   const [before, after] = type === 'add' ? [{}, object] : [object, {}];
-  return differences(before, after, schema, IDENTITY).map((difference) => ({ ...difference, type }));
+  return differences(before, after, schema, IDENTITY).map(({ path, from, to }) => ({ path, from, to, type }));
 }

@@ -47,7 +47,8 @@ export function objectReport(
 
   function spelled<T extends { path: Path }>(finding: T): Omit<T, 'path'> & { path: string } {
     const shown: Record<string, unknown> = { path: formatPath(finding.path) };
-    for (const [key, value] of Object.entries(finding)) {
+    for (const key in finding) {
+      const value = finding[key];
       if (key === 'path' || value === undefined) continue;
       shown[key] = mask && VALUE_KEYS.has(key) ? mask(value as Json, finding.path) : value;
     }
@@ -99,5 +100,7 @@ function withoutEmptyPath<T extends { path: string }>(finding: T): Omit<T, 'path
 }
 
 function defined<T extends object>(record: T): T {
-  return Object.fromEntries(Object.entries(record).filter(([, value]) => value !== undefined)) as T;
+  const kept: Partial<T> = {};
+  for (const key in record) if (record[key] !== undefined) kept[key] = record[key];
+  return kept as T;
 }

@@ -9,34 +9,31 @@ export const CONTEXT = 2;
 /** Finding a change's item takes a pass over its list. */
 const MOST_SEARCHED = 200;
 
-type Numbered = readonly [index: number, path: Path];
-
 /** Arranges the paths of an object's changes as a tree, in the order of `manifest` and among a few of its other fields. */
 export function outlineOf(paths: readonly Path[], manifest: Json | undefined): Outline {
-  return branchOf([...paths.entries()], 0, manifest);
-}
-
-function branchOf(changes: readonly Numbered[], depth: number, value: Json | undefined, item?: Step): Outline {
-  const below = groupedBy(changes, ([, path]) => path[depth] ?? '.');
-  const keys = item?.startsWith('k:') ? keysOf(item) : [];
-  const members = membersOf(value, [...below.keys()]).filter(([step]) => !keys.includes(step) || below.has(step));
-  const isChange = (at: number): boolean => below.get(members[at]?.[0] ?? '')?.[0]?.[1].length === depth + 1;
-  const outline: Outline = {};
-  const add = (step: Step, member?: Json): void => {
-    const inside = below.get(step) ?? [];
-    const [index = 0, path = []] = inside[0] ?? [];
-    const isLeaf = step === '.' || (inside.length === 1 && path.length === depth + 1);
-    outline[step] = isLeaf ? index : branchOf(inside, depth + 1, member, step);
-  };
-  for (const [at, [step, member]] of members.entries()) {
-    if (below.has(step)) add(step, member);
-    else if (isNear(at, isChange)) {
-      const text = briefYaml(member);
+  /** `changes` are positions in `paths`. */
+  function branchOf(changes: readonly number[], depth: number, value: Json | undefined, item?: Step): Outline {
+    const below = groupedBy(changes, (index) => paths[index]?.[depth] ?? '.');
+    const endsHere = (inside: readonly number[] | undefined): boolean => paths[inside?.[0] ?? -1]?.length === depth + 1;
+    const outline: Outline = {};
+    const add = (step: Step, inside: readonly number[], member?: Json): void => {
+      const isLeaf = step === '.' || (inside.length === 1 && endsHere(inside));
+      outline[step] = isLeaf ? (inside[0] ?? 0) : branchOf(inside, depth + 1, member, step);
+    };
+    const keys = item?.startsWith('k:') ? keysOf(item) : [];
+    const members = membersOf(value, below).filter(({ step }) => !keys.includes(step) || below.has(step));
+    const changed = members.map(({ step }) => endsHere(below.get(step)));
+    const hasContext = changed.includes(true);
+    members.forEach(({ step, member }, at) => {
+      const inside = below.get(step);
+      if (inside) return add(step, inside, member);
+      const text = hasContext && isNear(at, (other) => changed[other] === true) ? briefYaml(member) : undefined;
       if (text !== undefined) outline[step] = text;
-    }
+    });
+    below.forEach((inside, step) => Object.hasOwn(outline, step) || add(step, inside));
+    return outline;
   }
-  for (const step of below.keys()) if (!Object.hasOwn(outline, step)) add(step);
-  return outline;
+  return branchOf([...paths.keys()], 0, manifest);
 }
 
 /** Whether a place is within the context of a change. */
@@ -46,18 +43,20 @@ export function isNear(at: number, isChange: (at: number) => boolean): boolean {
 }
 
 /** A list's items are known by the changed steps that they match, and otherwise by their positions. */
-function membersOf(value: Json | undefined, changed: readonly Step[]): [Step, Json][] {
-  if (isObject(value)) return Object.entries(value).map(([key, member]) => [fieldStep(key), member]);
-  if (!Array.isArray(value) || changed.length > MOST_SEARCHED) return [];
-  const keyed = changed.filter((step) => step.startsWith('k:')).map((step) => ({ step, parsed: parseStep(step) }));
+function membersOf(value: Json | undefined, changed: ReadonlyMap<Step, unknown>): { step: Step; member: Json }[] {
+  if (isObject(value)) return Object.keys(value).map((key) => ({ step: fieldStep(key), member: value[key] ?? null }));
+  if (!Array.isArray(value) || changed.size > MOST_SEARCHED) return [];
+  const keyed = [...changed.keys()]
+    .filter((step) => step.startsWith('k:'))
+    .map((step) => ({ step, parsed: parseStep(step) }));
   return value.map((item, index) => {
-    if (!isObject(item)) return [valueStep(item), item];
+    if (!isObject(item)) return { step: valueStep(item), member: item };
     // An item may leave out a key that has a default, such as a port's protocol.
     const found = keyed.find(
       ({ parsed }) =>
         parsed.type === 'key' && Object.entries(parsed.key).every(([name, key]) => equal(own(item, name) ?? key, key)),
     );
-    return [found?.step ?? `i:${index}`, item];
+    return { step: found?.step ?? `i:${index}`, member: item };
   });
 }
 

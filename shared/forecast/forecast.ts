@@ -37,14 +37,14 @@ export function forecast(rehearsal: Rehearsal, base: Manifest | undefined): Fore
   if (hook) return asHook(effect, hook);
   const conflicts = conflictsOf(rehearsal, effect.outcome === 'invalid');
   return {
-    ...effect,
-    ...(conflicts.length > 0 && { outcome: 'conflict', otherwise: effect.outcome, conflicts }),
     drift: base && previous && driftOf(rehearsal, base, previous),
     ignored: client.ceded.map(({ path, owner }) => ({
       finding: 'conflict',
       path,
       reason: `ceded to ${owner.manager}`,
     })),
+    ...effect,
+    ...(conflicts.length > 0 && { outcome: 'conflict', otherwise: effect.outcome, conflicts }),
   };
 }
 

@@ -9,7 +9,7 @@ export function asDeclared(declared: StructData, known: StructData | undefined):
     const theirs = factsOf(field);
     const ours = known && Object.hasOwn(known.fields, key) ? known.fields[key] : undefined;
     const { type, always, fill } = factsOf(ours ?? '');
-    return [key, declaredSpelling(type) === theirs.type ? { ...theirs, type, always, fill } : guessed(theirs)] as const;
+    return [key, declaredSpelling(type) === theirs.type ? { always, fill, ...theirs, type } : guessed(theirs)] as const;
   });
   return { ...declared, fields: Object.fromEntries(fields) };
 }

@@ -20,7 +20,8 @@ export function compare(before: Json | undefined, after: Json | undefined, schem
   if (before === after) return SAME;
   if (before === undefined) return unite(ADDED, compareAs(shapeOf(after, schema), before, after, schema));
   if (after === undefined) return unite(REMOVED, compareAs(shapeOf(before, schema), before, after, schema));
-  const [was, is] = [shapeOf(before, schema), shapeOf(after, schema)];
+  const was = shapeOf(before, schema);
+  const is = shapeOf(after, schema);
   const comparison = compareAs(is, before, after, schema);
   return was === is ? comparison : unite(comparison, compareAs(was, before, after, schema));
 }

@@ -3,7 +3,7 @@ import { fieldName, fieldStep, type Step } from '../fields/path.ts';
 import { type ListSchema, type MapSchema, memberSchema, SCHEMALESS, type Schema } from '../schema/schema.ts';
 import { isEmpty, isObject, type Json, type JsonObject } from '../value/json.ts';
 import { rememberingLast } from '../value/remember.ts';
-import { asList, asMap, groupItems, shapeOf } from './shape.ts';
+import { asList, asMap, itemStep, shapeOf } from './shape.ts';
 
 /**
  * The fields that applying this value claims: every leaf, every list item, and every map entry that is null, an empty
@@ -35,8 +35,10 @@ function claimMembers(object: JsonObject, map: MapSchema): Map<Step, FieldSet> {
 
 function claimItems(items: readonly Json[], list: ListSchema): Map<Step, FieldSet> {
   const children = new Map<Step, FieldSet>();
-  for (const [step, group] of groupItems(items, list)) {
-    children.set(step, group.length > 1 ? FieldSet.SELF : claim(group[0], list.items, true));
+  for (const item of items) {
+    const step = itemStep(item, list);
+    // Items that share a key are one field.
+    if (step !== undefined) children.set(step, children.has(step) ? FieldSet.SELF : claim(item, list.items, true));
   }
   return children;
 }

@@ -5,12 +5,13 @@ import { asList, asMap, itemStep, shapeOf } from './shape.ts';
 
 /** Lays an applied value over a live one. It removes nothing: null over a map or list that has content leaves it be. */
 export function merge(live: Json | undefined, applied: Json, schema: Schema): Json {
+  if (typeof applied !== 'object' && schema.scalar) return applied;
   const shape = shapeOf(applied, schema);
   if (shape === 'map' && schema.map?.atomic === false && !isEmpty(asMap(live))) {
     return mergeMembers(asMap(live), asMap(applied), schema.map);
   }
-  if (shape === 'list' && schema.list && schema.list.type !== 'atomic' && asList(live).length > 0) {
-    return mergeItems(asList(live), asList(applied), schema.list);
+  if (shape === 'list' && schema.list && schema.list.type !== 'atomic' && Array.isArray(live) && live.length > 0) {
+    return mergeItems(live, asList(applied), schema.list);
   }
   return applied;
 }
@@ -29,8 +30,12 @@ function mergeMembers(live: JsonObject, applied: JsonObject, map: MapSchema): Js
 }
 
 /** Applied items come out in their own order, and the other live items keep their places around them. */
-function mergeItems(live: readonly Json[], applied: readonly Json[], list: ListSchema): Json[] {
+function mergeItems(live: Json[], applied: readonly Json[], list: ListSchema): Json[] {
   const liveSteps = live.map((item) => itemStep(item, list));
+  if (namesSameItems(liveSteps, applied, list)) {
+    const merged = applied.map((item, index) => merge(live[index], item, list.items));
+    return merged.every((item, index) => item === live[index]) ? live : merged;
+  }
   const liveByStep = new Map<Step | undefined, Json | undefined>();
   // An apply that names a repeated key replaces all its copies, and inherits from none.
   for (const [index, step] of liveSteps.entries()) liveByStep.set(step, liveByStep.has(step) ? undefined : live[index]);
@@ -61,4 +66,13 @@ function mergeItems(live: readonly Json[], applied: readonly Json[], list: ListS
   }
   placeThrough(named.length);
   return result;
+}
+
+/** The usual case: the apply names each live item once, in the same order. */
+function namesSameItems(liveSteps: readonly (Step | undefined)[], applied: readonly Json[], list: ListSchema): boolean {
+  return (
+    liveSteps.length === applied.length &&
+    applied.every((item, index) => itemStep(item, list) === liveSteps[index]) &&
+    (applied.length === 1 || new Set(liveSteps).size === applied.length)
+  );
 }

@@ -1,6 +1,6 @@
 import { formatStep } from '../fields/path.ts';
 import { type ListSchema, type MapSchema, memberSchema, type ScalarType, type Schema } from '../schema/schema.ts';
-import { isObject, type Json, type JsonObject, own } from '../value/json.ts';
+import { isObject, type Json, type JsonObject } from '../value/json.ts';
 import { itemStep, shapeOf } from './shape.ts';
 
 export interface SchemaError {
@@ -12,6 +12,7 @@ export interface SchemaError {
 export const UNDECLARED = 'field not declared in schema';
 
 const NONE: readonly SchemaError[] = [];
+const NOT_DECLARED: readonly SchemaError[] = [{ path: '', message: UNDECLARED }];
 
 /** Why a value cannot be merged under a schema. An apply may not repeat a list key; a stored object may. */
 export function schemaErrors(value: Json, schema: Schema, duplicates: 'allow' | 'refuse'): readonly SchemaError[] {
@@ -40,38 +41,33 @@ function expected(type: string, value: Json): SchemaError[] {
   return [{ path: '', message: `expected ${type}, got ${typeName(value)}` }];
 }
 
-function memberErrors(object: JsonObject, map: MapSchema, duplicates: 'allow' | 'refuse'): SchemaError[] {
-  const errors: SchemaError[] = [];
+function memberErrors(object: JsonObject, map: MapSchema, duplicates: 'allow' | 'refuse'): readonly SchemaError[] {
+  let errors: SchemaError[] | undefined;
   for (const key in object) {
     const schema = memberSchema(map, key);
-    if (!schema) errors.push({ path: `.${key}`, message: UNDECLARED });
-    else {
-      for (const { path, message } of schemaErrors(own(object, key) ?? null, schema, duplicates)) {
-        errors.push({ path: `.${key}${path}`, message });
-      }
-    }
+    const inner = schema ? schemaErrors(object[key] ?? null, schema, duplicates) : NOT_DECLARED;
+    if (inner === NONE) continue;
+    for (const { path, message } of inner) (errors ??= []).push({ path: `.${key}${path}`, message });
   }
-  return errors;
+  return errors ?? NONE;
 }
 
-function itemErrors(items: Json[], list: ListSchema, duplicates: 'allow' | 'refuse'): SchemaError[] {
+function itemErrors(items: Json[], list: ListSchema, duplicates: 'allow' | 'refuse'): readonly SchemaError[] {
   const errors: SchemaError[] = [];
-  const seen = new Set<string>();
-  for (const [index, item] of items.entries()) {
+  const seen = duplicates === 'refuse' && list.type !== 'atomic' && items.length > 1 ? new Set<string>() : undefined;
+  items.forEach((item, index) => {
     const step = list.type === 'atomic' ? `i:${index}` : itemStep(item, list);
     if (step === undefined) {
       errors.push({ path: '', message: `element ${index}: ${whyUnidentified(item, list)}` });
-      continue;
+      return;
     }
-    if (duplicates === 'refuse' && list.type !== 'atomic') {
-      if (seen.has(step)) errors.push({ path: '', message: `duplicate entries for key ${formatStep(step)}` });
-      seen.add(step);
-    }
+    if (seen?.has(step)) errors.push({ path: '', message: `duplicate entries for key ${formatStep(step)}` });
+    seen?.add(step);
     for (const { path, message } of schemaErrors(item, list.items, duplicates)) {
       errors.push({ path: formatStep(step) + path, message });
     }
-  }
-  return errors;
+  });
+  return errors.length > 0 ? errors : NONE;
 }
 
 function whyUnidentified(item: Json, list: ListSchema): string {

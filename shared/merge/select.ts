@@ -10,7 +10,8 @@ const itemIndexes = new WeakMap<readonly Json[], Map<string, [Json, ...Json[]]>>
 
 /** The value at a path. Of items that share a key, the first. */
 export function valueAt(root: Json | undefined, path: Path, rootSchema: Schema): Json | undefined {
-  let [value, schema] = [root, rootSchema];
+  let value = root;
+  let schema = rootSchema;
   for (const step of path) {
     const name = fieldName(step);
     if (name !== undefined) value = isObject(value) ? own(value, name) : undefined;

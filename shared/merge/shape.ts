@@ -1,6 +1,8 @@
 import { keyStep, type Step, valueStep } from '../fields/path.ts';
 import type { ListSchema, Schema } from '../schema/schema.ts';
-import { isObject, type Json, type JsonObject, own, setOwn } from '../value/json.ts';
+import { isObject, type Json, type JsonObject, own } from '../value/json.ts';
+import { canonicalJson } from '../value/json-text.ts';
+import { rememberingCommon } from '../value/remember.ts';
 
 export type Shape = 'map' | 'list' | 'scalar';
 
@@ -13,23 +15,24 @@ export function shapeOf(value: Json | undefined, schema: Schema): Shape {
   return schema.list && !schema.scalar ? 'list' : 'scalar';
 }
 
-const PLAIN = /^[\w./:-]*$/;
+const namedStep = rememberingCommon((name) => keyStep({ name }));
+const quoted = rememberingCommon(canonicalJson);
 
 /** What identifies an item of a set or keyed list. Undefined for an item that cannot be identified. */
 export function itemStep(item: Json, list: ListSchema): Step | undefined {
   if (list.type !== 'keyed') return typeof item === 'object' ? undefined : valueStep(item);
   if (!isObject(item)) return undefined;
-  const only = list.keys.length === 1 ? list.keys[0] : undefined;
-  const text = only === undefined ? undefined : own(item, only);
-  // Most keys are one name, which needs no escaping.
-  if (only && typeof text === 'string' && PLAIN.test(text) && PLAIN.test(only)) return `k:{"${only}":"${text}"}`;
-  let key: JsonObject | undefined;
-  for (const name of list.keys) {
+  const { keys } = list;
+  // Most items are known by their name, and the same few names come again and again.
+  if (keys.length === 1 && keys[0] === 'name' && typeof item.name === 'string') return namedStep(item.name);
+  let members = '';
+  for (const name of keys) {
     const given = own(item, name);
     const value = given === undefined ? list.items.map?.fields.get(name)?.default : given;
-    if (value !== undefined) setOwn((key ??= {}), name, value);
+    if (value !== undefined)
+      members += `${members && ','}${quoted(name)}:${typeof value === 'string' ? quoted(value) : canonicalJson(value)}`;
   }
-  return key && keyStep(key);
+  return members ? `k:{${members}}` : undefined;
 }
 
 /** Items by identity, in order of first appearance. Stored objects may hold several items under one key. */

@@ -1,4 +1,4 @@
-import { type JsonObject, stringIn } from '../value/json.ts';
+import { isObject, type Json, type JsonObject } from '../value/json.ts';
 
 export interface GroupKind {
   /** Empty for the core group. */
@@ -29,14 +29,14 @@ export function splitApiVersion(apiVersion: string): { group: string; version: s
   return { group: apiVersion.slice(0, Math.max(slash, 0)), version: apiVersion.slice(slash + 1) };
 }
 
-export function refOf(object: JsonObject): ObjectRef {
-  return {
-    group: splitApiVersion(stringIn(object, 'apiVersion') ?? '').group,
-    kind: stringIn(object, 'kind') ?? '',
-    namespace: stringIn(object, 'metadata', 'namespace') ?? '',
-    name: stringIn(object, 'metadata', 'name') ?? '',
-  };
+export function refOf({ apiVersion, kind, metadata }: JsonObject): ObjectRef {
+  const { namespace, name } = isObject(metadata) ? metadata : NO_METADATA;
+  const { group } = splitApiVersion(textOf(apiVersion));
+  return { group, kind: textOf(kind), namespace: textOf(namespace), name: textOf(name) };
 }
+
+const NO_METADATA: JsonObject = {};
+const textOf = (value: Json | undefined): string => (typeof value === 'string' ? value : '');
 
 export function sameKind(a: GroupKind, b: GroupKind): boolean {
   return a.kind === b.kind && a.group === b.group;
@@ -57,5 +57,5 @@ export function describeRef({ kind, namespace, name }: { kind: string; namespace
 }
 
 export function namespaceRef(name: string): ObjectRef {
-  return { ...NAMESPACE, namespace: '', name };
+  return { group: NAMESPACE.group, kind: NAMESPACE.kind, namespace: '', name };
 }

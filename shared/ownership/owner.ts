@@ -73,15 +73,12 @@ export function withoutOwners(object: JsonObject): JsonObject {
 }
 
 function encodeEntry({ manager, operation, apiVersion, time, fields, subresource }: Owner): JsonObject {
-  return {
-    ...(manager && { manager }),
-    operation,
-    apiVersion,
-    ...(time && { time }),
-    fieldsType: 'FieldsV1',
-    fieldsV1: fields.toFieldsV1(),
-    ...(subresource && { subresource }),
-  };
+  const entry: JsonObject = manager ? { manager, operation, apiVersion } : { operation, apiVersion };
+  if (time) entry.time = time;
+  entry.fieldsType = 'FieldsV1';
+  entry.fieldsV1 = fields.toFieldsV1();
+  if (subresource) entry.subresource = subresource;
+  return entry;
 }
 
 export function compareTimes(a: Owner, b: Owner): number {

@@ -60,7 +60,7 @@ export function trackApply(live: Owned, applied: JsonObject, author: Author & { 
     throw new ConflictError([...contested].flatMap(([owner, lost]) => lost.paths().map((path) => ({ path, owner }))));
   }
   const time = equal(live.object, object) ? before?.time : author.now;
-  return { object, owners: withFields([...remaining, { ...writer, time, fields }]) };
+  return { object, owners: withFields([...remaining, { time, fields, ...writer }]) };
 }
 
 /** Any other write: the writer takes every field that it changes, and never conflicts. */

@@ -6,6 +6,7 @@ import type { Rehearser } from '../rehearse/rehearser.ts';
 import type { ReleaseObject } from '../rehearse/release-objects.ts';
 
 export function withRemarks(found: Findings, remarks: readonly Remark[]): Findings {
+  if (remarks.every(({ warning, unchecked }) => !warning && !unchecked?.length)) return found;
   return {
     ...found,
     warnings: [...(found.warnings ?? []), ...remarks.flatMap(({ warning }) => warning ?? [])],

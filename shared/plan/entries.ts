@@ -24,17 +24,19 @@ export function entriesOf(object: ReleaseObject, found: Findings, context: Conte
   const { release, leavesGit, manifest } = object;
   const findings = context.changedOnly && isLeftAlone(object) ? withoutDoubt(object, found) : found;
   const warnings = [...duplicates(object), ...repeatedKeys(object), ...(findings.warnings ?? [])];
-  const shown = {
-    // The lines of a manifest that is gone would point into another file's text.
+  const subject = {
+    ref: object.ref,
+    apiVersion: object.apiVersion,
     secrets: found.secrets,
     versions: found.versions,
+    // The lines of a manifest that is gone would point into another file's text.
     manifest: leavesGit ? { object: manifest.object, file: manifest.file } : manifest,
     release: { ...release.id, tool: release.id.tool === 'auto' ? (found.deployer ?? 'auto') : release.id.tool },
   };
-  const settings = { ...context, ignore: release.options.ignore };
-  const own = objectReport({ ...object, ...shown }, { ...findings, warnings }, settings);
+  const settings = { cluster: context.cluster, now: context.now, ignore: release.options.ignore };
+  const own = objectReport(subject, { ...findings, warnings }, settings);
   const dependents = (findings.dependents ?? []).map(({ ref, ...more }) =>
-    objectReport({ ...object, ...shown, ref }, more, settings),
+    objectReport({ ...subject, ref }, more, settings),
   );
   const isIdle = manifest.isUntouched && (own.outcome === 'unchanged' || own.outcome === 'skipped');
   return { objects: isIdle ? [] : [own, ...dependents], unchecked: [...(findings.unchecked ?? [])] };

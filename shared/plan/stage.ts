@@ -51,11 +51,11 @@ async function forecastObject(object: ReleaseObject, rehearser: Rehearser, unres
   if (found.result || found.outcome === 'delete') cluster.store(ref, found.result);
   const { warnings, unchecked = [] } = withRemarks(found, remarks);
   return {
-    ...found,
     secrets: rehearsal.secrets,
     versions: [rehearsal.live, rehearsal.previous?.object],
     deployer: rehearsal.deployer.name,
     fieldManager: rehearsal.deployer.manager,
+    ...found,
     warnings,
     unchecked: [...unchecked, ...(leavesGit ? [] : unknownRules(rehearsal.type, ref, manifest.object))],
   };

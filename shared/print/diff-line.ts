@@ -31,7 +31,7 @@ export function* capped(diff: Diff, most = MOST_LINES): Diff {
 }
 
 export function* indented(diff: Diff): Diff {
-  for (const line of diff) yield { ...line, text: `  ${line.text}` };
+  for (const { sign, text } of diff) yield { sign, text: `  ${text}` };
 }
 
 /** The lines as one item of a list. Each side's first line gets the dash. */

@@ -1,7 +1,9 @@
 /** Controls, invisible and bidirectional formatting, line separators, and halves of a surrogate pair. */
 const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
 /** A CI runner obeys `::name::` at the start of a line, and `##[name]` or `##vso[name]` anywhere in it. */
-const RUNNER_COMMAND = /^\s*::|##(?:vso)?\[/g;
+const RUNNER_COMMAND = /^[^\S\n]*::|##(?:vso)?\[/gm;
+/** A search for these is many times quicker than one by Unicode's classes. */
+const BEYOND_ASCII = { inLine: /[^ -~]+/g, inLines: /[^\n -~]+/g };
 
 const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
@@ -10,9 +12,15 @@ const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\
  * The escapes are JSON's, so a line of JSON keeps its meaning.
  */
 export function printable(text: string): string {
-  return text
-    .replace(UNPRINTABLE, (found) => SHORT_ESCAPES[found] ?? unicodeEscape(found))
-    .replace(RUNNER_COMMAND, (found) => found.slice(0, -1) + unicodeEscape(found.slice(-1)));
+  return escaped(text, BEYOND_ASCII.inLine);
+}
+
+function escaped(text: string, unusual: RegExp): string {
+  const shown = text.replace(unusual, (run) =>
+    run.replace(UNPRINTABLE, (found) => SHORT_ESCAPES[found] ?? unicodeEscape(found)),
+  );
+  if (!shown.includes('::') && !shown.includes('##')) return shown;
+  return shown.replace(RUNNER_COMMAND, (found) => found.slice(0, -1) + unicodeEscape(found.slice(-1)));
 }
 
 /** Outside text for a web page, where only what would be invisible or would reorder the text needs spelling out. */
@@ -24,7 +32,7 @@ export function visible(text: string): string {
 
 /** `printable` for text whose line breaks are meant, such as an error message, YAML or JSON. */
 export function printableLines(text: string): string {
-  return text.split('\n').map(printable).join('\n');
+  return escaped(text, BEYOND_ASCII.inLines);
 }
 
 function unicodeEscape(character: string): string {

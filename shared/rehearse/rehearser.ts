@@ -74,8 +74,8 @@ export class Rehearser {
       omitsEmptyPatch: true,
     });
     const rehearsal = {
-      ...managed,
       deployer,
+      ...managed,
       desired: desiredStateOf(managed, deployer, manifest),
       previous: base && desiredStateOf(managed, deployer, base, true),
       hasBase,

@@ -55,8 +55,8 @@ function paired({ head, base }: Releases, cluster: Cluster): ReleaseObject[] {
     const definitions = defined.get(refKey(ref)) ?? [];
     const twin = definitions.find((other) => other !== object);
     return {
-      ...object,
       base: (own ?? earlier.at(-1))?.manifest,
+      ...object,
       hasBase: base !== undefined && !release.isUnversioned && !unreadable.has(releaseKey(release.id)),
       moved: earlier.length > 0 && !own,
       twins: twin && { count: definitions.length - 1, example: twin.manifest },

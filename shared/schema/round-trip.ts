@@ -74,6 +74,11 @@ class RoundTrip {
     for (const key in input) {
       const field = fields.get(key);
       const given = input[key] ?? null;
+      // Most fields are text, which needs no reading.
+      if (typeof given === 'string' && given !== '' && field?.type === LEAVES.string) {
+        result[key] = given;
+        continue;
+      }
       this.#path.push(key);
       if (!field && open) setOwn(result, key, given);
       else if (!field) this.#onUnknownField?.(this.#where());
@@ -86,7 +91,8 @@ class RoundTrip {
       this.#path.pop();
     }
     this.#verbatim = verbatim;
-    for (const { name, type, pointer, fill } of implied) {
+    for (let at = 0; at < implied.length; at += 1) {
+      const { name, type, pointer, fill } = implied[at] as StructField;
       if (result[name] !== undefined) continue;
       result[name] = fill !== undefined ? clone(fill) : pointer ? null : this.#value(null, type);
     }

@@ -39,9 +39,23 @@ function eachStruct(
   visit(object, root);
 }
 
+/** Few objects do, and this finds out without spelling any path. */
+function holdsUnknown(value: Json | undefined, type: GoType): boolean {
+  if (typeof value !== 'object' || value === null || type.form === 'leaf' || type.form === 'union') return false;
+  if (type.form !== 'struct')
+    return type.member.form !== 'leaf' && Object.values(value).some((member) => holdsUnknown(member, type.member));
+  if (!isObject(value)) return false;
+  for (const key in value) {
+    const field = type.fields.get(key);
+    if (field?.unknown === false ? holdsUnknown(value[key], field.type) : value[key] !== null) return true;
+  }
+  return false;
+}
+
 /** The outermost fields that are not known, whether or not the cluster declares them. */
 export function unknownFieldsIn(object: JsonObject, root: Struct): UnknownField[] {
   const found: UnknownField[] = [];
+  if (!holdsUnknown(object, root)) return found;
   eachStruct(object, root, ({ name, fields, open }, value, steps) => {
     for (const key in value) {
       const field = fields.get(key);

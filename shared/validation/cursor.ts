@@ -17,19 +17,20 @@ const NONE: readonly Cursor[] = [];
  * and it files errors under its own path.
  */
 export class Cursor {
-  readonly value: Json | undefined;
+  // Checks make thousands of these, and fields that are only declared take less time to set up.
+  declare readonly value: Json | undefined;
   /** The field name, map key or list index that led here. */
-  readonly key: string;
-  readonly #parent: Cursor | undefined;
-  readonly #bracketed: boolean;
-  readonly #run: Run;
+  declare readonly key: string;
+  declare private readonly parent: Cursor | undefined;
+  declare private readonly bracketed: boolean;
+  declare private readonly run: Run;
 
   private constructor(value: Json | undefined, key: string, run: Run, parent?: Cursor, bracketed = false) {
     this.value = value ?? undefined;
     this.key = key;
-    this.#run = run;
-    this.#parent = parent;
-    this.#bracketed = bracketed;
+    this.run = run;
+    this.parent = parent;
+    this.bracketed = bracketed;
   }
 
   /** The root of a value. Errors are added to `errors`. */
@@ -39,12 +40,12 @@ export class Cursor {
 
   /** Whether the server is older than Kubernetes 1.`minor`. */
   before(minor: number): boolean {
-    return this.#run.minor < minor;
+    return this.run.minor < minor;
   }
 
   get path(): string {
-    const before = this.#parent?.path ?? '';
-    if (this.#bracketed) return `${before}[${this.key}]`;
+    const before = this.parent?.path ?? '';
+    if (this.bracketed) return `${before}[${this.key}]`;
     return before ? `${before}.${this.key}` : this.key;
   }
 
@@ -72,7 +73,7 @@ export class Cursor {
 
   get items(): readonly Cursor[] {
     if (!Array.isArray(this.value)) return NONE;
-    return this.value.map((item, index) => new Cursor(item, String(index), this.#run, this, true));
+    return this.value.map((item, index) => new Cursor(item, String(index), this.run, this, true));
   }
 
   get texts(): string[] {
@@ -85,35 +86,36 @@ export class Cursor {
 
   /** The members of a map, whose paths end in `[key]`. */
   get entries(): readonly Cursor[] {
-    return this.keys.map((key) => this.entry(key));
+    return isObject(this.value) ? this.keys.map((key) => this.entry(key)) : NONE;
   }
 
   get(key: string, ...deeper: readonly string[]): Cursor {
-    const cursor = new Cursor(this.#member(key), key, this.#run, this);
-    return deeper.length === 0 ? cursor : deeper.reduce((above, next) => above.get(next), cursor);
+    let cursor = new Cursor(memberOf(this.value, key), key, this.run, this);
+    for (let at = 0; at < deeper.length; at += 1) cursor = cursor.get(deeper[at] as string);
+    return cursor;
   }
 
   entry(key: string): Cursor {
-    return new Cursor(this.#member(key), key, this.#run, this, true);
+    return new Cursor(memberOf(this.value, key), key, this.run, this, true);
   }
 
   has(key: string): boolean {
-    return (this.#member(key) ?? null) !== null;
+    return (memberOf(this.value, key) ?? null) !== null;
   }
 
   /** This path with another value. The server often files an error beside or above the field at fault. */
   holding(value: Json | undefined): Cursor {
-    return new Cursor(value, this.key, this.#run, this.#parent, this.#bracketed);
+    return new Cursor(value, this.key, this.run, this.parent, this.bracketed);
   }
 
   /** This value under another last name. */
   named(key: string): Cursor {
-    return new Cursor(this.value, key, this.#run, this.#parent);
+    return new Cursor(this.value, key, this.run, this.parent);
   }
 
   /** This value under a path from the root. */
   filedAt(path: string): Cursor {
-    return new Cursor(this.value, path, this.#run);
+    return new Cursor(this.value, path, this.run);
   }
 
   ifSet(): Cursor | undefined {
@@ -137,36 +139,36 @@ export class Cursor {
   }
 
   missing(why?: string): void {
-    this.#run.errors.push(fieldErrors.required(this.path, why));
+    this.run.errors.push(fieldErrors.required(this.path, why));
   }
 
   invalid(why: string): void {
-    this.#run.errors.push(fieldErrors.invalid(this.path, this.value, why));
+    this.run.errors.push(fieldErrors.invalid(this.path, this.value, why));
   }
 
   forbidden(why: string): void {
-    this.#run.errors.push(fieldErrors.forbidden(this.path, why));
+    this.run.errors.push(fieldErrors.forbidden(this.path, why));
   }
 
   duplicate(): void {
-    this.#run.errors.push(fieldErrors.duplicate(this.path, this.value));
+    this.run.errors.push(fieldErrors.duplicate(this.path, this.value));
   }
 
   notFound(): void {
-    this.#run.errors.push(fieldErrors.notFound(this.path, this.value));
+    this.run.errors.push(fieldErrors.notFound(this.path, this.value));
   }
 
   tooLong(bytes: number): void {
-    this.#run.errors.push(fieldErrors.tooLong(this.path, bytes));
+    this.run.errors.push(fieldErrors.tooLong(this.path, bytes));
   }
 
   atMostItems(most: number): void {
     const count = Array.isArray(this.value) ? this.value.length : this.keys.length;
-    if (count > most) this.#run.errors.push(fieldErrors.tooMany(this.path, count, most));
+    if (count > most) this.run.errors.push(fieldErrors.tooMany(this.path, count, most));
   }
 
   oneOf(supported: readonly string[]): void {
-    if (!supported.includes(this.text)) this.#run.errors.push(fieldErrors.unsupported(this.path, this.text, supported));
+    if (!supported.includes(this.text)) this.run.errors.push(fieldErrors.unsupported(this.path, this.text, supported));
   }
 
   /** Whether the text has the format; files an error if not. */
@@ -193,9 +195,9 @@ export class Cursor {
 
   /** Runs checks, and tells whether they filed nothing. */
   passes(check: (cursor: Cursor) => void): boolean {
-    const before = this.#run.errors.length;
+    const before = this.run.errors.length;
     check(this);
-    return this.#run.errors.length === before;
+    return this.run.errors.length === before;
   }
 
   /** Compares quantities by amount. */
@@ -207,8 +209,8 @@ export class Cursor {
   equals(other: Cursor): boolean {
     return sameMeaning(this.value, other.value);
   }
+}
 
-  #member(key: string): Json | undefined {
-    return isObject(this.value) ? own(this.value, key) : undefined;
-  }
+function memberOf(value: Json | undefined, key: string): Json | undefined {
+  return isObject(value) ? own(value, key) : undefined;
 }

@@ -15,7 +15,10 @@ export function isNumber(value: unknown): value is number | bigint {
 
 /** Reads a key that came from outside, for which `constructor` and `__proto__` are ordinary names. */
 export function own(object: JsonObject, key: string): Json | undefined {
-  return Object.hasOwn(object, key) ? object[key] : undefined;
+  const value = object[key];
+  // All that an object inherits is a function, but for its prototype. Asking whether a key is its own takes longer.
+  const mayBeInherited = typeof value === 'function' || key === '__proto__';
+  return mayBeInherited && !Object.hasOwn(object, key) ? undefined : value;
 }
 
 /** Writes a key that came from outside into an object that the caller has just made. */
@@ -25,24 +28,31 @@ export function setOwn(object: JsonObject, key: string, value: Json): void {
 }
 
 export function getIn(value: Json | undefined, ...keys: readonly string[]): Json | undefined {
+  return valueUnder(value, keys);
+}
+
+function valueUnder(value: Json | undefined, keys: readonly string[]): Json | undefined {
   let current = value;
-  for (const key of keys) current = isObject(current) ? own(current, key) : undefined;
+  for (let at = 0; at < keys.length; at += 1) {
+    if (!isObject(current)) return undefined;
+    current = own(current, keys[at] as string);
+  }
   return current;
 }
 
 export function stringIn(value: Json | undefined, ...keys: readonly string[]): string | undefined {
-  const found = getIn(value, ...keys);
+  const found = valueUnder(value, keys);
   return typeof found === 'string' ? found : undefined;
 }
 
 export function objectIn(value: Json | undefined, ...keys: readonly string[]): JsonObject | undefined {
-  const found = getIn(value, ...keys);
+  const found = valueUnder(value, keys);
   return isObject(found) ? found : undefined;
 }
 
 /** The list at those keys, or an empty one. */
 export function listIn(value: Json | undefined, ...keys: readonly string[]): Json[] {
-  const found = getIn(value, ...keys);
+  const found = valueUnder(value, keys);
   return Array.isArray(found) ? found : [];
 }
 
@@ -63,10 +73,11 @@ export function withIn(object: JsonObject, keys: readonly string[], value: Json 
   const inner = isObject(held) ? held : {};
   const member = keys.length > 1 ? withIn(inner, keys.slice(1), value) : value;
   if (member === (keys.length > 1 ? inner : held)) return object;
-  if (member !== undefined) return { ...object, [key]: member };
-  // An object that has had a key deleted is slow to read ever after.
+  if (member !== undefined && held !== undefined) return { ...object, [key]: member };
+  // An object is slow to read ever after if a key is deleted from it or, in Node 20, added to a spread.
   const copy: JsonObject = {};
   for (const other in object) if (other !== key) setOwn(copy, other, object[other] ?? null);
+  if (member !== undefined) setOwn(copy, key, member);
   return copy;
 }
 
@@ -77,7 +88,9 @@ export function equal(a: Json | undefined, b: Json | undefined): boolean {
   if (typeof b === 'bigint') return typeof a === 'number' && Number(b) === a;
   if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
   if (Array.isArray(a) || Array.isArray(b)) {
-    return Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
+    if (!Array.isArray(a) || !Array.isArray(b) || a.length !== b.length) return false;
+    for (let at = 0; at < a.length; at += 1) if (!equal(a[at], b[at])) return false;
+    return true;
   }
   let count = 0;
   for (const key in a) {

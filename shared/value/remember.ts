@@ -11,7 +11,7 @@ export function rememberingLast<A extends readonly unknown[], R>(
 }
 
 const MOST_TEXTS = 2000;
-const LONGEST_TEXT = 100;
+const LONGEST_TEXT = 200;
 
 /** Keeps a pure function's results for the first short texts that it meets, where the same few come again and again. */
 export function rememberingCommon<R>(compute: (text: string) => R): (text: string) => R {

@@ -23,7 +23,7 @@ function admit(spec: JsonObject, old: JsonObject | undefined): JsonObject {
   const priority = old ? old.priority : className ? SYSTEM_PRIORITIES.get(className) : 0;
   const preemptionPolicy = old ? old.preemptionPolicy : 'PreemptLowerPriority';
   const admitted = withIn(
-    { ...spec, tolerations: [...tolerations, ...added] },
+    withIn(spec, ['tolerations'], [...tolerations, ...added]),
     ['priority'],
     spec.priority ?? priority,
   );

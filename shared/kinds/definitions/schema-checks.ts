@@ -2,8 +2,9 @@ import { PatternSyntaxError, parsePattern } from '../../custom/pattern-syntax.ts
 import { pruneObject } from '../../custom/pruning.ts';
 import { EMBEDDED, LIST_TYPE, PRESERVES_UNKNOWN } from '../../custom/structural.ts';
 import { valueErrors } from '../../custom/validation.ts';
-import { equal, isObject } from '../../value/json.ts';
+import { equal, isObject, type Json, own } from '../../value/json.ts';
 import type { Cursor } from '../../validation/cursor.ts';
+import { rememberingCommon } from '../../value/remember.ts';
 
 const INT_OR_STRING = 'x-kubernetes-int-or-string';
 const MAP_KEYS = 'x-kubernetes-list-map-keys';
@@ -49,30 +50,48 @@ const SPANNING = [
   MAP_TYPE,
 ];
 
-const junctorsOf = (node: Cursor): Cursor[] =>
-  [node.get('not'), ...['allOf', 'oneOf', 'anyOf'].flatMap((list) => node.get(list).items)].filter(
-    (part) => part.isSet,
-  );
+const JUNCTORS = ['allOf', 'oneOf', 'anyOf'];
 
-function membersOf(node: Cursor): Cursor[] {
-  return [...node.get('properties').entries, node.get('additionalProperties'), node.get('items')].filter(({ value }) =>
-    isObject(value),
-  );
+function junctorsOf(node: Cursor): Cursor[] {
+  if (!node.has('not') && !JUNCTORS.some((list) => node.has(list))) return [];
+  return [node.get('not'), ...JUNCTORS.flatMap((list) => node.get(list).items)].filter((part) => part.isSet);
+}
+
+/** The nodes of a schema that the server has accepted before, and so need no second look. */
+export type Accepted = ReadonlySet<Json | undefined>;
+
+/** The nodes that stand in the stored schema too, in the same place. */
+export function unchangedNodes(schema: Json | undefined, stored: Json | undefined): Set<Json | undefined> {
+  const unchanged = new Set<Json | undefined>();
+  const isSame = (node: Json | undefined, old: Json | undefined): boolean => {
+    if (!isObject(node) || !isObject(old)) return equal(node, old);
+    let same = Object.keys(node).length === Object.keys(old).length;
+    for (const key in node) same = isSame(node[key], own(old, key)) && same;
+    if (same) unchanged.add(node);
+    return same;
+  };
+  isSame(schema, stored);
+  return unchanged;
+}
+
+function membersOf(node: Cursor, accepted: Accepted): Cursor[] {
+  const members = [...node.get('properties').entries, node.get('additionalProperties'), node.get('items')];
+  return members.filter(({ value }) => isObject(value) && !accepted.has(value));
 }
 
 /** A CRD's `openAPIV3Schema`. As on the server, each stage is reached only when those before it find nothing. */
-export function checkRootSchema(root: Cursor, hasStatus: boolean): void {
+export function checkRootSchema(root: Cursor, hasStatus: boolean, accepted: Accepted): void {
   const spanning = hasStatus ? SPANNING.find((keyword) => root.has(keyword)) : undefined;
   if (spanning)
     root.holding(spanning).invalid('is not allowed at the root of the schema if the status subresource is enabled');
   root.get('nullable').ifSet()?.forbidden('nullable cannot be true at the root');
-  if (!root.passes(checkKeywords) || !root.passes(checkStructure)) return;
-  if (root.passes(checkRoot)) checkDefaults(root);
+  if (!root.passes(() => checkKeywords(root, accepted)) || !root.passes(() => checkStructure(root, accepted))) return;
+  if (root.passes(checkRoot)) checkDefaults(root, accepted);
 }
 
-function checkKeywords(node: Cursor): void {
+function checkKeywords(node: Cursor, accepted: Accepted): void {
   node.get('type').ifSet()?.oneOf(TYPES);
-  for (const keyword of UNSUPPORTED) node.get(keyword).ifSet()?.forbidden(`${keyword} is not supported`);
+  for (const keyword of UNSUPPORTED) if (node.has(keyword)) node.get(keyword).forbidden(`${keyword} is not supported`);
   if (Array.isArray(node.get('items').value))
     node.get('items').forbidden('items must be a schema object and not an array');
   const others = node.get('additionalProperties');
@@ -81,7 +100,7 @@ function checkKeywords(node: Cursor): void {
   if (node.get(PRESERVES_UNKNOWN).value === false) node.get(PRESERVES_UNKNOWN).invalid('must be true or undefined');
   for (const rule of node.get('x-kubernetes-validations').items) rule.get('rule').required('rule is not specified');
   checkTopology(node);
-  for (const part of [...membersOf(node), ...junctorsOf(node)]) checkKeywords(part);
+  for (const part of [...membersOf(node, accepted), ...junctorsOf(node)]) checkKeywords(part, accepted);
 }
 
 function requireType(node: Cursor, type: string, why: string): void {
@@ -89,6 +108,7 @@ function requireType(node: Cursor, type: string, why: string): void {
 }
 
 function checkTopology(node: Cursor): void {
+  if (!node.has(LIST_TYPE) && !node.has(MAP_TYPE) && !node.has(MAP_KEYS)) return;
   const [listType, mapType, items] = [node.get(LIST_TYPE), node.get(MAP_TYPE), node.get('items')];
   mapType.ifSet()?.oneOf(['atomic', 'granular']);
   listType.ifSet()?.oneOf(['atomic', 'set', 'map']);
@@ -125,7 +145,7 @@ function checkKeyedList(node: Cursor): void {
   }
 }
 
-function checkStructure(node: Cursor): void {
+function checkStructure(node: Cursor, accepted: Accepted): void {
   const isOpen = node.has(PRESERVES_UNKNOWN);
   if (node.has(EMBEDDED)) {
     requireType(node, 'object', `if ${EMBEDDED} is true`);
@@ -140,7 +160,7 @@ function checkStructure(node: Cursor): void {
   if (node.get('type').text === 'array') node.get('items').present('must be specified');
   checkPattern(node);
   restrictionsOf(node).forEach(checkRestriction);
-  membersOf(node).forEach(checkStructure);
+  for (const member of membersOf(node, accepted)) checkStructure(member, accepted);
 }
 
 function checkRestriction(part: Cursor): void {
@@ -157,14 +177,20 @@ function restrictionsOf(node: Cursor): Cursor[] {
   return junctorsOf(node).slice(0, spellsIntOrString ? -2 : undefined);
 }
 
-function checkPattern(node: Cursor): void {
-  if (!node.has('pattern')) return;
+/** Empty for a pattern that can be read. A CRD has the same few many times over. */
+const faultOfPattern = rememberingCommon((pattern) => {
   try {
-    parsePattern(node.get('pattern').text);
+    parsePattern(pattern);
+    return '';
   } catch (error) {
     if (!(error instanceof PatternSyntaxError)) throw error;
-    node.get('pattern').invalid(`must be a valid regular expression, but ${error.message}`);
+    return error.message;
   }
+});
+
+function checkPattern(node: Cursor): void {
+  const fault = node.has('pattern') && faultOfPattern(node.get('pattern').text);
+  if (fault) node.get('pattern').invalid(`must be a valid regular expression, but ${fault}`);
 }
 
 function checkResourceFields(node: Cursor): void {
@@ -197,7 +223,7 @@ function checkRoot(root: Cursor): void {
     );
 }
 
-function checkDefaults(node: Cursor): void {
+function checkDefaults(node: Cursor, accepted: Accepted): void {
   const fallback = node.get('default');
   if (fallback.value !== undefined && isObject(node.value)) {
     const holder = { properties: { default: node.value } };
@@ -206,5 +232,6 @@ function checkDefaults(node: Cursor): void {
       fallback.filedAt(field).invalid(`does not fit its schema (${message})`);
     }
   }
-  for (const member of [...node.get('properties').entries, node.get('items')]) if (member.isSet) checkDefaults(member);
+  for (const member of [...node.get('properties').entries, node.get('items')])
+    if (member.isSet && !accepted.has(member.value)) checkDefaults(member, accepted);
 }

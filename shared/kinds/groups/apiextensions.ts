@@ -3,7 +3,7 @@ import { type JsonObject, listIn, objectIn, objectsIn, stringIn, withIn } from '
 import { type ApiGroup, SPEC, SPEC_AND_METADATA } from '../behaviour.ts';
 import { checkUnique, requireFields } from '../../validation/checks.ts';
 import type { Cursor } from '../../validation/cursor.ts';
-import { checkRootSchema } from '../definitions/schema-checks.ts';
+import { checkRootSchema, unchangedNodes } from '../definitions/schema-checks.ts';
 import { dns1035Label, dnsSubdomain, type Format, kindName } from '../../validation/formats.ts';
 import data from '../../generated/apiextensions.ts';
 import { checkImmutable } from '../../validation/immutable.ts';
@@ -101,7 +101,7 @@ function checkSelectableFields(fields: Cursor, spec: Cursor): void {
   }
 }
 
-function checkVersions(spec: Cursor): void {
+function checkVersions(spec: Cursor, old: Cursor | undefined): void {
   const versions = spec.get('versions');
   const names = versions.holding(versions.items.map((version) => version.get('name').text));
   if (new Set(names.texts).size < names.texts.length) names.invalid('must contain unique version names');
@@ -119,9 +119,11 @@ function checkVersions(spec: Cursor): void {
   for (const schema of acrossVersions(spec, 'schema', 'validation')) {
     if (!schema.has('openAPIV3Schema')) continue;
     const users = versions.items.filter((version) => version.get('schema').equals(schema));
+    const stored = old?.get('versions').items.find((version) => users[0]?.get('name').equals(version.get('name')));
     checkRootSchema(
       schema.get('openAPIV3Schema'),
       users.some((version) => version.get('subresources').has('status')),
+      unchangedNodes(schema.value, stored?.get('schema').value),
     );
   }
   for (const subresources of acrossVersions(spec, 'subresources'))
@@ -156,7 +158,7 @@ function checkDefinition(definition: Cursor, old: Cursor | undefined): void {
     ?.invalid(
       'cannot set to true, set x-kubernetes-preserve-unknown-fields to true in spec.versions[*].schema instead',
     );
-  checkVersions(spec);
+  checkVersions(spec, old?.get('spec'));
   checkConversion(spec.get('conversion'));
   checkStoredVersions(definition.get(...STORED_VERSIONS), spec.get('versions').items);
 }

@@ -129,3 +129,25 @@ test('a null status is refused once the object has a status, and before 1.33 alw
   expect(() => applyStatus(null, fresh, 32)).toThrow('status: Invalid value: "null"');
   expect(() => applyStatus(null, fresh, 30)).toThrow('<nil>: Invalid value: "null"');
 });
+
+test("an update of a CRD is refused for a fault in any part that it changes, and the fault's path is whole", () => {
+  const type = new Registry().byKind('apiextensions.k8s.io/v1', 'CustomResourceDefinition')!;
+  const stored = (shade: any, live?: any) => {
+    const body = definition('Lamp', { spec: object({ base: object({ colour: string }), top: object({ shade }) }) });
+    const request = {
+      verb: 'apply',
+      force: false,
+      body,
+      namespace: '',
+      name: body.metadata.name,
+      manager: 'ann',
+    } as const;
+    return write(type, live, request, { now: '2026-01-01T00:00:00Z', uid: 'uid' }).object;
+  };
+  const live = stored(string);
+  const shade = 'properties[spec].properties[top].properties[shade]';
+  expect(() => stored({ type: 'colour' }, live)).toThrow(`${shade}.type: Unsupported value`);
+  expect(() => stored({ ...string, pattern: '(' }, live)).toThrow(`${shade}.pattern: Invalid value`);
+  expect(() => stored({ ...string, default: 1 }, live)).toThrow(`${shade}.default: Invalid value`);
+  expect(() => stored({}, live)).toThrow(`${shade}.type: Required value`);
+});
