@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../package.json';
 import { printNote } from './cli/output.ts';
+import { letBackgroundThreadsGiveWay } from './background-threads.ts';
 
 /** In the order of the help. Only the one in use is loaded. */
 const COMMANDS: Readonly<Record<string, () => Promise<{ register(program: Command): void }>>> = {
@@ -52,6 +53,7 @@ const program = new Command('fieldgate')
   .exitOverride();
 
 async function run(): Promise<void> {
+  letBackgroundThreadsGiveWay();
   const all = Object.entries(COMMANDS);
   const named = all.filter(([name]) => name === process.argv[2]);
   for (const [, load] of named.length > 0 ? named : all) (await load()).register(program);

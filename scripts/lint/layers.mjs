@@ -34,7 +34,7 @@ export const LAYERS = {
     ['index.ts'],
   ],
   action: [
-    ['cannot-run.ts', 'duration.ts', 'run-program.ts'],
+    ['background-threads.ts', 'cannot-run.ts', 'duration.ts', 'run-program.ts'],
     ['files', 'client', 'serve'],
     ['git', 'kube', 'render'],
     ['config', 'helm', 'live', 'apply'],
