@@ -9,7 +9,7 @@ import { json, jsonText } from '../http/response.ts';
 import { CatalogClient } from '../store/catalog-client.ts';
 import { readBatch, requireObjectSize } from './batch.ts';
 import { CatalogSource } from './catalog-source.ts';
-import { pageEntries, readPage, withRaw } from './paging.ts';
+import { pageEntries, pageOf, withRaw } from './paging.ts';
 import { AgeShape, kindEntries, Seconds, StoredObject } from './schemas.ts';
 
 /** A manifest may name anything, and gets its answer all the same. */
@@ -66,8 +66,12 @@ readRoutes.get(
   async (c) => {
     const cluster = clusterOf(c);
     const { continue: token, ...selection } = validated(ObjectsQuery, c.req.query(), 'the query');
-    const page = await readPage(new CatalogClient(c.env, cluster), { selection, parts: ['object'] }, token, (ref) =>
-      c.var.caller.may('read', cluster, ref),
+    const catalog = new CatalogClient(c.env, cluster);
+    const page = await pageOf(
+      catalog,
+      (after) => catalog.objects(selection, after),
+      token,
+      (ref) => c.var.caller.may('read', cluster, ref),
     );
     return jsonText(
       withRaw({ continue: page.continue }, { items: `[${page.held.map(({ object }) => object).join()}]` }),

@@ -20,6 +20,8 @@ import {
   fillPage,
   type Head,
   type Held,
+  type NamedText,
+  PAGE_CHARACTERS,
   PARTS,
   type Part,
   type Presence,
@@ -69,6 +71,12 @@ export interface Scanned extends Reading {
   readonly more: boolean;
 }
 
+export interface ObjectsPage {
+  readonly head: Head | undefined;
+  readonly found: readonly NamedText[];
+  readonly more: boolean;
+}
+
 export interface Triage extends Triaged {
   readonly head: Head;
 }
@@ -113,6 +121,16 @@ export class Catalog extends DurableObject<Env> {
       const presence = this.#lookups(head, asker).of({ group, kind, namespace, name: '' });
       const more = found.length < entries.length || entries.length === ENTRIES_AT_ONCE;
       return { head, found, presence, more, oldest: lookups.oldest };
+    });
+  }
+
+  /** As `scan`, for the objects of one kind and nothing else, in a fraction of the time. */
+  objects(selection: Selection, after: ObjectRef | undefined): Promise<Answer<ObjectsPage>> {
+    return answer(() => {
+      const head = this.#head();
+      const sizeOfText = ([, , object]: NamedText): number => object.length;
+      const found = head ? fillPage(this.#entries.objects(selection, after), sizeOfText) : [];
+      return { head, found, more: found.reduce((sum, each) => sum + sizeOfText(each), 0) >= PAGE_CHARACTERS };
     });
   }
 

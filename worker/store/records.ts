@@ -83,6 +83,9 @@ export interface Found extends Parts {
 
 export type Held = Found & { readonly entry: Entry };
 
+/** An object of a known kind, in the form that is quickest to pass on. */
+export type NamedText = readonly [namespace: string, name: string, object: string];
+
 export interface Selection extends GroupKind {
   /** Left out for all namespaces. */
   readonly namespace?: string;
