@@ -1,5 +1,4 @@
 import type { Change, ObjectReport } from '../report/report.ts';
-import { groupedBy } from '../value/grouping.ts';
 import { isObject, type Json, stringIn } from '../value/json.ts';
 import type { Group } from './grouping.ts';
 
@@ -55,9 +54,14 @@ function lostEdits({ name, members: [object] }: Group): HighlightItem[] {
 
 function imageChanges(groups: readonly Group[]): HighlightItem[] {
   const found = groups.flatMap(({ members: [{ changes }] }) => changes.flatMap(imagesIn));
-  return [...groupedBy(found, ({ subject, becomes }) => `${subject} ${becomes}`).values()].flatMap(
-    ([first]) => first ?? [],
-  );
+  const distinct = new Map(found.map((item) => [`${item.subject} ${item.becomes}`, item]));
+  // A tag in a chart's values says less than the image that it ends up in.
+  for (const { subject, becomes = '' } of found) distinct.delete(`${tagOf(subject)} ${tagOf(becomes)}`);
+  return [...distinct.values()];
+}
+
+function tagOf(image: string): string {
+  return /^[^@]*:([^/:@]+(?:@.*)?)$/.exec(image)?.[1] ?? '';
 }
 
 function imagesIn({ path, from, to }: Change): HighlightItem[] {

@@ -26,6 +26,17 @@ test('it opens with refusals, lost edits, deleted data, restarts and images', as
   ]);
 });
 
+test("a tag in a chart's values is listed only if no whole image shows it", () => {
+  const update = (name: string, path: string, from: string, to: string) =>
+    objectReport({ name, outcome: 'update', changes: [{ path, type: 'change', from, to }] });
+  const objects = [
+    update('values', '.spec.values.image.tag', '1.0', '1.1'),
+    update('unrendered', '.spec.values.image.tag', '7', '8'),
+    update('workload', '.spec.containers[name="web"].image', 'hub:5000/web:1.0', 'hub:5000/web:1.1'),
+  ];
+  expect(comment(objects)).toContain('**Images:** `7` → `8`, `hub:5000/web:1.0` → `1.1`\n');
+});
+
 test.each([[{ replicas: 5 }], [{ image: 'nginx:2', paused: true }], [{ image: 'nginx:2', replicas: 0 }]])(
   'no Pod restarts for %j',
   async (change) => {
