@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { repositoryKey } from '../../shared/gitops/origin.ts';
 import { describeScope } from '../../shared/live/coverage.ts';
 import type { ParsedDocuments } from '../../shared/manifest/read-manifests.ts';
@@ -22,6 +23,8 @@ import type { LiveSources } from '../live/sources.ts';
 import { UNNAMED } from '../targets/cluster-choice.ts';
 import type { ReleaseBook } from '../targets/release-book.ts';
 import { type Claims, isForPeople } from '../targets/unaccounted.ts';
+import { batches } from '../../shared/value/batches.ts';
+import { KUSTOMIZATION_FILES, readKustomization } from '../kustomize/overlay.ts';
 
 export const CONTROLLERS: readonly Controller[] = [
   applications,
@@ -30,6 +33,8 @@ export const CONTROLLERS: readonly Controller[] = [
   helmReleases,
   resourceSets,
 ];
+
+const FILES_IN_A_TURN = 20;
 
 export interface LiveContext {
   readonly workspace: Workspace;
@@ -66,6 +71,7 @@ export async function addLiveReleases(context: LiveContext, selection: Selection
     remoteTrees,
     open: (cluster) => sources.open(cluster === UNNAMED ? undefined : cluster, config.staleAfterSeconds),
   });
+  await readKustomizationsUntil(tree.list(homes), workspace);
   const declared = await tree.declaredIn(homes);
   const diff = await context.diff;
   const roots = declared.filter(isOfRepository);
@@ -100,9 +106,35 @@ export async function addLiveReleases(context: LiveContext, selection: Selection
       else if (side === 'head' || !sides.head) book.add('head', homes[0] ?? UNNAMED, withoutMirror(release, config));
     }
   }
-  const all = [...roots, ...releases.flatMap(({ base, head }) => [base ?? [], head ?? []].flat())];
-  const inputs = Inputs.ofAll(all.map((release) => release.inputs));
-  return { reads: (file) => inputs.reads(file), holds: (file) => inputs.holds(file) || inputs.mayReadIn(file) };
+  return claimsOf(
+    roots,
+    releases.flatMap(({ base, head }) => [base ?? [], head ?? []].flat()),
+  );
+}
+
+/** Uses the wait for the clusters' answers, after which most of these files are wanted. */
+async function readKustomizationsUntil(answered: Promise<unknown>, { head, base }: Workspace): Promise<void> {
+  let isWaiting = true;
+  const stop = (): boolean => (isWaiting = false);
+  answered.then(stop, stop);
+  for (const files of batches((await base?.index)?.filesNamed(KUSTOMIZATION_FILES) ?? [], FILES_IN_A_TURN)) {
+    await setImmediate();
+    if (!isWaiting) break;
+    // A fault shows when the file is wanted.
+    await Promise.allSettled(files.map((file) => readKustomization(head, file)));
+  }
+  await answered;
+}
+
+function claimsOf(roots: readonly { inputs: Inputs }[], rendered: readonly { inputs: Inputs }[]): Claims {
+  const reached = Inputs.ofAll(rendered.map(({ inputs }) => inputs));
+  // Most changed files are read by a release that was rendered, and the others need not be asked.
+  let whole: Inputs | undefined;
+  const all = (): Inputs => (whole ??= Inputs.ofAll([reached, ...roots.map(({ inputs }) => inputs)]));
+  return {
+    reads: (file) => reached.reads(file) || all().reads(file),
+    holds: (file) => all().holds(file) || all().mayReadIn(file),
+  };
 }
 
 /** A release that moves to another cluster leaves its objects in the first. */

@@ -6,11 +6,8 @@ import type { EntryType, Storage } from './tree.ts';
 /** What a shell gives for `<(command)`. */
 const PIPE = /^\/dev\/(?:fd|stdin)\b/;
 
-interface Listing {
-  readonly types: ReadonlyMap<string, EntryType>;
-  /** The names in lower case. */
-  readonly folded: ReadonlySet<string>;
-}
+/** A folder's entries, by their names in lower case. */
+type Listing = ReadonlyMap<string, Dirent>;
 
 /**
  * The files on disk. Links outside `root` are the user's own, and are left to the system.
@@ -28,9 +25,10 @@ export function diskStorage(root: string, missingSubmodules: Promise<ReadonlySet
       const isInside = path !== root && isWithin(root, path) && !PIPE.test(path);
       const listing = isInside ? listingOf(dirname(path)) : undefined;
       const name = basename(path);
-      // Some file systems find a name in another case or another form of Unicode.
-      if (listing && (listing.types.has(name) || (isAscii(name) && !listing.folded.has(name.toLowerCase()))))
-        return listing.types.get(name);
+      const entry = listing?.get(name.toLowerCase());
+      if (entry?.name === name) return typeOf(entry);
+      // Some file systems find a name in another case, or in another form of Unicode.
+      if (listing && !entry && /^[ -~]*$/.test(name)) return undefined;
       const stats = (isInside ? lstatSync : statSync)(path, { throwIfNoEntry: false });
       return stats && typeOf(stats);
     },
@@ -42,13 +40,10 @@ export function diskStorage(root: string, missingSubmodules: Promise<ReadonlySet
 
 /** One look at a folder answers for all the names in it, and for those that are not. */
 function readListing(folder: string): Listing | undefined {
-  const [types, folded] = [new Map<string, EntryType>(), new Set<string>()];
   try {
-    for (const entry of readdirSync(folder, { withFileTypes: true })) {
-      types.set(entry.name, typeOf(entry));
-      folded.add(entry.name.toLowerCase());
-    }
-    return { types, folded };
+    const listing = new Map<string, Dirent>();
+    for (const entry of readdirSync(folder, { withFileTypes: true })) listing.set(entry.name.toLowerCase(), entry);
+    return listing;
   } catch {
     // A folder may be closed to listing, and still let its files be named.
     return undefined;
@@ -57,8 +52,4 @@ function readListing(folder: string): Listing | undefined {
 
 function typeOf(entry: Dirent | Stats): EntryType {
   return entry.isSymbolicLink() ? 'link' : entry.isDirectory() ? 'folder' : 'file';
-}
-
-function isAscii(name: string): boolean {
-  return /^[ -~]*$/.test(name);
 }

@@ -14,6 +14,7 @@ import { type Artifact, checkout, ignoreFilesOf } from './artifact.ts';
 const ORIGINS = 'originAnnotations';
 const ORIGIN = 'config.kubernetes.io/origin';
 const YAML = /\.ya?ml$/;
+const STEERING_FILES = [IGNORE_FILE, ...KUSTOMIZATION_FILES];
 
 /** One Kustomization's folder, as kustomize-controller builds it. */
 export class Build {
@@ -35,12 +36,11 @@ export class Build {
   async inputs(root: string): Promise<Inputs> {
     const { artifact } = this;
     const overlay = await this.#read();
-    const folders = [this.#folder, ...overlay.bases, ...this.#components().map((path) => resolve(this.#folder, path))];
-    const markers = folders.flatMap((folder) => KUSTOMIZATION_FILES.map((name) => childOf(folder, name)));
-    const files = [...overlay.inputs, ...markers].flatMap((file) => artifact.origins(file));
-    const inputs = new Inputs().addFiles(files).addFiles(ignoreFilesOf(root, files));
-    const mayBeListed = (file: string): boolean =>
-      YAML.test(file) || [IGNORE_FILE, ...KUSTOMIZATION_FILES].includes(basename(file));
+    const files = [...overlay.inputs].flatMap((file) => artifact.origins(file));
+    const inputs = new Inputs()
+      .addFiles(files)
+      .addFilesNamed(STEERING_FILES, () => this.#steeringFiles(overlay, files, root));
+    const mayBeListed = (file: string): boolean => YAML.test(file) || STEERING_FILES.includes(basename(file));
     for (const folder of artifact.origins(this.#folder)) {
       inputs.addSource(folder);
       if (this.#isGenerated) inputs.addFolder(folder, mayBeListed);
@@ -75,6 +75,15 @@ export class Build {
     });
     const traced = (manifests: readonly Manifest[] = []): Manifest[] => manifests.map((each) => this.#traced(each));
     return { manifests: traced(built.manifests), encrypted: traced(built.encrypted) };
+  }
+
+  /** The files whose coming or going changes which others are read. */
+  #steeringFiles(overlay: Overlay, read: readonly string[], root: string): string[] {
+    const folders = [this.#folder, ...overlay.bases, ...this.#components().map((path) => resolve(this.#folder, path))];
+    const markers = folders
+      .flatMap((folder) => KUSTOMIZATION_FILES.map((name) => childOf(folder, name)))
+      .flatMap((file) => this.artifact.origins(file));
+    return [...markers, ...ignoreFilesOf(root, [...read, ...markers])];
   }
 
   /** The remote bases that this folder has before the change. */

@@ -67,6 +67,12 @@ export class ReleaseTree {
     return view;
   }
 
+  /** Has the live objects of the controllers' kinds read, which all later steps start from. */
+  async list(clusters: readonly string[]): Promise<void> {
+    const views = await Promise.all(clusters.map((cluster) => this.view(cluster)));
+    await Promise.all(views.flatMap((view) => this.#context.controllers.map(({ kind }) => view.list(kind))));
+  }
+
   /** What the live objects of these clusters declare, before anything is rendered. */
   async declaredIn(clusters: readonly string[]): Promise<DeclaredRelease[]> {
     const views = await Promise.all(clusters.map((cluster) => this.view(cluster)));

@@ -39,7 +39,7 @@ export interface Overlay {
   error?: ManifestError;
 }
 
-/** Gives the kustomization to build, from the one in the file. Without a file there is none. */
+/** Gives the kustomization to build, from the one in the file, which it must not change. Without a file there is none. */
 export type KustomizationEdit = (kustomization: JsonObject | undefined) => JsonObject | Promise<JsonObject>;
 
 const FILE_FIELDS = [
@@ -59,6 +59,7 @@ const FILE_FIELDS = [
 const PLUGIN_FIELDS = ['generators', 'transformers', 'validators'];
 const FURTHER_FIELDS = ['helmcharts', 'secretgenerator', ...PLUGIN_FIELDS];
 const PLUGIN_FILE_FIELDS = [['path'], ['paths'], ['replacements', 'path'], ['targetfilepath']];
+const BARE_NAME = /^(?:\.\/)?(\w[\w.-]*)$/;
 const REMOTE = /^(?:git::|[a-z][a-z\d+.-]*:\/\/|[\w.-]+@|github\.com[/:])/i;
 
 export async function kustomizationIn(tree: Tree, folder: string): Promise<string | undefined> {
@@ -90,7 +91,7 @@ export async function readOverlay(tree: Tree, file: string, edit?: Kustomization
 const kustomizations = new WeakMap<Tree, Map<string, Promise<JsonObject>>>();
 
 /** Thousands of overlays may share one base. */
-function readOnce(tree: Tree, file: string): Promise<JsonObject> {
+export function readKustomization(tree: Tree, file: string): Promise<JsonObject> {
   const known = kustomizations.get(tree) ?? new Map<string, Promise<JsonObject>>();
   const kustomization = known.get(file) ?? readToolFile(tree, file);
   kustomizations.set(tree, known.set(file, kustomization));
@@ -104,19 +105,14 @@ interface Summary {
   readonly hasMore: boolean;
 }
 
-const summaries = new WeakMap<JsonObject, Summary>();
-
 function summaryOf(kustomization: JsonObject): Summary {
-  const known = summaries.get(kustomization);
-  if (known) return known;
+  let references: string[] = [];
   const fields = fieldsOf(kustomization);
-  const references = FILE_FIELDS.flatMap((keys) =>
-    fields.includes(keys[0] ?? '') ? stringsAt(kustomization, ...keys) : [],
-  );
-  if (fields.includes('configmapgenerator')) references.push(...generatorFiles(kustomization, 'configmapgenerator'));
-  const summary = { references, hasMore: fields.some((field) => FURTHER_FIELDS.includes(field)) };
-  summaries.set(kustomization, summary);
-  return summary;
+  for (const keys of FILE_FIELDS)
+    if (fields.includes(keys[0] ?? '')) references = references.concat(stringsAt(kustomization, ...keys));
+  if (fields.includes('configmapgenerator'))
+    references = references.concat(generatorFiles(kustomization, 'configmapgenerator'));
+  return { references, hasMore: fields.some((field) => FURTHER_FIELDS.includes(field)) };
 }
 
 class OverlayScanner {
@@ -133,7 +129,7 @@ class OverlayScanner {
     if (overlay.inputs.has(file)) return;
     overlay.inputs.add(file);
     try {
-      const kustomization = edit ? await this.#edited(file, edit) : await readOnce(this.#tree, file);
+      const kustomization = edit ? await this.#edited(file, edit) : await readKustomization(this.#tree, file);
       if (file === overlay.file) overlay.isComponent = kustomization.kind === 'Component';
       const { references, hasMore } = summaryOf(kustomization);
       for (const reference of references) await this.#add(reference, file);
@@ -149,7 +145,9 @@ class OverlayScanner {
   }
 
   async #edited(file: string, edit: KustomizationEdit): Promise<JsonObject> {
-    this.#overlay.edited = await edit((await this.#tree.has(file)) ? await readToolFile(this.#tree, file) : undefined);
+    this.#overlay.edited = await edit(
+      (await this.#tree.has(file)) ? await readKustomization(this.#tree, file) : undefined,
+    );
     return this.#overlay.edited;
   }
 
@@ -164,7 +162,9 @@ class OverlayScanner {
       overlay.remotes.push({ url: reference, file });
       return undefined;
     }
-    const path = resolve(dirname(file), reference);
+    const folder = dirname(file);
+    const name = BARE_NAME.exec(reference)?.[1];
+    const path = name ? childOf(folder, name) : resolve(folder, reference);
     if (isAbsolute(reference) || !this.#tree.mayReach(file, path)) {
       throw this.#tree.error(file, `"${reference}" is outside the repository`);
     }
@@ -174,7 +174,7 @@ class OverlayScanner {
       await this.scan((await kustomizationIn(this.#tree, path)) ?? join(path, 'kustomization.yaml'));
     } else {
       overlay.inputs.add(path);
-      overlay.reachesUp ||= !isWithin(dirname(file), path);
+      overlay.reachesUp ||= !isWithin(folder, path);
     }
     return path;
   }

@@ -16,6 +16,9 @@ import { readRendered, refuseEmpty } from '../render/rendered.ts';
 import { inSandbox, type Sandbox } from '../render/sandbox.ts';
 import type { Tree } from '../files/tree.ts';
 
+/** A build has one thread of work, and several run side by side. Go's collector then costs less on that thread alone. */
+const ONE_THREAD = { GOMAXPROCS: '1', GOGC: '400' };
+
 /** How a deployer calls Kustomize. */
 export interface BuildFlags {
   /** `--load-restrictor=LoadRestrictionsNone`. By default, only for Flux. */
@@ -96,7 +99,8 @@ async function kustomize(
   hosts: readonly string[],
 ): Promise<ProgramResult | undefined> {
   return (
-    (await sandbox.run('kustomize', ['build', ...args], hosts)) ?? sandbox.run('kubectl', ['kustomize', ...args], hosts)
+    (await sandbox.run('kustomize', ['build', ...args], hosts, ONE_THREAD)) ??
+    sandbox.run('kubectl', ['kustomize', ...args], hosts)
   );
 }
 

@@ -46,11 +46,17 @@ export class Sandbox {
   }
 
   /** Undefined if the program is not installed. */
-  async run(program: string, args: readonly string[], network: Network = []): Promise<ProgramResult | undefined> {
+  async run(
+    program: string,
+    args: readonly string[],
+    network: Network = [],
+    variables: NodeJS.ProcessEnv = {},
+  ): Promise<ProgramResult | undefined> {
     const home = this.scratch('home');
     mkdirSync(home, { recursive: true });
     const env = {
       ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),
+      ...variables,
       HOME: home,
       TMPDIR: home,
       KUBECONFIG: join(home, 'none'),

@@ -3,10 +3,13 @@ import { parseYamlValue, YamlSyntaxError } from '../../shared/yaml/read.ts';
 import type { Tree } from '../files/tree.ts';
 import { rememberingCommon } from '../../shared/value/remember.ts';
 
-/** A file that configures Kustomize or Helm. */
+/** Many kustomizations are a line or two, and the same as their neighbours'. */
+const parsed = rememberingCommon((text) => parseYamlValue(text));
+
+/** A file that configures Kustomize or Helm. Others may share the result, so it must not be changed. */
 export async function readToolFile(tree: Tree, path: string): Promise<JsonObject> {
   try {
-    const value = parseYamlValue(await tree.readText(path));
+    const value = parsed(await tree.readText(path));
     return isObject(value) ? value : {};
   } catch (error) {
     throw error instanceof YamlSyntaxError ? tree.error(path, error.problem, error.line) : error;

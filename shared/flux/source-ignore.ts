@@ -1,4 +1,5 @@
 import { GO_PATH, globMatcher } from '../text/glob.ts';
+import { rememberingCommon } from '../value/remember.ts';
 
 /** One line of a `.sourceignore` file, or of a source's `ignore`. */
 export interface IgnorePattern {
@@ -51,9 +52,14 @@ function stepsOf(globs: readonly string[]): Step[] {
  * git, Flux takes a file back from a folder that is ignored. Any pattern switches the defaults off.
  */
 export function isIgnored(patterns: readonly IgnorePattern[], file: readonly string[]): boolean {
+  if (patterns.length === 0 && !file.some(mayBeIgnoredByDefault)) return false;
   const all = [...ALWAYS, ...(patterns.length > 0 ? patterns : BY_DEFAULT)];
   return all.findLast((pattern) => fits(pattern, file))?.isNegated === false;
 }
+
+/** Each default is one step, at any depth. */
+const DEFAULT_STEPS = [...ALWAYS, ...BY_DEFAULT].flatMap(({ steps }) => steps);
+const mayBeIgnoredByDefault = rememberingCommon((name) => DEFAULT_STEPS.some(({ takes }) => takes(name)));
 
 function fits({ steps, isForFolders }: IgnorePattern, file: readonly string[]): boolean {
   let used = 0;

@@ -3,7 +3,7 @@ import type { Manifest } from '../manifest/manifest.ts';
 import { describeRef, type ObjectRef, refOf } from '../meta/object-ref.ts';
 import type { FluxOptions } from '../release/options.ts';
 import type { ReleaseId } from '../report/report.ts';
-import { type Json, type JsonObject, listIn, objectIn, objectsIn, stringIn, withIn } from '../value/json.ts';
+import { type JsonObject, listIn, objectIn, objectsIn, stringIn, withIn } from '../value/json.ts';
 import { KUSTOMIZE_GROUP, refIn, SOURCE_GROUP } from './references.ts';
 
 export function releaseIdOf({ kind, namespace, name }: Omit<ObjectRef, 'group'>): ReleaseId {
@@ -12,8 +12,12 @@ export function releaseIdOf({ kind, namespace, name }: Omit<ObjectRef, 'group'>)
 
 /** Those of these fields that are set. The server's defaults and an empty list are as good as none. */
 export function fieldsIn(spec: JsonObject, keys: readonly string[]): JsonObject {
-  const isSet = (value: Json): boolean => (Array.isArray(value) ? value.length > 0 : Boolean(value));
-  return Object.fromEntries(Object.entries(spec).filter(([key, value]) => keys.includes(key) && isSet(value)));
+  const fields: JsonObject = {};
+  for (const key of keys) {
+    const value = spec[key];
+    if (value && !(Array.isArray(value) && value.length === 0)) fields[key] = value;
+  }
+  return fields;
 }
 
 export function dependenciesOf(object: JsonObject): ObjectRef[] {
