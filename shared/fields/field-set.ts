@@ -131,7 +131,8 @@ export class FieldSet {
   /** Leaves out the paths of `roots` and all that lies below them. */
   withoutSubtrees(roots: FieldSet): FieldSet {
     if (roots.member) return FieldSet.EMPTY;
-    return roots.isEmpty ? this : this.map(this.member, (child, step) => child.withoutSubtrees(roots.child(step)));
+    if (roots.isEmpty || this.children.size === 0) return this;
+    return this.map(this.member, (child, step) => child.withoutSubtrees(roots.child(step)));
   }
 
   equals(other: FieldSet): boolean {

@@ -10,7 +10,6 @@ import {
   type ServerVersion,
 } from '../schema/server.ts';
 import { type Struct, TypeCatalog } from '../schema/type-catalog.ts';
-import type { StructData } from '../schema/type-data.ts';
 import { appliedPaths, heldFields, omittedFields, unknownFieldsIn } from '../schema/unknown-fields.ts';
 import { pathSegment } from '../validation/formats.ts';
 import { stringifyJson } from '../value/json-text.ts';
@@ -73,9 +72,9 @@ export class BuiltInKinds {
     this.minor = (server?.version && minorOf(server.version)) ?? newest;
     const { data, catalog } = linkedData(Math.min(Math.max(this.minor, OLDEST), newest));
     this.#data = data;
-    this.#catalogs.set(undefined, catalog);
     this.#structures = new Map(server?.structures?.map((structure) => [structure.apiVersion, structure]));
     this.#apis = server?.apis;
+    if (this.#ownStructures.length === 0) this.#catalogs.set(undefined, catalog);
   }
 
   /** The minor version whose defaults and rules are used. */
@@ -138,18 +137,36 @@ export class BuiltInKinds {
     const behaviour = known && (KNOWN_GROUPS.get(group)?.kinds[served.kind] ?? {});
     return name === undefined
       ? undefined
-      : this.#linked(apiVersion, served, this.#catalogOf(structure), name, behaviour);
+      : this.#linked(
+          apiVersion,
+          served,
+          this.#catalogOf(KNOWN_GROUPS.has(group) ? undefined : structure),
+          name,
+          behaviour,
+        );
   }
 
-  /** Each API version has its own, since an aggregated server may be built on another Kubernetes. */
-  #catalogOf(structure: ApiStructure | undefined): TypeCatalog {
-    const structOf = (name: string): StructData | undefined => {
-      const [declared, known] = [structure?.structs[name], this.#data.struct(name)];
-      return declared ? asDeclared(declared, known) : known;
-    };
-    const catalog = this.#catalogs.get(structure) ?? new TypeCatalog(structOf, completionOf);
-    this.#catalogs.set(structure, catalog);
+  /** An aggregated API has its own, since its server may be built on another Kubernetes. All others share one. */
+  #catalogOf(aggregated: ApiStructure | undefined): TypeCatalog {
+    const catalog = this.#catalogs.get(aggregated) ?? this.#declaredIn(aggregated ? [aggregated] : this.#ownStructures);
+    this.#catalogs.set(aggregated, catalog);
     return catalog;
+  }
+
+  #declaredIn(structures: readonly ApiStructure[]): TypeCatalog {
+    return new TypeCatalog((name) => {
+      const [declared, known] = [
+        structures.find(({ structs }) => structs[name])?.structs[name],
+        this.#data.struct(name),
+      ];
+      return declared ? asDeclared(declared, known) : known;
+    }, completionOf);
+  }
+
+  get #ownStructures(): ApiStructure[] {
+    return [...this.#structures.values()].filter(({ apiVersion }) =>
+      KNOWN_GROUPS.has(splitApiVersion(apiVersion).group),
+    );
   }
 
   /** A kind without a `behaviour` is known to the cluster alone. The server is known to drop the fields that are `closed`. */
@@ -194,7 +211,9 @@ export class BuiltInKinds {
         isUnknown: !behaviour,
         mayLackFields: this.isNewer && !this.#structures.has(apiVersion),
         unknownFields: (object) => [
-          ...unknownFieldsIn(object, struct).flatMap(({ path, isDeclared }) => (isDeclared ? path : [])),
+          ...(catalog.hasUnknownFields ? unknownFieldsIn(object, struct) : []).flatMap(({ path, isDeclared }) =>
+            isDeclared ? path : [],
+          ),
           ...(this.isNewer ? gates.usedBy(object) : []),
         ],
         holding: (live) => {

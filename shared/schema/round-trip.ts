@@ -1,5 +1,5 @@
 import { badRequest } from '../meta/status.ts';
-import { clone, isEmpty, isObject, type Json, type JsonObject, setOwn } from '../value/json.ts';
+import { clone, equal, isEmpty, isObject, type Json, type JsonObject, setOwn } from '../value/json.ts';
 import { LEAVES } from './leaves.ts';
 import type { Schema } from './schema.ts';
 import type { GoType, Struct, StructField } from './type-catalog.ts';
@@ -17,7 +17,13 @@ interface Options {
   readonly inMemory?: boolean;
 }
 
-/** What comes out when the server reads a value into a Go struct, defaults it and writes it again. */
+/** The values that have come through as they were, each with its struct. They would again, stored or not. */
+const settled = new WeakMap<JsonObject, Struct>();
+
+/**
+ * What comes out when the server reads a value into a Go struct, defaults it and writes it again. A part that this
+ * leaves as it is stays the same object, which lets later steps pass over it.
+ */
 export function roundTrip(value: Json, struct: Struct, options: Options = {}): JsonObject {
   return new RoundTrip(options).struct(value, struct);
 }
@@ -58,19 +64,43 @@ class RoundTrip {
   readonly #inMemory: boolean;
   /** Whether the value at hand is kept as memory holds it. */
   #verbatim = false;
+  /** Whether the value at hand must be a copy, as it must if a completion above may change it. */
+  #copies: boolean;
   #onUnknownField: Options['onUnknownField'];
 
   constructor({ at, onUnknownField, stored = false, inMemory = false }: Options) {
     this.#inMemory = inMemory;
+    this.#copies = inMemory;
     this.#path = at ? [at] : [];
     this.#stored = stored;
     this.#onUnknownField = onUnknownField;
   }
 
-  struct(input: Json, { fields, implied, complete, schema, open }: Struct): JsonObject {
+  struct(input: Json, struct: Struct): JsonObject {
     if (input !== null && !isObject(input)) this.#refuse(input, 'a map');
+    const copies = this.#copies;
+    if (input && !copies && settled.get(input) === struct) return input;
+    const { implied, complete } = struct;
     const result: JsonObject = {};
+    this.#copies ||= complete !== undefined && !complete.isShallow;
+    let isSame = input !== null && this.#readFields(input, struct, result) && !this.#copies;
+    for (let at = 0; at < implied.length; at += 1) {
+      const { name, type, pointer, fill } = implied[at] as StructField;
+      if (result[name] !== undefined) continue;
+      result[name] = fill !== undefined ? clone(fill) : pointer ? null : this.#value(null, type);
+      isSame = false;
+    }
+    this.#copies = copies;
+    complete?.(result, input);
+    if (!input || !isSame || (complete && !equal(result, input))) return result;
+    settled.set(input, struct);
+    return input;
+  }
+
+  /** Tells whether each field went into `result` as it was, and would whether or not it is stored. */
+  #readFields(input: JsonObject, { fields, schema, open }: Struct, result: JsonObject): boolean {
     const verbatim = this.#verbatim;
+    let isSame = true;
     for (const key in input) {
       const field = fields.get(key);
       const given = input[key] ?? null;
@@ -80,24 +110,22 @@ class RoundTrip {
         continue;
       }
       this.#path.push(key);
-      if (!field && open) setOwn(result, key, given);
-      else if (!field) this.#onUnknownField?.(this.#where());
-      else if (given !== null) {
+      if (field && given !== null) {
         this.#verbatim = verbatim || (this.#inMemory && field.type.form === 'list' && isAtomicList(schema, key));
         const value = key === 'managedFields' ? given : this.#value(given, field.type);
-        const isHeld = verbatim && typeof value === 'object' && value !== null;
-        if (isHeld || !isUnset(value, field) || this.#keepsUnset(field)) result[key] = value;
+        const isSet = !isUnset(value, field);
+        if (isSet || (verbatim && typeof value === 'object' && value !== null) || this.#keepsUnset(field))
+          result[key] = value;
+        isSame &&= isSet && value === given;
+      } else if (!field && open) setOwn(result, key, given);
+      else {
+        if (!field) this.#onUnknownField?.(this.#where());
+        isSame = false;
       }
       this.#path.pop();
     }
     this.#verbatim = verbatim;
-    for (let at = 0; at < implied.length; at += 1) {
-      const { name, type, pointer, fill } = implied[at] as StructField;
-      if (result[name] !== undefined) continue;
-      result[name] = fill !== undefined ? clone(fill) : pointer ? null : this.#value(null, type);
-    }
-    complete?.(result, input);
-    return result;
+    return isSame;
   }
 
   #keepsUnset({ always, fill }: StructField): boolean {
@@ -131,14 +159,20 @@ class RoundTrip {
 
   #list(input: Json, member: GoType): Json[] {
     if (!Array.isArray(input)) this.#refuse(input, 'a list');
-    return input.map((item, index) => this.#member(index, item, member));
+    const items = input.map((item, index) => this.#member(index, item, member));
+    return !this.#copies && items.every((item, index) => item !== null && item === input[index]) ? input : items;
   }
 
   #map(input: Json, member: GoType): JsonObject {
     if (!isObject(input)) this.#refuse(input, 'a map');
     const result: JsonObject = {};
-    for (const key in input) setOwn(result, key, this.#member(key, input[key] ?? null, member));
-    return result;
+    let isSame = !this.#copies;
+    for (const key in input) {
+      const value = this.#member(key, input[key] ?? null, member);
+      isSame &&= value !== null && value === input[key];
+      setOwn(result, key, value);
+    }
+    return isSame ? input : result;
   }
 
   /** These decode themselves, and drop unknown fields without a word. */

@@ -33,7 +33,15 @@ export interface StructField {
 }
 
 /** Fills in the defaults that depend on other fields. The draft is the decoder's own fresh copy, with its members done. */
-export type Completion = (draft: JsonObject, sent: Json) => void;
+export interface Completion {
+  (draft: JsonObject, sent: Json): void;
+  readonly isShallow?: boolean;
+}
+
+/** Marks a completion that sets the draft's fields and changes nothing inside them, so that those need not be copies. */
+export function shallow(complete: Completion): Completion {
+  return Object.assign(complete, { isShallow: true });
+}
 
 const ANY_FIELDS: StructData = { open: true, fields: {} };
 const NO_FIELDS: ReadonlyMap<string, Field> = new Map();
@@ -41,6 +49,8 @@ const JSON_SCHEMA = 'apiextensions.v1.JSONSchemaProps';
 
 /** Links the data of structs into types, each when it is first needed. */
 export class TypeCatalog {
+  /** Whether any struct that has been linked has a field, or takes fields, that only the cluster knows. */
+  hasUnknownFields = false;
   readonly #structs = new Map<string, Struct>();
 
   constructor(
@@ -76,12 +86,14 @@ export class TypeCatalog {
     const struct: Struct = { form: 'struct', name, open: data.open ?? false, schema, fields, implied, complete };
     // Registered before its fields are linked, since they may lead back to it.
     this.#structs.set(name, struct);
+    this.hasUnknownFields ||= struct.open;
     for (const [key, entry] of entries) {
       const facts = factsOf(entry);
       const { always = false, unknown = false, fill, patchStrategy, patchMergeKey } = facts;
       const pointer = facts.type.startsWith('*');
       const field = { name: key, type: this.#type(facts.type.slice(pointer ? 1 : 0)), pointer, always, fill, unknown };
       fields.set(key, field);
+      this.hasUnknownFields ||= unknown;
       if (always || fill !== undefined) implied.push(field);
       schemas.set(key, {
         schema: refine(field.type.schema, facts),

@@ -42,12 +42,22 @@ function eachStruct(
 /** Few objects do, and this finds out without spelling any path. */
 function holdsUnknown(value: Json | undefined, type: GoType): boolean {
   if (typeof value !== 'object' || value === null || type.form === 'leaf' || type.form === 'union') return false;
-  if (type.form !== 'struct')
-    return type.member.form !== 'leaf' && Object.values(value).some((member) => holdsUnknown(member, type.member));
+  if (type.form !== 'struct') {
+    const { member } = type;
+    return (
+      member.form !== 'leaf' &&
+      (Array.isArray(value) ? value : Object.values(value)).some((each) => holdsUnknown(each, member))
+    );
+  }
   if (!isObject(value)) return false;
   for (const key in value) {
     const field = type.fields.get(key);
-    if (field?.unknown === false ? holdsUnknown(value[key], field.type) : value[key] !== null) return true;
+    if (
+      field?.unknown !== false
+        ? value[key] !== null
+        : field.type.form !== 'leaf' && holdsUnknown(value[key], field.type)
+    )
+      return true;
   }
   return false;
 }

@@ -10,7 +10,7 @@ export function requireFields(struct: Cursor, ...fields: readonly string[]): voi
 }
 
 export function checkNotNegative(struct: Cursor, ...fields: readonly string[]): void {
-  for (const field of fields) struct.get(field).atLeast(0);
+  for (const field of fields) if (struct.has(field)) struct.get(field).atLeast(0);
 }
 
 export function checkQuantityNotNegative(quantity: Cursor): void {
@@ -19,9 +19,10 @@ export function checkQuantityNotNegative(quantity: Cursor): void {
 
 /** The member of a one-of that is set. Any further one is refused; `members` are in the server's order. */
 export function chosenMember(union: Cursor, members: readonly string[], what: string): Cursor | undefined {
-  const [first, ...others] = members.filter((member) => union.has(member));
+  const set = union.keys.filter((key) => members.includes(key) && union.has(key));
+  const first = set.sort((a, b) => members.indexOf(a) - members.indexOf(b)).shift();
   if (first === undefined) union.missing(`must specify a ${what}`);
-  for (const other of others) union.get(other).forbidden(`may not specify more than 1 ${what}`);
+  for (const other of set) union.get(other).forbidden(`may not specify more than 1 ${what}`);
   return first === undefined ? undefined : union.get(first);
 }
 
@@ -61,7 +62,7 @@ export function checkCountOrPercent(amount: Cursor, mostPercent = Infinity): voi
 }
 
 export function checkNoBacksteps(path: Cursor): void {
-  if (path.text.split('/').includes('..')) path.invalid("must not contain '..'");
+  if (/(?:^|\/)\.\.(?:\/|$)/.test(path.text)) path.invalid("must not contain '..'");
 }
 
 export function checkDescendingPath(path: Cursor): void {

@@ -44,8 +44,8 @@ export function checkMetadata(metadata: Cursor, old: Cursor | undefined, nameFor
   metadata.get('generation').atLeast(0);
   checkLabels(metadata.get('labels'));
   checkAnnotations(metadata.get('annotations'));
-  checkOwnerReferences(metadata.get('ownerReferences'));
-  checkFinalizers(metadata.get('finalizers'), old);
+  if (metadata.has('ownerReferences')) checkOwnerReferences(metadata.get('ownerReferences'));
+  if (metadata.has('finalizers')) checkFinalizers(metadata.get('finalizers'), old);
   if (old) checkImmutable(metadata, old, 'uid', 'deletionTimestamp', 'deletionGracePeriodSeconds');
 }
 

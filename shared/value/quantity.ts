@@ -110,6 +110,7 @@ export function isHeldAsCanonical(text: string, canonical: string): boolean {
 
 /** Negative, zero or positive, as `a` is less than, equal to or greater than `b`. */
 export function compareQuantities(a: Quantity, b: Quantity): number {
+  if (a.exponent === b.exponent) return a.digits < b.digits ? -1 : a.digits > b.digits ? 1 : 0;
   // Beyond this shift the other number is outweighed, however many digits it has.
   const limit = Math.max(width(a.digits), width(b.digits));
   const shifted = (one: Quantity, other: Quantity): bigint =>

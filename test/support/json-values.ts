@@ -24,3 +24,9 @@ export function survives(run: () => unknown, expected: abstract new (...args: an
     throw error;
   }
 }
+
+/** Freezing makes any change to an argument throw. */
+export function frozen<T>(value: T): T {
+  if (typeof value === 'object' && value !== null) Object.values(Object.freeze(value)).forEach(frozen);
+  return value;
+}

@@ -31,15 +31,18 @@ function admit(spec: JsonObject, old: JsonObject | undefined): JsonObject {
 }
 
 function qualityOfService(spec: Cursor): string {
-  const containers = CONTAINER_LISTS.flatMap((list) => spec.get(list).items);
-  const pairs = containers.flatMap((container) =>
-    ['cpu', 'memory'].map((name) => ['requests', 'limits'].map((list) => container.get('resources', list, name))),
-  );
   const isGiven = ({ text }: Cursor): boolean => text !== '' && text !== '0';
-  if (!pairs.flat().some(isGiven)) return 'BestEffort';
-  return pairs.every(([request, limit]) => request && limit && isGiven(limit) && request.compareTo(limit) === 0)
-    ? 'Guaranteed'
-    : 'Burstable';
+  let asksForAny = false;
+  let isGuaranteed = true;
+  for (const container of CONTAINER_LISTS.flatMap((list) => spec.get(list).items)) {
+    for (const name of ['cpu', 'memory']) {
+      const request = container.get('resources', 'requests', name);
+      const limit = container.get('resources', 'limits', name);
+      asksForAny ||= isGiven(request) || isGiven(limit);
+      isGuaranteed &&= isGiven(limit) && request.compareTo(limit) === 0;
+    }
+  }
+  return !asksForAny ? 'BestEffort' : isGuaranteed ? 'Guaranteed' : 'Burstable';
 }
 
 function preparePod(pod: JsonObject, old: JsonObject | undefined): JsonObject {

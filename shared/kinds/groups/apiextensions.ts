@@ -1,4 +1,4 @@
-import type { Completion } from '../../schema/type-catalog.ts';
+import { shallow } from '../../schema/type-catalog.ts';
 import { type JsonObject, listIn, objectIn, objectsIn, stringIn, withIn } from '../../value/json.ts';
 import { type ApiGroup, SPEC, SPEC_AND_METADATA } from '../behaviour.ts';
 import { checkUnique, requireFields } from '../../validation/checks.ts';
@@ -13,11 +13,11 @@ const STORED_VERSIONS = ['status', 'storedVersions'] as const;
 const COLUMN_TYPES = ['boolean', 'date', 'integer', 'number', 'string'];
 const COLUMN_FORMATS = ['byte', 'date', 'date-time', 'double', 'float', 'int32', 'int64', 'password'];
 
-const completeSpec: Completion = (spec) => {
+const completeSpec = shallow((spec) => {
   const kind = stringIn(spec, 'names', 'kind');
   if (!kind) return;
   spec.names = { singular: kind.toLowerCase(), listKind: `${kind}List`, ...objectIn(spec, 'names') };
-};
+});
 
 function withStorageVersion(definition: JsonObject): JsonObject {
   const name = objectsIn(definition, 'spec', 'versions').find(({ storage }) => storage)?.name;

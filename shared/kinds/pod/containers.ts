@@ -14,6 +14,7 @@ export interface PodContext {
   readonly claims: ReadonlySet<string>;
 }
 
+const MOUNT_OPTIONS = ['subPath', 'subPathExpr', 'mountPropagation', 'recursiveReadOnly'];
 const RESTART_POLICIES = ['Always', 'Never', 'OnFailure'];
 
 export function checkContainers(pod: PodContext): void {
@@ -53,7 +54,7 @@ function checkContainer(container: Cursor, pod: PodContext, names: Set<string>):
   checkMounts(container, pod);
   checkDevices(container, pod);
   checkResources(container.get('resources'), pod.claims);
-  checkResizePolicy(container.get('resizePolicy'), pod.spec);
+  if (container.has('resizePolicy')) checkResizePolicy(container.get('resizePolicy'), pod.spec);
   checkContainerSecurity(container.get('securityContext'), pod.spec);
   checkProbesAndHooks(container, pod.spec.get('terminationGracePeriodSeconds').number);
 }
@@ -92,6 +93,7 @@ function checkMounts(container: Cursor, { volumes }: PodContext): void {
     if (!volumes.has(name.text)) name.notFound();
     if (paths.has(path.text)) path.invalid('must be unique');
     paths.add(path.text);
+    if (!MOUNT_OPTIONS.some((option) => mount.has(option))) continue;
     // The server leaves the index out of the paths of these.
     const unindexed = mounts.holding(mount.value);
     checkDescendingPath(unindexed.get('subPath'));

@@ -75,6 +75,7 @@ function checkVariable(variable: Cursor): void {
 
 export function checkEnvironment(container: Cursor): void {
   container.get('env').items.forEach(checkVariable);
+  if (!container.has('envFrom')) return;
   const list = container.get('envFrom');
   const kinds = ['configMapRef', 'secretRef'];
   for (const source of list.items) {

@@ -31,7 +31,7 @@ function checkHandler(handler: Cursor, gracePeriod: number): void {
 }
 
 export function checkProbesAndHooks(container: Cursor, gracePeriod: number): void {
-  for (const hook of ['postStart', 'preStop']) {
+  for (const hook of container.has('lifecycle') ? ['postStart', 'preStop'] : []) {
     const handler = container.get('lifecycle', hook);
     if (handler.isSet) checkHandler(handler, gracePeriod);
   }

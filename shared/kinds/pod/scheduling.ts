@@ -9,7 +9,7 @@ export const TAINT_EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
 export function checkScheduling(spec: Cursor): void {
   checkLabels(spec.get('nodeSelector'));
   checkTolerations(spec.get('tolerations'));
-  checkSpread(spec.get('topologySpreadConstraints'));
+  if (spec.has('topologySpreadConstraints')) checkSpread(spec.get('topologySpreadConstraints'));
   if (spec.has('affinity')) checkAffinity(spec.get('affinity'));
   const gates = new Set<string>();
   for (const gate of spec.get('schedulingGates').items) {

@@ -82,11 +82,20 @@ function checkResourceClaims(claims: Cursor): Set<string> {
 
 function checkNameResolution(spec: Cursor): void {
   const [policy, config] = [spec.get('dnsPolicy'), spec.get('dnsConfig')];
-  const [servers, searches] = [config.get('nameservers'), config.get('searches')];
   policy.oneOf(['ClusterFirstWithHostNet', 'ClusterFirst', 'Default', 'None']);
   if (policy.text === 'None' && config.present('must provide `dnsConfig` when `dnsPolicy` is None')) {
-    servers.required('must provide at least one DNS nameserver when `dnsPolicy` is None');
+    config.get('nameservers').required('must provide at least one DNS nameserver when `dnsPolicy` is None');
   }
+  if (config.isSet) checkDnsConfig(config);
+  for (const field of ['hostname', 'subdomain']) spec.get(field).ifSet()?.is(dnsLabel);
+  for (const alias of spec.get('hostAliases').items) {
+    alias.get('ip').is(ipAddress);
+    for (const hostname of alias.get('hostnames').items) hostname.is(dnsSubdomain);
+  }
+}
+
+function checkDnsConfig(config: Cursor): void {
+  const [servers, searches] = [config.get('nameservers'), config.get('searches')];
   if (servers.items.length > 3) servers.invalid('must not have more than 3 nameservers');
   for (const server of servers.items) server.is(ipAddress);
   if (searches.items.length > 32) searches.invalid('must not have more than 32 search paths');
@@ -104,9 +113,4 @@ function checkNameResolution(spec: Cursor): void {
       );
   }
   for (const option of config.get('options').items) if (!option.has('name')) option.missing('must not be empty');
-  for (const field of ['hostname', 'subdomain']) spec.get(field).ifSet()?.is(dnsLabel);
-  for (const alias of spec.get('hostAliases').items) {
-    alias.get('ip').is(ipAddress);
-    for (const hostname of alias.get('hostnames').items) hostname.is(dnsSubdomain);
-  }
 }

@@ -9,14 +9,9 @@ import { withIn } from '../../../shared/value/json.ts';
 import { stringifyJson } from '../../../shared/value/json-text.ts';
 import { type Move, moves, requestFor } from '../../agreement/moves.ts';
 import { SUBJECTS, type Subject, typeOf } from '../../agreement/subjects.ts';
+import { frozen } from '../../support/json-values.ts';
 
 const stamps = (resourceVersion?: string) => ({ now: '2026-01-01T00:00:00Z', uid: 'uid', resourceVersion });
-
-/** Freezing makes any change to an argument throw. */
-function frozen<T>(value: T): T {
-  if (typeof value === 'object' && value !== null) Object.values(Object.freeze(value)).forEach(frozen);
-  return value;
-}
 
 function attempt(subject: Subject, live: any, request: WriteRequest, version?: string) {
   try {
