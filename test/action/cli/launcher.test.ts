@@ -25,3 +25,10 @@ test.each([undefined, 'not bytecode'])(
     expect(await run(link, ['--version'])).toEqual({ status: 0, stdout: `${version}\n`, stderr: '' });
   },
 );
+
+test('without its bundle, the command says that it could not run', async () => {
+  const launcher = join(scratchFolder(), 'cli.mjs');
+  cpSync(built('cli.js'), launcher);
+  const stderr = expect.stringContaining('install it again');
+  expect(await run(process.execPath, [launcher, '--version'])).toEqual({ status: 2, stdout: '', stderr });
+});
