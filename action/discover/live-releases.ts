@@ -24,6 +24,7 @@ import { UNNAMED } from '../targets/cluster-choice.ts';
 import type { ReleaseBook } from '../targets/release-book.ts';
 import { type Claims, isForPeople } from '../targets/unaccounted.ts';
 import { batches } from '../../shared/value/batches.ts';
+import { BuildQueue } from '../kustomize/build-queue.ts';
 import { KUSTOMIZATION_FILES, readKustomization } from '../kustomize/overlay.ts';
 
 export const CONTROLLERS: readonly Controller[] = [
@@ -69,6 +70,7 @@ export async function addLiveReleases(context: LiveContext, selection: Selection
     clusters,
     trusted,
     remoteTrees,
+    builds: new BuildQueue(parsed),
     open: (cluster) => sources.open(cluster === UNNAMED ? undefined : cluster, config.staleAfterSeconds),
   });
   await readKustomizationsUntil(tree.list(homes), workspace);

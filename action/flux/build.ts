@@ -8,7 +8,9 @@ import { isEmpty, type JsonObject, listIn, objectIn, stringIn, withIn } from '..
 import { ancestry, childOf } from '../files/path-pattern.ts';
 import type { ControllerContext } from '../gitops/controller.ts';
 import { Inputs } from '../gitops/inputs.ts';
+import { joinable } from '../kustomize/joint-build.ts';
 import { KUSTOMIZATION_FILES, kustomizationIn, type Overlay, readOverlay } from '../kustomize/overlay.ts';
+import { renderOverlay } from '../kustomize/render-overlay.ts';
 import { type Artifact, checkout, ignoreFilesOf } from './artifact.ts';
 
 const ORIGINS = 'originAnnotations';
@@ -49,7 +51,7 @@ export class Build {
   }
 
   async run(context: ControllerContext, { refusesRemoteBases }: ControllerFlags): Promise<ManifestFile> {
-    const { config, parsed } = context;
+    const { config, parsed, builds } = context;
     const { tree } = this.artifact;
     const overlay = await this.#read();
     for (const file of overlay.inputs) {
@@ -60,7 +62,6 @@ export class Build {
     if (remote && refusesRemoteBases)
       throw tree.error(remote.file, 'it has a remote base, and Flux runs with --no-remote-bases');
     const trusted = [...context.trusted, ...(overlay.remotes.length > 0 ? await this.#remotesAtBase(context) : [])];
-    const { renderOverlay } = await import('../kustomize/render-overlay.ts');
     const settings = {
       options: {},
       remoteSources: config.remoteSources,
@@ -68,11 +69,10 @@ export class Build {
       trusted,
       parsed,
     };
-    const built = await renderOverlay(tree, overlay, settings, {
-      loadsAnyFile: true,
-      enablesHelm: false,
-      mayBeEmpty: true,
-    });
+    const how = { loadsAnyFile: true, enablesHelm: false, mayBeEmpty: true };
+    // A joint build may spell an origin in another way, which matters only if it reaches the cluster.
+    const member = this.#keepsOrigins ? undefined : await joinable(tree, overlay);
+    const built = await builds.build(() => renderOverlay(tree, overlay, settings, how), member);
     const traced = (manifests: readonly Manifest[] = []): Manifest[] => manifests.map((each) => this.#traced(each));
     return { manifests: traced(built.manifests), encrypted: traced(built.encrypted) };
   }

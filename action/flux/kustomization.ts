@@ -85,6 +85,7 @@ export const kustomizations: Controller = {
         code: 'release-unrendered',
         message: `Kustomization ${ref.namespace}/${ref.name}: ${reason}`,
       }),
+      isQueued: source.isSure,
       async render() {
         if (refusal) throw new ManifestError(refusal, own?.file);
         if (isLost) throw new CannotRender('what it builds depends on a variable that is not known');

@@ -1,7 +1,7 @@
-import { type Held, heldIn, scalarsIn } from '../../shared/flux/held-values.ts';
+import { type Held, heldIn } from '../../shared/flux/held-values.ts';
 import type { Reference } from '../../shared/flux/references.ts';
 import { describeRef, type GroupKind, type ObjectRef, refOf } from '../../shared/meta/object-ref.ts';
-import { getIn, type Json, type JsonObject, stringIn } from '../../shared/value/json.ts';
+import { getIn, type Json, type JsonObject, stringIn, scalarsIn } from '../../shared/value/json.ts';
 import { parseJson, stringifyJson } from '../../shared/value/json-text.ts';
 import type { ControllerContext } from '../gitops/controller.ts';
 import { isRegenerated } from './resource-set.ts';

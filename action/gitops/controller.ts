@@ -9,6 +9,7 @@ import type { Unchecked } from '../../shared/report/report.ts';
 import type { Json, JsonObject } from '../../shared/value/json.ts';
 import type { Config } from '../config/config.ts';
 import type { Tree } from '../files/tree.ts';
+import type { BuildQueue } from '../kustomize/build-queue.ts';
 import type { Side } from './cluster-view.ts';
 import type { Inputs } from './inputs.ts';
 import type { RemoteTrees } from './remote-tree.ts';
@@ -49,6 +50,7 @@ export interface ControllerContext {
   /** The `remotes` of live and base releases. It is complete only when a render starts. */
   readonly trusted: readonly string[];
   readonly remoteTrees: RemoteTrees;
+  readonly builds: BuildQueue;
 }
 
 /** A release before it is rendered. */
@@ -79,6 +81,8 @@ export interface DeclaredRelease extends Pick<Release, 'id' | 'options' | 'after
   readonly spares?: (live: JsonObject) => boolean;
   /** Whether its objects are deleted when the object that declares it is. */
   readonly uninstalls: boolean;
+  /** Its render fetches nothing and waits for its turn in `builds`, so many may be started at once. */
+  readonly isQueued?: boolean;
   /** Throws CannotRender for what is out of reach here, and ManifestError for what the tool would refuse. */
   render(): Promise<Rendering>;
 }

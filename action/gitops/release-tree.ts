@@ -7,6 +7,7 @@ import { ManifestError } from '../../shared/manifest/read-manifests.ts';
 import { type GroupKind, type ObjectRef, refKey, refOf, sameKind } from '../../shared/meta/object-ref.ts';
 import type { Release, Rendering } from '../../shared/release/release.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
+import { groupedBy } from '../../shared/value/grouping.ts';
 import { equal } from '../../shared/value/json.ts';
 import { canonicalJson, stringifyJson } from '../../shared/value/json-text.ts';
 import { CannotRun } from '../cannot-run.ts';
@@ -21,6 +22,8 @@ const MOST_ROUNDS = 50;
 const LOOKUPS_AT_ONCE = 16;
 /** One more than the cores, since each render also waits for files to be copied and removed. */
 const RENDERS_AT_ONCE = availableParallelism() + 1;
+/** Enough to keep the queue's builds large. */
+const QUEUED_AT_ONCE = 256;
 
 export interface TreeContext
   extends Omit<ControllerContext, 'tree' | 'side' | 'cluster' | 'get' | 'list' | 'live' | 'preload' | 'rendered'> {
@@ -91,7 +94,7 @@ export class ReleaseTree {
       const candidates = await this.#candidates(homes, await Promise.all(this.#views.values()));
       const affected = await mapConcurrently(candidates, LOOKUPS_AT_ONCE, ({ view, ref }) => this.#affected(view, ref));
       const declared = affected.filter((sides) => sides !== undefined);
-      const releases = await mapConcurrently(declared, RENDERS_AT_ONCE, (sides) => this.#rendered(sides));
+      const releases = await this.#renderAll(declared);
       const state = declared
         .map(({ base, head }) => `${fingerprint(base)} ${fingerprint(head)}`)
         .sort()
@@ -184,6 +187,21 @@ export class ReleaseTree {
     const declaration = { release, read, isRendered };
     this.#declarations.set(key, declaration);
     return declaration;
+  }
+
+  async #renderAll(declared: readonly Sides<DeclaredRelease>[]): Promise<Sides<PlacedRelease>[]> {
+    const releases: Sides<PlacedRelease>[] = [];
+    const groups = groupedBy(declared.entries(), ([, { base, head }]) =>
+      [base, head].every((each) => !each || each.isQueued),
+    );
+    await Promise.all(
+      Array.from(groups, ([isQueued, group]) =>
+        mapConcurrently(group, isQueued ? QUEUED_AT_ONCE : RENDERS_AT_ONCE, async ([index, sides]) => {
+          releases[index] = await this.#rendered(sides);
+        }),
+      ),
+    );
+    return releases;
   }
 
   async #rendered({ base, head }: Sides<DeclaredRelease>): Promise<Sides<PlacedRelease>> {

@@ -88,6 +88,11 @@ export async function readOverlay(tree: Tree, file: string, edit?: Kustomization
   return overlay;
 }
 
+/** Whether every file that the build can name has been seen. Only then is it safe to let it load any file. */
+export function isFullySeen({ mayHidePaths, builtPlugins, remotes }: Overlay): boolean {
+  return !mayHidePaths && builtPlugins.length === 0 && remotes.length === 0;
+}
+
 const kustomizations = new WeakMap<Tree, Map<string, Promise<JsonObject>>>();
 
 /** Thousands of overlays may share one base. */

@@ -7,17 +7,14 @@ import { markUnsettled } from '../../shared/manifest/unsettled.ts';
 import { parseYaml, YamlSyntaxError } from '../../shared/yaml/read.ts';
 import { CannotRun } from '../cannot-run.ts';
 import { CannotRender } from '../files/cannot-render.ts';
-import type { ProgramResult } from '../run-program.ts';
-import { type Overlay, remotesInPlugins } from './overlay.ts';
+import { isFullySeen, type Overlay, remotesInPlugins } from './overlay.ts';
+import { LOAD_ANY_FILE, runKustomize } from './run-kustomize.ts';
 import type { RenderSettings } from '../render/settings.ts';
 import { mentionsSecret, redact, valueText } from '../render/redact.ts';
 import { allowedHost } from '../render/remote-sources.ts';
 import { readRendered, refuseEmpty } from '../render/rendered.ts';
-import { inSandbox, type Sandbox } from '../render/sandbox.ts';
+import { inSandbox } from '../render/sandbox.ts';
 import type { Tree } from '../files/tree.ts';
-
-/** A build has one thread of work, and several run side by side. Go's collector then costs less on that thread alone. */
-const ONE_THREAD = { GOMAXPROCS: '1', GOGC: '400' };
 
 /** How a deployer calls Kustomize. */
 export interface BuildFlags {
@@ -41,19 +38,18 @@ export async function renderOverlay(
   const hosts = overlay.remotes.map(({ url, file }) => hostToFetch(url, settings, tree, file));
   const { loadsAnyFile = options.deployer === 'flux', enablesHelm = options.deployer !== 'flux', mayBeEmpty } = how;
   const mustLift = loadsAnyFile && overlay.reachesUp;
-  // Lifting the restriction is safe only while every file that the build can name has been seen.
-  const isFullySeen = !overlay.mayHidePaths && overlay.builtPlugins.length === 0 && hosts.length === 0;
-  const flags = mustLift && isFullySeen ? ['--load-restrictor=LoadRestrictionsNone'] : [];
+  const mayLift = isFullySeen(overlay);
+  const flags = mustLift && mayLift ? [LOAD_ANY_FILE] : [];
   const file = tree.nameOf(overlay.file);
 
   return inSandbox(tree, overlay.file, async (sandbox) => {
     const build = async (folder: string): Promise<string> => {
-      const result = await kustomize(sandbox, [sandbox.pathOf(folder), ...flags], hosts);
+      const result = await runKustomize(sandbox, [sandbox.pathOf(folder), ...flags], hosts);
       if (!result) throw new CannotRun(`${file} needs kustomize or kubectl, and neither is installed`);
       if (result.status === 0) return result.stdout;
       const problem = `kustomize failed: ${await withoutSecrets(sandbox.explain(result), overlay, tree)}`;
       if (enablesHelm && problem.includes('must specify --enable-helm')) throw new CannotRender(problem, file);
-      if (mustLift && !isFullySeen && problem.includes('is not in or below')) throw new CannotRender(problem, file);
+      if (mustLift && !mayLift && problem.includes('is not in or below')) throw new CannotRender(problem, file);
       // A fetch can fail by chance, which must not pass for a base that is broken.
       throw hosts.length > 0 ? new CannotRun(`${file}: ${problem}`) : tree.error(overlay.file, problem);
     };
@@ -91,17 +87,6 @@ function hostToFetch(url: string, { remoteSources, trusted }: RenderSettings, tr
   } catch (error) {
     throw trusted && error instanceof ManifestError ? new CannotRender(error.problem, error.file) : error;
   }
-}
-
-async function kustomize(
-  sandbox: Sandbox,
-  args: readonly string[],
-  hosts: readonly string[],
-): Promise<ProgramResult | undefined> {
-  return (
-    (await sandbox.run('kustomize', ['build', ...args], hosts, ONE_THREAD)) ??
-    sandbox.run('kubectl', ['kustomize', ...args], hosts)
-  );
 }
 
 /** Throws our own error for a file of broken YAML: Kustomize counts lines from the document's start, and may quote them. */

@@ -4,8 +4,8 @@ import { type ManifestFile, ManifestError } from '../manifest/read-manifests.ts'
 import { describeRef, refOf } from '../meta/object-ref.ts';
 import { isSecret } from '../secret/digest.ts';
 import { base64ToText } from '../text/base64.ts';
-import { isObject, type Json, objectIn, stringIn } from '../value/json.ts';
-import { SOPS_VALUE, scalarsIn } from './held-values.ts';
+import { isObject, type Json, objectIn, stringIn, scalarsIn } from '../value/json.ts';
+import { SOPS_VALUE } from './held-values.ts';
 import { NAME_HASH } from './inventory.ts';
 import { KUSTOMIZE_GROUP } from './references.ts';
 

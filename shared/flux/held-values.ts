@@ -6,7 +6,7 @@ import type { Manifest, UnknownValue } from '../manifest/manifest.ts';
 import { describeRef, type ObjectRef } from '../meta/object-ref.ts';
 import { base64ToText } from '../text/base64.ts';
 import { sha256 } from '../text/sha256.ts';
-import { isObject, type Json, type JsonObject, objectIn } from '../value/json.ts';
+import { type JsonObject, objectIn, scalarsIn } from '../value/json.ts';
 
 /** Why a value cannot be known, and where it comes from. */
 export type Doubt = Pick<UnknownValue, 'reason' | 'from'>;
@@ -59,10 +59,4 @@ function textsIn(object: JsonObject | undefined, isSecret: boolean): Map<string,
 export function joinedDoubt(doubts: readonly Doubt[]): Doubt {
   const origins = [...new Set(doubts.flatMap(({ from }) => from ?? []))].sort();
   return { reason: doubts[0]?.reason ?? '', ...(origins.length > 0 && { from: origins.join() }) };
-}
-
-/** Every text and number in a value, as text. */
-export function scalarsIn(value: Json | undefined): string[] {
-  if (Array.isArray(value) || isObject(value)) return Object.values(value).flatMap(scalarsIn);
-  return value == null || typeof value === 'boolean' ? [] : [String(value)];
 }

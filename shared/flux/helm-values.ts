@@ -2,9 +2,9 @@ import { mergedValues } from '../helm/values.ts';
 import { ManifestError } from '../manifest/read-manifests.ts';
 import { describeRef } from '../meta/object-ref.ts';
 import { sha256 } from '../text/sha256.ts';
-import { clone, isObject, type JsonObject, stringIn } from '../value/json.ts';
+import { clone, isObject, type JsonObject, stringIn, scalarsIn } from '../value/json.ts';
 import { parseYamlValue, YamlSyntaxError } from '../yaml/read.ts';
-import { type Doubt, scalarsIn } from './held-values.ts';
+import { type Doubt } from './held-values.ts';
 import type { Reference } from './references.ts';
 import { AssignmentError, setAtPath } from './target-path.ts';
 

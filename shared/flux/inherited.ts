@@ -1,8 +1,8 @@
 // A parent's substitution leaves an expression that it cannot settle in the text. Whatever is made from that text, by a
 // child Kustomization or by a chart, cannot be known for the same reason.
 import type { Manifest, UnknownValue } from '../manifest/manifest.ts';
-import { isObject, type Json, own } from '../value/json.ts';
-import { type Doubt, joinedDoubt, scalarsIn } from './held-values.ts';
+import { isObject, type Json, own, scalarsIn } from '../value/json.ts';
+import { type Doubt, joinedDoubt } from './held-values.ts';
 
 /** By variable name. */
 export type Doubts = Readonly<Record<string, Doubt>>;

@@ -2,7 +2,6 @@
 // ways that nobody can list. So only the difference between its two renders is trusted, and laid over the live object.
 import { FieldSet } from '../fields/field-set.ts';
 import { fieldPath, formatPath, type Path } from '../fields/path.ts';
-import { scalarsIn } from '../flux/held-values.ts';
 import type { Manifest } from '../manifest/manifest.ts';
 import { compare } from '../merge/compare.ts';
 import { fieldsOf } from '../merge/fields-of.ts';
@@ -12,7 +11,7 @@ import { extract, valueAt } from '../merge/select.ts';
 import { asMap } from '../merge/shape.ts';
 import { DesiredState } from '../release/desired-state.ts';
 import { fieldsOwnedBy, storedFields } from '../release/watched-fields.ts';
-import { equal, type Json, type JsonObject, withIn } from '../value/json.ts';
+import { equal, type Json, type JsonObject, withIn, scalarsIn } from '../value/json.ts';
 import type { Rehearsal } from './rehearsal.ts';
 
 const IDENTITY = FieldSet.of(

@@ -1,9 +1,8 @@
-import { scalarsIn } from '../flux/held-values.ts';
 import type { Manifest } from '../manifest/manifest.ts';
 import { extract, valueAt } from '../merge/select.ts';
 import { DesiredState, withStringDataFolded } from '../release/desired-state.ts';
 import type { Obstacle } from '../report/report.ts';
-import { equal } from '../value/json.ts';
+import { equal, scalarsIn } from '../value/json.ts';
 import { fieldsByOwner, withDeployedValues } from './partial-values.ts';
 import type { Rehearsal } from './rehearsal.ts';
 import { unknownFields } from './unknown-values.ts';

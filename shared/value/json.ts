@@ -65,6 +65,12 @@ export function stringsIn(value: Json | undefined, ...keys: readonly string[]): 
   return listIn(value, ...keys).filter((item) => typeof item === 'string');
 }
 
+/** Every text and number in a value, as text. */
+export function scalarsIn(value: Json | undefined): string[] {
+  if (Array.isArray(value) || isObject(value)) return Object.values(value).flatMap(scalarsIn);
+  return value == null || typeof value === 'boolean' ? [] : [String(value)];
+}
+
 /** A copy with `value` at those keys, or without the last key if `value` is undefined. Shares all else. */
 export function withIn(object: JsonObject, keys: readonly string[], value: Json | undefined): JsonObject {
   const key = keys[0];
