@@ -60,8 +60,7 @@ export async function addLiveReleases(context: LiveContext, selection: Selection
   const homes = chosen === undefined ? clusters : [chosen];
   const trusted: string[] = [];
   const remoteTrees = new RemoteTrees(workspace.root, origin, () => [...trusted, ...config.remoteSources]);
-  const tree = new ReleaseTree({
-    controllers: CONTROLLERS,
+  const tree = new ReleaseTree(CONTROLLERS, {
     root: workspace.root,
     trees: { head: workspace.head, base: workspace.base?.tree },
     origin,

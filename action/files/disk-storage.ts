@@ -15,13 +15,14 @@ type Listing = ReadonlyMap<string, Dirent>;
  */
 export function diskStorage(root: string, missingSubmodules: Promise<ReadonlySet<string>>): Storage {
   const listings = new Map<string, Listing | undefined>();
+  let missing: ReadonlySet<string> | undefined;
   const listingOf = (folder: string): Listing | undefined => {
     if (!listings.has(folder)) listings.set(folder, readListing(folder));
     return listings.get(folder);
   };
   return {
     async typeOf(path) {
-      if ((await missingSubmodules).has(path)) return 'submodule';
+      if ((missing ??= await missingSubmodules).has(path)) return 'submodule';
       const isInside = path !== root && isWithin(root, path) && !PIPE.test(path);
       const listing = isInside ? listingOf(dirname(path)) : undefined;
       const name = basename(path);

@@ -66,6 +66,17 @@ export function childOf(folder: string, name: string): string {
   return folder.endsWith(sep) ? folder + name : folder + sep + name;
 }
 
+const UP_AND_DOWN = /^(?:\.\/)?((?:\.\.\/)*)(\w[\w.-]*(?:\/\w[\w.-]*)*)$/;
+
+/** As `resolve`, for a folder that is normalised. Most paths just go up and then down, which takes far less work. */
+export function resolvedIn(folder: string, path: string): string {
+  const steps = UP_AND_DOWN.exec(path);
+  if (!steps) return resolve(folder, path);
+  let top = folder;
+  for (let left = steps[1]?.length ?? 0; left > 0; left -= '../'.length) top = dirname(top);
+  return childOf(top, steps[2]?.replaceAll('/', sep) ?? '');
+}
+
 /** From `top` down to `path`, both included. Only `path` if it is not within `top`. */
 export function ancestry(top: string, path: string): string[] {
   const paths = [path];

@@ -29,6 +29,7 @@ export interface TreeOptions {
   readonly nameOf: (path: string) => string;
 }
 
+const NOWHERE = Promise.resolve(undefined);
 const MOST_LINKS = 40;
 const GIT_FOLDER = /(?:^|[/\\])\.git(?:$|[/\\])/i;
 const NEVER_WALKED: ReadonlySet<string> = new Set(['.git', 'node_modules']);
@@ -50,14 +51,7 @@ export class Tree {
   }
 
   follow(path: string, links = 0): Promise<Destination | undefined> {
-    // Only a finished answer is shared, since links may lead in a circle.
-    return (
-      this.#destinations.get(path) ??
-      this.#follow(path, links).then((destination) => {
-        this.#destinations.set(path, Promise.resolve(destination));
-        return destination;
-      })
-    );
+    return this.#destinations.get(path) ?? this.#follow(path, links);
   }
 
   async has(path: string): Promise<boolean> {
@@ -130,12 +124,22 @@ export class Tree {
 
   async #follow(path: string, links: number): Promise<Destination | undefined> {
     const isBelowRoot = path !== this.#options.root && isWithin(this.#options.root, path);
-    const folder = isBelowRoot ? await this.follow(dirname(path), links) : undefined;
-    if (isBelowRoot && folder?.type !== 'folder') return folder?.type === 'file' ? undefined : folder;
-    const here = folder ? childOf(folder.path, basename(path)) : path;
-    const type = await this.#storage.typeOf(here);
-    if (type !== 'link') return type && { type, path: here };
-    const target = resolve(dirname(here), await this.#storage.linkTarget(here));
+    const above = isBelowRoot ? dirname(path) : undefined;
+    const folder = above === undefined ? undefined : await this.follow(above, links);
+    let destination: Destination | undefined;
+    if (isBelowRoot && folder?.type !== 'folder') destination = folder?.type === 'file' ? undefined : folder;
+    else {
+      const here = folder && folder.path !== above ? childOf(folder.path, basename(path)) : path;
+      const type = await this.#storage.typeOf(here);
+      destination = type === 'link' ? await this.#followLink(here, links) : type && { type, path: here };
+    }
+    // Only a finished answer is shared, since links may lead in a circle.
+    this.#destinations.set(path, destination ? Promise.resolve(destination) : NOWHERE);
+    return destination;
+  }
+
+  async #followLink(link: string, links: number): Promise<Destination | undefined> {
+    const target = resolve(dirname(link), await this.#storage.linkTarget(link));
     if (!this.#holds(target)) return { type: 'outside', path: target };
     return links < MOST_LINKS ? this.follow(target, links + 1) : undefined;
   }

@@ -52,7 +52,7 @@ export function checkout(tree: Tree, root: string, ignore = '', sparse: readonly
     root,
     keeps: async (file) =>
       tops.some((top) => isWithin(top, file)) &&
-      !isIgnored([...(await patternsFor(dirname(file))), ...last], stepsTo(file)),
+      !isIgnored((await patternsFor(dirname(file))).concat(last), stepsTo(file)),
     origins: (path) => [path],
   };
 }

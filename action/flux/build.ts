@@ -5,7 +5,7 @@ import { IGNORE_FILE } from '../../shared/flux/source-ignore.ts';
 import type { Manifest } from '../../shared/manifest/manifest.ts';
 import type { ManifestFile } from '../../shared/manifest/read-manifests.ts';
 import { isEmpty, type JsonObject, listIn, objectIn, stringIn, withIn } from '../../shared/value/json.ts';
-import { ancestry, childOf } from '../files/path-pattern.ts';
+import { ancestry, childOf, resolvedIn } from '../files/path-pattern.ts';
 import type { ControllerContext } from '../gitops/controller.ts';
 import { Inputs } from '../gitops/inputs.ts';
 import { joinable } from '../kustomize/joint-build.ts';
@@ -17,6 +17,8 @@ const ORIGINS = 'originAnnotations';
 const ORIGIN = 'config.kubernetes.io/origin';
 const YAML = /\.ya?ml$/;
 const STEERING_FILES = [IGNORE_FILE, ...KUSTOMIZATION_FILES];
+
+const mayBeListed = (file: string): boolean => YAML.test(file) || STEERING_FILES.includes(basename(file));
 
 /** One Kustomization's folder, as kustomize-controller builds it. */
 export class Build {
@@ -38,11 +40,8 @@ export class Build {
   async inputs(root: string): Promise<Inputs> {
     const { artifact } = this;
     const overlay = await this.#read();
-    const files = [...overlay.inputs].flatMap((file) => artifact.origins(file));
-    const inputs = new Inputs()
-      .addFiles(files)
-      .addFilesNamed(STEERING_FILES, () => this.#steeringFiles(overlay, files, root));
-    const mayBeListed = (file: string): boolean => YAML.test(file) || STEERING_FILES.includes(basename(file));
+    const inputs = new Inputs().addFilesNamed(STEERING_FILES, () => this.#steeringFiles(overlay, root));
+    for (const file of overlay.inputs) inputs.addFiles(artifact.origins(file));
     for (const folder of artifact.origins(this.#folder)) {
       inputs.addSource(folder);
       if (this.#isGenerated) inputs.addFolder(folder, mayBeListed);
@@ -78,7 +77,8 @@ export class Build {
   }
 
   /** The files whose coming or going changes which others are read. */
-  #steeringFiles(overlay: Overlay, read: readonly string[], root: string): string[] {
+  #steeringFiles(overlay: Overlay, root: string): string[] {
+    const read = [...overlay.inputs].flatMap((file) => this.artifact.origins(file));
     const folders = [this.#folder, ...overlay.bases, ...this.#components().map((path) => resolve(this.#folder, path))];
     const markers = folders
       .flatMap((folder) => KUSTOMIZATION_FILES.map((name) => childOf(folder, name)))
@@ -115,7 +115,7 @@ export class Build {
     }
     const edited = withSpecEdits(
       written ?? { resources: await this.#listed() },
-      withIn(this.#spec, ['components'], components),
+      this.#spec.components ? withIn(this.#spec, ['components'], components) : this.#spec,
     );
     this.#keepsOrigins = listIn(edited, 'buildMetadata').includes(ORIGINS);
     return this.#keepsOrigins
@@ -164,5 +164,5 @@ export class Build {
 
 /** A path that a spec gives from the artifact's top. As in Flux, `..` stops there. */
 export function pathIn({ root }: Artifact, path: string): string {
-  return join(root, join('/', path), '.');
+  return path.includes('..') || isAbsolute(path) ? join(root, join('/', path), '.') : resolvedIn(root, path);
 }

@@ -11,21 +11,31 @@ import type { ControllerContext, DeclaredRelease } from '../gitops/controller.ts
 export const EXACT_VERSION = /^v?\d+\.\d+\.\d+(?:[-+_][\w.+-]*)?$/;
 
 const listings = new WeakMap<object, Map<string, Promise<JsonObject[]>>>();
+const knownFlags = new WeakMap<object, Map<string, Promise<ControllerFlags>>>();
 
 /** The flags of a controller where Flux is usually installed, and the managers that the configuration adds. */
-export async function controllerFlags(
-  name: 'kustomize' | 'helm',
-  context: ControllerContext,
-): Promise<ControllerFlags> {
-  const found = await context.live({
-    group: 'apps',
-    kind: 'Deployment',
-    namespace: 'flux-system',
-    name: `${name}-controller`,
+export function controllerFlags(name: 'kustomize' | 'helm', context: ControllerContext): Promise<ControllerFlags> {
+  return onceInRun(knownFlags, name, context, async () => {
+    const ref = { group: 'apps', kind: 'Deployment', namespace: 'flux-system', name: `${name}-controller` };
+    const found = await context.live(ref);
+    const flags = flagsOf(found.state === 'present' ? found.object : undefined);
+    const configured = context.config.defaults.options.flux?.overrideManagers ?? [];
+    return { ...flags, overrideManagers: [...flags.overrideManagers, ...configured] };
   });
-  const flags = flagsOf(found.state === 'present' ? found.object : undefined);
-  const configured = context.config.defaults.options.flux?.overrideManagers ?? [];
-  return { ...flags, overrideManagers: [...flags.overrideManagers, ...configured] };
+}
+
+/** For what depends only on the live objects of the context's cluster. */
+function onceInRun<T>(
+  runs: WeakMap<object, Map<string, T>>,
+  subject: string,
+  { parsed, cluster }: ControllerContext,
+  find: () => T,
+): T {
+  const known = runs.get(parsed) ?? new Map<string, T>();
+  const key = `${cluster} ${subject}`;
+  const found = known.get(key) ?? find();
+  runs.set(parsed, known.set(key, found));
+  return found;
 }
 
 /** With a `kubeConfig`, the cluster goes by the name of the Secret or ConfigMap that holds it. */
@@ -70,12 +80,7 @@ async function waitsFor(start: ObjectRef, wanted: ObjectRef, context: Controller
 
 /** The objects of a kind as they are now, whatever the side. Each kind is listed once in a run. */
 export function liveObjects(kind: GroupKind, context: ControllerContext): Promise<JsonObject[]> {
-  const { parsed, cluster } = context;
-  const known = listings.get(parsed) ?? new Map<string, Promise<JsonObject[]>>();
-  const key = `${cluster} ${kindKey(kind)}`;
-  const listing = known.get(key) ?? context.open(cluster).then((source) => source.list(kind));
-  listings.set(parsed, known.set(key, listing));
-  return listing;
+  return onceInRun(listings, kindKey(kind), context, async () => (await context.open(context.cluster)).list(kind));
 }
 
 /** For an object that the change adds: the live ones of its kind that the change deletes, and that then clean up. */
@@ -94,7 +99,7 @@ export function suspended(release: DeclaredRelease): DeclaredRelease {
     ...release,
     options: { ...release.options, prune: false },
     settings: ['suspended', release.settings],
-    inventory: [],
+    inventory: () => [],
     uninstalls: false,
     render: async () => ({ manifests: [], notes: [note] }),
   };

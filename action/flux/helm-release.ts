@@ -57,7 +57,7 @@ export const helmReleases: Controller = {
           ? `The chart of ${describeRef(ref)} changes, but not its version. Flux deploys that change only with a new version.`
           : undefined,
       remotes: chart.remotes,
-      inventory: inventoryOf(object),
+      inventory: () => inventoryOf(object),
       uninstalls: true,
       standIn: (reason) => ({ code: 'release-unrendered', message: `${describeRef(ref)}: ${reason}` }),
       async render() {

@@ -78,7 +78,7 @@ export const kustomizations: Controller = {
       restsOnUnknowns: references.restsOnUnknowns || own?.unknownValues !== undefined,
       inputs: isLost ? new Inputs().addFolder(context.root) : ((await build?.inputs(context.root)) ?? new Inputs()),
       remotes: source.remotes,
-      inventory: inventoryOf(object),
+      inventory: () => inventoryOf(object),
       uninstalls: prunesOnDeletion(object),
       spares: (live) => sparedBy(live, ref) !== undefined,
       standIn: (reason) => ({

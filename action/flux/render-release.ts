@@ -57,7 +57,7 @@ export async function renderHelmRelease(subject: HelmRelease, context: Controlle
     })
     .catch(async (error: unknown): Promise<Rendering> => {
       const failure = explained(error, own, partial);
-      const recorded = context.side === 'base' && !release.inventory && (await recordedObjects(object, live));
+      const recorded = context.side === 'base' && !release.inventory?.() && (await recordedObjects(object, live));
       if (!recorded || !(failure instanceof CannotRender)) throw failure;
       return { manifests: [], inventory: recorded, failure: { outcome: 'unknown', reason: failure.problem } };
     });
@@ -71,7 +71,7 @@ export async function renderHelmRelease(subject: HelmRelease, context: Controlle
   });
   // What unread values add to a release is in its inventory and in no render, and must not seem to be pruned.
   const inventory =
-    partial !== undefined && context.side !== 'base' ? undefined : (rendering.inventory ?? release.inventory);
+    partial !== undefined && context.side !== 'base' ? undefined : (rendering.inventory ?? release.inventory?.());
   const notes = unread.map(({ reference }): Unchecked => {
     const message = `${describeRef(refOf(object))} takes values from ${describeRef(reference.ref)}, which were not read.`;
     return { code: 'values-unread', message };

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { resolvedIn } from '../files/path-pattern.ts';
 import { gitOutput } from './repository.ts';
 import { isCheckedOut, isLeftBehind } from './submodules.ts';
 
@@ -33,7 +34,7 @@ export async function readIndex(root: string, base: string | undefined): Promise
     links: withMode('120000').map(({ path }) => path),
     missingSubmodules,
     staleSubmodules,
-    filesNamed: (names) => names.flatMap((name) => pathsNamed(index, name)).map((path) => join(root, path)),
+    filesNamed: (names) => names.flatMap((name) => pathsNamed(index, name)).map((path) => resolvedIn(root, path)),
   };
 }
 

@@ -17,10 +17,13 @@ export interface Rendered {
   readonly spares?: (live: JsonObject) => boolean;
 }
 
+/** By the objects' keys. Each round of rendering makes a new one. */
+export type Renders = ReadonlyMap<string, Rendered>;
+
 /** One cluster's objects as each side of the change would leave them, as far as it has been rendered. */
 export class ClusterView {
   readonly name: string;
-  rendered: ReadonlyMap<string, Rendered> = new Map();
+  rendered: Renders = new Map();
   readonly #source: LiveSource;
   readonly #live = new Map<string, Promise<Lookup>>();
   readonly #lists = new Map<string, Promise<JsonObject[]>>();
@@ -46,14 +49,21 @@ export class ClusterView {
 
   /** The live and the rendered objects of a kind. */
   async refsOf(kind: GroupKind): Promise<ObjectRef[]> {
-    const refs = [...(await this.list(kind)).map(refOf), ...this.#renderedOf(kind).map(({ ref }) => ref)];
+    const refs = [...(await this.list(kind)).map(refOf), ...saidOf(kind, this.rendered).map(({ ref }) => ref)];
     return [...new Map(refs.map((ref) => [refKey(ref), ref])).values()];
   }
 
-  /** What the renders say of an object, or of all those of a kind. It changes only when that does. */
-  versionOf(subject: ObjectRef | GroupKind): unknown[] {
-    const said = 'name' in subject ? [this.rendered.get(refKey(subject)) ?? []].flat() : this.#renderedOf(subject);
-    return said.flatMap(({ base, head }) => [base, head]);
+  /** Whether the renders say anything of an object, or of any of a kind. */
+  isRendered(subject: ObjectRef | GroupKind): boolean {
+    return saidOf(subject, this.rendered).length > 0;
+  }
+
+  /** Whether they say the same of it as in an earlier round. */
+  isAsIn(earlier: Renders, subject: ObjectRef | GroupKind): boolean {
+    const [was, is] = [saidOf(subject, earlier), saidOf(subject, this.rendered)];
+    return (
+      was.length === is.length && was.every(({ base, head }, at) => base === is[at]?.base && head === is[at]?.head)
+    );
   }
 
   /** Why `list` may lack objects of this kind, or hold old ones. A name that nothing can have asks about the listing alone. */
@@ -71,26 +81,32 @@ export class ClusterView {
     return gap;
   }
 
-  async get(side: Side | 'live', ref: ObjectRef): Promise<Lookup> {
-    const { base, head, spares } = (side !== 'live' && this.rendered.get(refKey(ref))) || {};
-    const live = await this.#read(ref);
-    if (side === 'head' && head === null)
-      return live.state === 'present' && spares?.(live.object) ? live : { state: 'absent' };
-    // What head adds did not exist before, unless it is live already.
-    const manifest = side === 'head' ? head : base;
-    if (!manifest) return live;
-    const object = afterApply(live.state === 'present' ? live.object : undefined, base, manifest);
-    return { state: 'present', object };
+  get(side: Side | 'live', ref: ObjectRef): Promise<Lookup> {
+    const key = refKey(ref);
+    let live = this.#live.get(key);
+    if (!live) {
+      live = this.#source.read([ref]).then(([found]) => found ?? { state: 'absent' as const });
+      this.#live.set(key, live);
+    }
+    const said = this.rendered.get(key);
+    return said && side !== 'live' ? live.then((found) => asLeftBy(side, said, found)) : live;
   }
+}
 
-  #renderedOf(kind: GroupKind): Rendered[] {
-    return [...this.rendered.values()].filter(({ ref }) => sameKind(ref, kind));
-  }
+const NOTHING: readonly Rendered[] = [];
 
-  #read(ref: ObjectRef): Promise<Lookup> {
-    const lookup =
-      this.#live.get(refKey(ref)) ?? this.#source.read([ref]).then(([found]) => found ?? { state: 'absent' as const });
-    this.#live.set(refKey(ref), lookup);
-    return lookup;
-  }
+function saidOf(subject: ObjectRef | GroupKind, renders: Renders): readonly Rendered[] {
+  if (renders.size === 0) return NOTHING;
+  if (!('name' in subject)) return [...renders.values()].filter(({ ref }) => sameKind(ref, subject));
+  const said = renders.get(refKey(subject));
+  return said ? [said] : NOTHING;
+}
+
+function asLeftBy(side: Side, { base, head, spares }: Rendered, live: Lookup): Lookup {
+  if (side === 'head' && head === null)
+    return live.state === 'present' && spares?.(live.object) ? live : { state: 'absent' };
+  // What head adds did not exist before, unless it is live already.
+  const manifest = side === 'head' ? head : base;
+  if (!manifest) return live;
+  return { state: 'present', object: afterApply(live.state === 'present' ? live.object : undefined, base, manifest) };
 }

@@ -21,22 +21,31 @@ export interface Controller {
   declared(object: JsonObject, context: ControllerContext): Promise<DeclaredRelease | undefined>;
 }
 
-/** One side of the change, as a controller in one cluster would meet it. */
-export interface ControllerContext {
-  /** The repository's top, in `tree`. */
+/** What all the controllers of one run share. */
+export interface RunContext {
+  /** The repository's top, in each tree. */
   readonly root: string;
-  readonly tree: Tree;
-  /** `live`: the cluster's objects as they are, with the files of head. */
-  readonly side: Side | 'live';
   readonly trees: { readonly head: Tree; readonly base?: Tree };
   readonly origin: Origin;
   readonly config: Config;
   readonly parsed: ParsedDocuments;
-  /** The cluster in which the controller runs. */
-  readonly cluster: string;
   /** The clusters that have live data. */
   readonly clusters: readonly string[];
-  open(cluster: string): Promise<LiveSource>;
+  readonly open: (cluster: string) => Promise<LiveSource>;
+  /** The `remotes` of live and base releases. The walk adds to it, so it is complete only when a render starts. */
+  readonly trusted: string[];
+  readonly remoteTrees: RemoteTrees;
+  readonly builds: BuildQueue;
+}
+
+/** One side of the change, as a controller in one cluster would meet it. */
+export interface ControllerContext extends Omit<RunContext, 'trusted'> {
+  readonly trusted: readonly string[];
+  readonly tree: Tree;
+  /** `live`: the cluster's objects as they are, with the files of head. */
+  readonly side: Side | 'live';
+  /** The cluster in which the controller runs. */
+  readonly cluster: string;
   /** An object of the controller's cluster, as this side would leave it. */
   get(ref: ObjectRef): Promise<Lookup>;
   /** The same for all the objects of a kind that can be seen. */
@@ -47,14 +56,10 @@ export interface ControllerContext {
   preload(kind: GroupKind): Promise<Extract<Lookup, { state: 'unknown' }> | undefined>;
   /** Undefined unless a render on either side says something of the object. `manifest` is this side's. */
   rendered(ref: ObjectRef): { readonly manifest?: Manifest; readonly isEdited: boolean } | undefined;
-  /** The `remotes` of live and base releases. It is complete only when a render starts. */
-  readonly trusted: readonly string[];
-  readonly remoteTrees: RemoteTrees;
-  readonly builds: BuildQueue;
 }
 
 /** A release before it is rendered. */
-export interface DeclaredRelease extends Pick<Release, 'id' | 'options' | 'after' | 'inventory'> {
+export interface DeclaredRelease extends Pick<Release, 'id' | 'options' | 'after'> {
   /** The cluster that it deploys to. */
   readonly destination: string;
   /** All that decides the render besides `options` and the files. Where the sides differ in it, the release is affected. */
@@ -63,6 +68,8 @@ export interface DeclaredRelease extends Pick<Release, 'id' | 'options' | 'after
   readonly inputs: Inputs;
   /** Files that bear on it only through `settings`, as those whose folders it lists do. */
   readonly lists?: Inputs;
+  /** What it last deployed, if the cluster has a record of that. */
+  readonly inventory?: () => Release['inventory'];
   /** The options whose change leads to a deployment, if not all do. */
   readonly compared?: PlanOptions;
   /** The addresses of the repositories and registries that it names. */

@@ -2,7 +2,6 @@
 // a kustomization that adds nothing. Kustomize builds each base by itself, and then takes a few last steps over them all.
 // `joinable` keeps out the overlays that steer those steps. The step that is left makes references follow renamed
 // objects, and `isUndisturbed` finds the results in which it may have crossed from one overlay to another.
-import { randomBytes } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { ManifestError, type ManifestFile, type ParsedDocuments } from '../../shared/manifest/read-manifests.ts';
@@ -16,7 +15,7 @@ import { isWithin } from '../files/path-pattern.ts';
 import type { Tree } from '../files/tree.ts';
 import { readRendered } from '../render/rendered.ts';
 import { inSandbox, type Sandbox } from '../render/sandbox.ts';
-import { fieldsOf } from '../render/tool-file.ts';
+import { folded } from '../render/tool-file.ts';
 import { isFullySeen, KUSTOMIZATION_FILES, type Overlay, readKustomization } from './overlay.ts';
 import { LOAD_ANY_FILE, runKustomize } from './run-kustomize.ts';
 
@@ -56,7 +55,7 @@ export async function joinable(tree: Tree, overlay: Overlay): Promise<Joinable |
     if (error instanceof ManifestError) return undefined;
     throw error;
   }
-  const isLocal = kustomizations.flatMap(fieldsOf).every((field) => LOCAL_FIELDS.has(field));
+  const isLocal = kustomizations.flatMap(Object.keys).every((key) => LOCAL_FIELDS.has(folded(key)));
   const isPlain = [...files.values()].every((content) => !decodeText(content)?.includes(KUSTOMIZES_OWN));
   return isLocal && isPlain ? { tree, overlay, files } : undefined;
 }
@@ -68,7 +67,7 @@ export async function buildJointly(
   parsed?: ParsedDocuments,
 ): Promise<(ManifestFile | undefined)[]> {
   // No file can name it, so no overlay can reach another's folder.
-  const mark = `joint-${randomBytes(8).toString('hex')}`;
+  const mark = `joint-${crypto.randomUUID()}`;
   const places = members.map((member, index) => new Place(member, `${mark}-${index}`));
   const output = await inSandbox(tree, undefined, async (sandbox) => {
     const resources = places.map((place) => place.copyTo(sandbox));

@@ -1,10 +1,11 @@
-import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import { splitDocuments } from '../../shared/yaml/stream.ts';
 import { ManifestError } from '../../shared/manifest/read-manifests.ts';
+import { groupedBy } from '../../shared/value/grouping.ts';
 import type { Json, JsonObject } from '../../shared/value/json.ts';
 import { parseYamlValue, YamlSyntaxError } from '../../shared/yaml/read.ts';
-import { childOf, isWithin } from '../files/path-pattern.ts';
-import { fieldsOf, readToolFile, stringsAt, valuesAt } from '../render/tool-file.ts';
+import { childOf, isWithin, resolvedIn } from '../files/path-pattern.ts';
+import { folded, readToolFile, stringsAt, valuesAt } from '../render/tool-file.ts';
 import type { Tree } from '../files/tree.ts';
 import { type InflatedChart, inflatedCharts } from './helm-charts.ts';
 
@@ -59,7 +60,6 @@ const FILE_FIELDS = [
 const PLUGIN_FIELDS = ['generators', 'transformers', 'validators'];
 const FURTHER_FIELDS = ['helmcharts', 'secretgenerator', ...PLUGIN_FIELDS];
 const PLUGIN_FILE_FIELDS = [['path'], ['paths'], ['replacements', 'path'], ['targetfilepath']];
-const BARE_NAME = /^(?:\.\/)?(\w[\w.-]*)$/;
 const REMOTE = /^(?:git::|[a-z][a-z\d+.-]*:\/\/|[\w.-]+@|github\.com[/:])/i;
 
 export async function kustomizationIn(tree: Tree, folder: string): Promise<string | undefined> {
@@ -110,14 +110,20 @@ interface Summary {
   readonly hasMore: boolean;
 }
 
+const FILE_FIELDS_BY_TOP = groupedBy(FILE_FIELDS, ([top]) => top);
+
+/** Every app's kustomization is read for each check, so this looks at each field just once. */
 function summaryOf(kustomization: JsonObject): Summary {
-  let references: string[] = [];
-  const fields = fieldsOf(kustomization);
-  for (const keys of FILE_FIELDS)
-    if (fields.includes(keys[0] ?? '')) references = references.concat(stringsAt(kustomization, ...keys));
-  if (fields.includes('configmapgenerator'))
-    references = references.concat(generatorFiles(kustomization, 'configmapgenerator'));
-  return { references, hasMore: fields.some((field) => FURTHER_FIELDS.includes(field)) };
+  const references: string[] = [];
+  let hasMore = false;
+  for (const key in kustomization) {
+    const [field, value] = [folded(key), kustomization[key] ?? null];
+    hasMore ||= FURTHER_FIELDS.includes(field);
+    if (field === 'configmapgenerator') for (const file of generatorFiles(value)) references.push(file);
+    for (const keys of FILE_FIELDS_BY_TOP.get(field) ?? [])
+      for (const reference of stringsAt(value, ...keys.slice(1))) references.push(reference);
+  }
+  return { references, hasMore };
 }
 
 class OverlayScanner {
@@ -168,8 +174,7 @@ class OverlayScanner {
       return undefined;
     }
     const folder = dirname(file);
-    const name = BARE_NAME.exec(reference)?.[1];
-    const path = name ? childOf(folder, name) : resolve(folder, reference);
+    const path = resolvedIn(folder, reference);
     if (isAbsolute(reference) || !this.#tree.mayReach(file, path)) {
       throw this.#tree.error(file, `"${reference}" is outside the repository`);
     }

@@ -23,12 +23,8 @@ export function valuesAt(value: Json, ...keys: readonly string[]): Json[] {
   return found;
 }
 
-/** A map's keys, as `valuesAt` names them. */
-export function fieldsOf(map: JsonObject): string[] {
-  return Object.keys(map).map(folded);
-}
-
-const folded = rememberingCommon((name) => name.normalize('NFKC').toLowerCase());
+/** A map's key, as `valuesAt` names it. */
+export const folded = rememberingCommon((name) => name.normalize('NFKC').toLowerCase());
 
 function collect(value: Json, keys: readonly string[], depth: number, found: Json[]): void {
   if (Array.isArray(value)) for (const item of value) collect(item, keys, depth, found);

@@ -1,10 +1,14 @@
 import { type JsonObject, listIn, objectsIn } from '../value/json.ts';
 
-const REPLACED = { targetNamespace: 'namespace', namePrefix: 'namePrefix', nameSuffix: 'nameSuffix' };
+const REPLACED = new Map([
+  ['targetNamespace', 'namespace'],
+  ['namePrefix', 'namePrefix'],
+  ['nameSuffix', 'nameSuffix'],
+]);
 const APPENDED = ['patches', 'components', 'patchesStrategicMerge'];
 
 /** The fields of a Kustomization's spec that `withSpecEdits` reads. */
-export const EDITING_FIELDS = [...Object.keys(REPLACED), ...APPENDED, 'patchesJson6902', 'images', 'buildMetadata'];
+export const EDITING_FIELDS = [...REPLACED.keys(), ...APPENDED, 'patchesJson6902', 'images', 'buildMetadata'];
 
 /** The spec is no overlay on the folder's kustomization: kustomize-controller edits that file. */
 export function withSpecEdits(kustomization: JsonObject, spec: JsonObject): JsonObject {
@@ -12,8 +16,9 @@ export function withSpecEdits(kustomization: JsonObject, spec: JsonObject): Json
   // Flux adds this so that Kustomize accepts an empty file, and the annotations then reach the cluster.
   if (listIn(edited, 'resources').length === 0) edited.buildMetadata = ['originAnnotations'];
   if (listIn(spec, 'buildMetadata').length > 0) edited.buildMetadata = listIn(spec, 'buildMetadata');
-  for (const [field, key] of Object.entries(REPLACED)) if (spec[field]) edited[key] = spec[field];
+  for (const [field, key] of REPLACED) if (spec[field]) edited[key] = spec[field];
   for (const key of APPENDED) {
+    if (!spec[key]) continue;
     const added = listIn(spec, key).map((each) => (key === 'patchesStrategicMerge' ? JSON.stringify(each) : each));
     if (added.length > 0) edited[key] = [...listIn(edited, key), ...added];
   }
@@ -36,9 +41,9 @@ const FIELDS = new Map(
 
 function withKnownSpellings(kustomization: JsonObject): JsonObject {
   const known: JsonObject = {};
-  for (const [key, value] of Object.entries(kustomization)) {
+  for (const key in kustomization) {
     const field = FIELDS.get(key.toLowerCase());
-    if (field) known[field] = value;
+    if (field) known[field] = kustomization[key] ?? null;
   }
   return known;
 }
