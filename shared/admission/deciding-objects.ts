@@ -5,7 +5,7 @@ import type { Lookup } from '../live/live-source.ts';
 import { CRD, type GroupKind, kindKey, type ObjectRef, refKey, refOf, sameKind } from '../meta/object-ref.ts';
 import { groupedBy } from '../value/grouping.ts';
 import { compareText, type JsonObject, stringIn } from '../value/json.ts';
-import { OnDemand, whenReady } from '../value/on-demand.ts';
+import { OnDemand } from '../value/on-demand.ts';
 import { MUTATING_POLICY, MUTATING_WEBHOOKS, POLICY, VALIDATING_WEBHOOKS } from './kinds.ts';
 
 /** The kinds that are looked through for every write. */
@@ -45,7 +45,7 @@ export class DecidingObjects {
   /** Waits for the kinds that every write needs. A write that finds one missing has to be rehearsed again. */
   prepare(): Promise<unknown> {
     this.expect(ALWAYS_LISTED);
-    return whenReady(() => ALWAYS_LISTED.map((kind) => this.#listing(kind).value));
+    return Promise.all(ALWAYS_LISTED.map((kind) => this.#listing(kind).ready));
   }
 
   /** In one namespace or, with none given, in all. */

@@ -14,14 +14,18 @@ import { conditionsOf, inputOf } from './policy-input.ts';
 import type { AdmissionRequest } from './request.ts';
 import type { Review } from './review.ts';
 
+const WEBHOOK_KINDS = [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS];
+
 export function remarkOnWebhooks(request: AdmissionRequest, review: Review): void {
   // The server lets nothing stand between an operator and its admission settings.
   if (request.type.group === ADMISSION_GROUP) return;
   const { objects } = review.surroundings;
+  const isUnwatched = WEBHOOK_KINDS.every((kind) => review.list(kind).length === 0);
+  if (isUnwatched && objects.list(MUTATING_POLICY).length === 0) return;
   const applies = (holder: JsonObject | undefined, match: Match | undefined): boolean =>
     match !== undefined && conditionsOf(holder, () => inputOf(request, match.version, review)) !== 'fail';
 
-  const [mutating = [], validating = []] = [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS].map((kind) =>
+  const [mutating = [], validating = []] = WEBHOOK_KINDS.map((kind) =>
     review
       .list(kind)
       .flatMap((configuration) => objectsIn(configuration, 'webhooks'))

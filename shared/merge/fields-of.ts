@@ -2,45 +2,65 @@ import { FieldSet } from '../fields/field-set.ts';
 import { fieldName, fieldStep, type Step } from '../fields/path.ts';
 import { type ListSchema, type MapSchema, memberSchema, SCHEMALESS, type Schema } from '../schema/schema.ts';
 import { isEmpty, isObject, type Json, type JsonObject } from '../value/json.ts';
-import { rememberingLast } from '../value/remember.ts';
 import { asList, asMap, itemStep, shapeOf } from './shape.ts';
 
 /**
  * The fields that applying this value claims: every leaf, every list item, and every map entry that is null, an empty
  * map, or not a declared field. A declared struct with content is not claimed itself, and neither is an empty list.
+ * The parts that equal those of `like` are shared with it, which makes the two quick to compare.
  */
-export const fieldsOf = rememberingLast((value: Json, schema: Schema): FieldSet => claim(value, schema, false));
+export function fieldsOf(value: Json, schema: Schema, like = FieldSet.EMPTY): FieldSet {
+  if (last?.value !== value || last.schema !== schema)
+    last = { value, schema, fields: claim(value, schema, false, like) };
+  return last.fields;
+}
 
-function claim(value: Json, schema: Schema, member: boolean): FieldSet {
+/** Several steps of one write ask. */
+let last: { value: Json; schema: Schema; fields: FieldSet } | undefined;
+
+function claim(value: Json, schema: Schema, member: boolean, like: FieldSet): FieldSet {
   const shape = shapeOf(value, schema);
-  if (shape === 'map' && schema.map?.atomic === false)
-    return FieldSet.node(member, claimMembers(asMap(value), schema.map));
-  if (shape === 'list' && schema.list && schema.list.type !== 'atomic') {
-    return FieldSet.node(member, claimItems(asList(value), schema.list));
-  }
+  if (shape === 'map' && schema.map?.atomic === false) return claimMembers(asMap(value), schema.map, member, like);
+  if (shape === 'list' && schema.list && schema.list.type !== 'atomic')
+    return claimItems(asList(value), schema.list, member, like);
   return FieldSet.SELF;
 }
 
-function claimMembers(object: JsonObject, map: MapSchema): Map<Step, FieldSet> {
-  const children = new Map<Step, FieldSet>();
+function claimMembers(object: JsonObject, map: MapSchema, member: boolean, like: FieldSet): FieldSet {
+  const steps: Step[] = [];
+  const children: FieldSet[] = [];
+  let isAlike = member === like.member;
   for (const key in object) {
     const value = object[key] ?? null;
+    const step = fieldStep(key);
+    const known = like.child(step);
     const declared = map.fields.get(key)?.schema;
-    const member = !declared || value === null || (isObject(value) && isEmpty(value));
-    const child = claim(value, declared ?? map.others ?? SCHEMALESS, member);
-    if (!child.isEmpty) children.set(fieldStep(key), child);
+    const isMember = !declared || value === null || (isObject(value) && isEmpty(value));
+    const child = claim(value, declared ?? map.others ?? SCHEMALESS, isMember, known);
+    if (child === FieldSet.EMPTY) continue;
+    isAlike &&= child === known;
+    steps.push(step);
+    children.push(child);
   }
-  return children;
+  if (isAlike && steps.length === like.children.size) return like;
+  const byStep = new Map<Step, FieldSet>();
+  children.forEach((child, index) => byStep.set(steps[index] as Step, child));
+  return FieldSet.node(member, byStep);
 }
 
-function claimItems(items: readonly Json[], list: ListSchema): Map<Step, FieldSet> {
+function claimItems(items: readonly Json[], list: ListSchema, member: boolean, like: FieldSet): FieldSet {
   const children = new Map<Step, FieldSet>();
+  let isAlike = member === like.member;
   for (const item of items) {
     const step = itemStep(item, list);
+    if (step === undefined) continue;
+    const known = like.child(step);
     // Items that share a key are one field.
-    if (step !== undefined) children.set(step, children.has(step) ? FieldSet.SELF : claim(item, list.items, true));
+    const child = children.has(step) ? FieldSet.SELF : claim(item, list.items, true, known);
+    isAlike &&= child === known;
+    children.set(step, child);
   }
-  return children;
+  return isAlike && children.size === like.children.size ? like : FieldSet.node(member, children);
 }
 
 /** The schema one step down, if the schema allows that step. */
@@ -59,12 +79,12 @@ export function withEnclosingFields(fields: FieldSet, schema: Schema, member = f
   });
 }
 
-/** After a schema turns a map or list atomic, whoever owned a part of it owns the whole. */
-export function fitToSchema(fields: FieldSet, schema: Schema): FieldSet {
-  if (fields.children.size === 0) return fields;
+/** After a schema turns a map or list atomic, whoever owned a part of it owns the whole. What is shared with `fitting` fits. */
+export function fitToSchema(fields: FieldSet, schema: Schema, fitting = FieldSet.EMPTY): FieldSet {
+  if (fields.children.size === 0 || fields === fitting) return fields;
   if (schema.map ? schema.map.atomic : schema.list?.type === 'atomic') return FieldSet.SELF;
   return fields.map(fields.member, (child, step) => {
     const inner = child.children.size > 0 && childSchema(schema, step);
-    return inner ? fitToSchema(child, inner) : child;
+    return inner ? fitToSchema(child, inner, fitting.child(step)) : child;
   });
 }

@@ -3,6 +3,8 @@ import { PathError } from '../fields/path.ts';
 import { compareText, getIn, isObject, type Json, type JsonObject, listIn, stringIn, withIn } from '../value/json.ts';
 import { rememberingLast } from '../value/remember.ts';
 
+const ENTRIES = ['metadata', 'managedFields'];
+
 /** Who writes: one manager is a different writer for each operation and subresource. */
 export interface Writer {
   readonly manager: string;
@@ -38,19 +40,17 @@ export function ownersOf(object: JsonObject | undefined): Owner[] {
 }
 
 const decodeEntries = rememberingLast((entries: readonly Json[]): readonly Owner[] => {
-  const owners = new Map<string, Owner>();
-  for (const entry of entries) {
-    const owner = decodeEntry(entry);
-    if (!owner) return [];
-    owners.set(writerKey(owner), owner);
-  }
-  return [...owners.values()];
+  const owners = entries.map(decodeEntry);
+  if (!owners.every((owner) => owner !== undefined)) return [];
+  return owners.length < 2 ? owners : [...new Map(owners.map((owner) => [writerKey(owner), owner])).values()];
 });
 
 function decodeEntry(entry: Json): Owner | undefined {
   if (!isObject(entry)) return undefined;
   const { operation, fieldsType } = entry;
-  const [apiVersion, subresource, time] = ['apiVersion', 'subresource', 'time'].map((key) => stringIn(entry, key));
+  const apiVersion = stringIn(entry, 'apiVersion');
+  const subresource = stringIn(entry, 'subresource');
+  const time = stringIn(entry, 'time');
   if ((operation !== 'Apply' && operation !== 'Update') || !apiVersion || fieldsType !== 'FieldsV1') return undefined;
   try {
     const fields = FieldSet.fromFieldsV1(getIn(entry, 'fieldsV1') ?? {});
@@ -65,12 +65,10 @@ function decodeEntry(entry: Json): Owner | undefined {
 /** The object with these owners as its managedFields, in the server's order. */
 export function withOwners(object: JsonObject, owners: readonly Owner[]): JsonObject {
   const entries = owners.toSorted(compareOwners).map(encodeEntry);
-  return withIn(object, ['metadata', 'managedFields'], entries.length > 0 ? entries : undefined);
+  return withIn(object, ENTRIES, entries.length > 0 ? entries : undefined);
 }
 
-export function withoutOwners(object: JsonObject): JsonObject {
-  return withOwners(object, []);
-}
+export const withoutOwners = rememberingLast((object: JsonObject): JsonObject => withIn(object, ENTRIES, undefined));
 
 function encodeEntry({ manager, operation, apiVersion, time, fields, subresource }: Owner): JsonObject {
   const entry: JsonObject = manager ? { manager, operation, apiVersion } : { operation, apiVersion };

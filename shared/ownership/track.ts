@@ -38,11 +38,12 @@ const NEVER_OWNED = FieldSet.of([
 /** Server-side apply: merges `applied` in, prunes what the applier no longer sends, and settles who owns what. */
 export function trackApply(live: Owned, applied: JsonObject, author: Author & { force: boolean }, model: Model): Owned {
   const writer = writerOf(author, 'Apply', model);
-  const owners = fitOwners(live, model);
+  const held = live.owners.find((owner) => sameWriter(owner, writer))?.fields;
+  const claimed = fieldsOf(applied, model.schema, held).withoutSubtrees(model.unowned);
+  const owned = claimed.difference(NEVER_OWNED);
+  const owners = fitOwners(live, model, owned);
   const before = owners.find((owner) => sameWriter(owner, writer));
   const others = owners.filter((owner) => owner !== before);
-  const claimed = fieldsOf(applied, model.schema).withoutSubtrees(model.unowned);
-  const owned = claimed.difference(NEVER_OWNED);
   const fields = before?.fields.equals(owned) ? before.fields : owned;
 
   let object = asMap(merge(live.object, applied, model.schema));
@@ -97,12 +98,12 @@ function withFields(owners: readonly Owner[]): Owner[] {
   return owners.filter(({ fields }) => !fields.isEmpty);
 }
 
-/** The owners as today's schema sees them, without those whose API version is gone. */
-function fitOwners({ object, owners }: Owned, model: Model): Owner[] {
+/** The owners as today's schema sees them, without those whose API version is gone. `fitting` is known to fit it. */
+function fitOwners({ object, owners }: Owned, model: Model, fitting = FieldSet.EMPTY): Owner[] {
   return owners.flatMap((owner) => {
     const schema = modelFor(model, owner, object)?.schema;
     if (!schema) return [];
-    const fields = fitToSchema(owner.fields, schema);
+    const fields = fitToSchema(owner.fields, schema, schema === model.schema ? fitting : undefined);
     return [fields === owner.fields ? owner : { ...owner, fields }];
   });
 }

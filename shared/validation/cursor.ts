@@ -38,6 +38,10 @@ export class Cursor {
     return new Cursor(value, path, { errors, minor });
   }
 
+  get minor(): number {
+    return this.run.minor;
+  }
+
   /** Whether the server is older than Kubernetes 1.`minor`. */
   before(minor: number): boolean {
     return this.run.minor < minor;

@@ -73,13 +73,23 @@ export function scalarsIn(value: Json | undefined): string[] {
 
 /** A copy with `value` at those keys, or without the last key if `value` is undefined. Shares all else. */
 export function withIn(object: JsonObject, keys: readonly string[], value: Json | undefined): JsonObject {
-  const key = keys[0];
-  if (key === undefined) return object;
+  return keys.length === 0 ? object : withUnder(object, keys, 0, value);
+}
+
+function withUnder(object: JsonObject, keys: readonly string[], depth: number, value: Json | undefined): JsonObject {
+  const key = keys[depth] as string;
   const held = own(object, key);
-  const inner = isObject(held) ? held : {};
-  const member = keys.length > 1 ? withIn(inner, keys.slice(1), value) : value;
-  if (member === (keys.length > 1 ? inner : held)) return object;
-  if (member !== undefined && held !== undefined) return { ...object, [key]: member };
+  let member = value;
+  if (depth + 1 < keys.length) {
+    const inner = isObject(held) ? held : {};
+    member = withUnder(inner, keys, depth + 1, value);
+    if (member === inner) return object;
+  } else if (member === held) return object;
+  if (member !== undefined && held !== undefined) {
+    const changed = { ...object };
+    setOwn(changed, key, member);
+    return changed;
+  }
   // An object is slow to read ever after if a key is deleted from it or, in Node 20, added to a spread.
   const copy: JsonObject = {};
   for (const other in object) if (other !== key) setOwn(copy, other, object[other] ?? null);

@@ -25,8 +25,12 @@ export class OnDemand<T> {
 
   require(): T {
     if (this.#fetched) return this.#fetched.value;
+    throw new NotReady(this.ready);
+  }
+
+  get ready(): Promise<unknown> {
     this.start();
-    throw new NotReady(Promise.resolve(this.#fetching));
+    return Promise.resolve(this.#fetching);
   }
 
   /** A failure shows when the value is needed. */

@@ -20,13 +20,10 @@ export function json(value: unknown, options?: ResponseOptions): Response {
 /** Answers with text, or a stream of it, that is JSON already. */
 export function jsonText(body: string | ReadableStream<Uint8Array>, options: ResponseOptions = {}): Response {
   const { status = 200, contentType = 'application/json', warnings = [] } = options;
-  const headers = new Headers({
-    'content-type': contentType,
-    'cache-control': 'no-store',
-    'x-content-type-options': 'nosniff',
-  });
-  addWarnings(headers, warnings);
-  return new Response(body, { status, headers });
+  const headers = { 'content-type': contentType, 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
+  const response = new Response(body, { status, headers });
+  if (warnings.length > 0) addWarnings(response.headers, warnings);
+  return response;
 }
 
 export function markdown(text: string): Response {

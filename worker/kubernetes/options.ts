@@ -1,5 +1,6 @@
 import { badRequest, type FieldError, fieldErrors, invalid } from '../../shared/meta/status.ts';
 import type { WriteRequest } from '../../shared/meta/write-request.ts';
+import { byteLength } from '../../shared/text/byte-length.ts';
 import { getIn, type Json, type JsonObject } from '../../shared/value/json.ts';
 import type { AppContext } from '../http/context.ts';
 
@@ -104,8 +105,7 @@ function dryRunErrors(values: Json[]): FieldError[] {
 }
 
 function managerErrors(manager: string): FieldError[] {
-  if (new TextEncoder().encode(manager).length > MANAGER_BYTES)
-    return [fieldErrors.tooLong('fieldManager', MANAGER_BYTES)];
+  if (byteLength(manager) > MANAGER_BYTES) return [fieldErrors.tooLong('fieldManager', MANAGER_BYTES)];
   return Array.from(manager.matchAll(UNPRINTABLE), ({ 0: character, index }) => {
     const code = character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0');
     return fieldErrors.invalid('fieldManager', manager, `invalid character U+${code} (at position ${index})`);

@@ -1,7 +1,7 @@
 import { DurableObject } from 'cloudflare:workers';
 import { CRD, type GroupKind, NAMESPACE, type ObjectRef, sameKind } from '../../shared/meta/object-ref.ts';
 import { DOCUMENTS } from '../../shared/meta/document-kinds.ts';
-import type { Coverage } from '../../shared/live/coverage.ts';
+import { type Coverage, type Scope, WHOLE_LISTING } from '../../shared/live/coverage.ts';
 import type { ClusterMode } from '../../shared/protocol/cluster.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';
 import { askControl } from '../access/control-client.ts';
@@ -45,6 +45,8 @@ export interface ReadQuery {
   readonly parts: readonly Part[];
   /** The mode to answer in if the cluster does not exist, for a write that is about to create it. */
   readonly assume?: ClusterMode;
+  /** The scopes whose `listings` are wanted. */
+  readonly scopes?: readonly Scope[];
   /** The API group whose `lastChange` is wanted. */
   readonly lastChangeIn?: string;
 }
@@ -61,6 +63,8 @@ export interface Reading {
   readonly found: readonly Found[];
   /** The oldest confirmation that the answers rest on. */
   readonly oldest: string | undefined;
+  /** What the data is worth for each scope that was asked about. */
+  readonly listings?: readonly Presence[];
   /** The sequence of the last write to, or deletion of, an object in the group that was asked about. */
   readonly lastChange?: number;
 }
@@ -93,7 +97,7 @@ export class Catalog extends DurableObject<Env> {
   readonly #removals = new Removals(this.#storage.sql, this.env);
   #removing: Promise<void> | undefined;
 
-  read({ wanted, parts, assume, lastChangeIn }: ReadQuery, asker: Asker): Promise<Answer<Reading>> {
+  read({ wanted, parts, assume, scopes, lastChangeIn }: ReadQuery, asker: Asker): Promise<Answer<Reading>> {
     return answer(() => {
       const head = this.#head();
       const lookups = this.#lookups(head ?? (assume && { mode: assume }), asker);
@@ -106,7 +110,8 @@ export class Catalog extends DurableObject<Env> {
         sizeOf,
       );
       const lastChange = head && lastChangeIn !== undefined ? this.#entries.lastChangeIn(lastChangeIn) : undefined;
-      return { head, found, oldest: lookups.oldest, lastChange };
+      const listings = scopes?.map((scope) => lookups.of({ ...scope, name: WHOLE_LISTING }));
+      return { head, found, listings, oldest: lookups.oldest, lastChange };
     });
   }
 

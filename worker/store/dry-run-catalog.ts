@@ -1,6 +1,6 @@
 import { ALWAYS_LISTED } from '../../shared/admission/deciding-objects.ts';
 import { ADMISSION_GROUP, POLICY_BINDING } from '../../shared/admission/kinds.ts';
-import { WHOLE_LISTING } from '../../shared/live/coverage.ts';
+import { type Scope, WHOLE_LISTING } from '../../shared/live/coverage.ts';
 import { type GroupKind, type ObjectRef, refKey } from '../../shared/meta/object-ref.ts';
 import { SizedCache } from '../platform/sized-cache.ts';
 import type { Reading, ReadQuery } from './catalog.ts';
@@ -8,12 +8,10 @@ import { CatalogClient } from './catalog-client.ts';
 import { type Found, type Held, sizeOf } from './records.ts';
 
 const KEPT_CHARACTERS = { inAll: 2 * 1024 * 1024, ofOneListing: 512 * 1024 };
-const LISTING_NAMES = [...ALWAYS_LISTED, POLICY_BINDING].map(
-  (kind): ObjectRef => ({ ...kind, namespace: '', name: WHOLE_LISTING }),
-);
+const SCOPES = [...ALWAYS_LISTED, POLICY_BINDING].map((kind): Scope => ({ ...kind, namespace: '' }));
 
 /** Webhook configurations and policies, by the state of their API group. A key never comes to mean anything else. */
-const listings = new SizedCache<readonly Held[]>(KEPT_CHARACTERS.inAll);
+const kept = new SizedCache<readonly Held[]>(KEPT_CHARACTERS.inAll);
 
 /** The catalog as one dry run reads it. The first call brings all that admission usually asks for, so most make no other. */
 export class DryRunCatalog extends CatalogClient {
@@ -21,13 +19,16 @@ export class DryRunCatalog extends CatalogClient {
   #groupState: string | undefined;
 
   /** Reads these objects. */
-  async begin(refs: readonly ObjectRef[]): Promise<Reading> {
-    const wanted = [...refs, ...LISTING_NAMES];
-    const reading = await this.readAll({ wanted, parts: ['object'], lastChangeIn: ADMISSION_GROUP });
-    const { head, found, lastChange } = reading;
+  async begin(wanted: readonly ObjectRef[]): Promise<Reading> {
+    const reading = await this.readAll({ wanted, parts: ['object'], scopes: SCOPES, lastChangeIn: ADMISSION_GROUP });
+    const { head, found, listings, lastChange } = reading;
     for (const [index, ref] of wanted.entries()) this.#found.set(refKey(ref), found[index]);
+    for (const [index, scope] of SCOPES.entries()) {
+      const presence = listings?.[index];
+      this.#found.set(refKey({ ...scope, name: WHOLE_LISTING }), presence && { presence });
+    }
     this.#groupState = head && lastChange !== undefined ? `${head.epoch}/${lastChange}` : undefined;
-    return { ...reading, found: found.slice(0, refs.length) };
+    return reading;
   }
 
   override async read(query: ReadQuery): Promise<Reading> {
@@ -39,7 +40,7 @@ export class DryRunCatalog extends CatalogClient {
   override async *list(kind: GroupKind): AsyncGenerator<Held> {
     if (kind.group !== ADMISSION_GROUP || this.#groupState === undefined) return yield* super.list(kind);
     const key = `${this.#groupState}/${kind.kind}`;
-    const known = listings.get(key);
+    const known = kept.get(key);
     if (known) return yield* known;
     const all: Held[] = [];
     // An empty listing takes room too.
@@ -49,6 +50,6 @@ export class DryRunCatalog extends CatalogClient {
       if (size <= KEPT_CHARACTERS.ofOneListing) all.push(held);
       yield held;
     }
-    if (size <= KEPT_CHARACTERS.ofOneListing) listings.set(key, all, size);
+    if (size <= KEPT_CHARACTERS.ofOneListing) kept.set(key, all, size);
   }
 }
