@@ -72,6 +72,8 @@ export class ReadAhead implements LiveSources {
 
 function ask(cluster: Cluster): void {
   const refs = [...cluster.waiting.values()];
+  // The rehearsal starts by asking for this.
+  if (cluster.asked.size === 0) cluster.source.then((source) => source.server?.()).catch(() => {});
   const answers = cluster.last.then(async () => answersFor(await cluster.source, refs));
   answers.catch(() => {});
   for (const key of cluster.waiting.keys()) cluster.asked.set(key, answers);

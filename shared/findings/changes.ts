@@ -1,7 +1,7 @@
 import { APPLIED_HASH, LAST_APPLIED } from '../meta/object-ref.ts';
 import { FieldSet } from '../fields/field-set.ts';
 import { fieldPath, fieldStep, formatStep, type Path, type Step } from '../fields/path.ts';
-import { asList, asMap, groupItems } from '../merge/shape.ts';
+import { asList, asMap, groupItems, sharedSteps } from '../merge/shape.ts';
 import { type ListSchema, memberSchema, SCHEMALESS, type Schema } from '../schema/schema.ts';
 import { equal, isEmpty, isObject, type Json, type JsonObject, own } from '../value/json.ts';
 import type { Change } from '../report/report.ts';
@@ -43,12 +43,8 @@ export function differences(before: JsonObject, after: JsonObject, schema: Schem
   function visit(step: Step, from: Json | undefined, to: Json | undefined, at: Schema, hidden: FieldSet): void {
     if (hidden.member) return;
     path.push(step);
-    const opensAs = (isShape: (value: Json) => value is JsonObject | Json[]): boolean =>
-      from === undefined || to === undefined
-        ? [from ?? to ?? null].every((only) => step.startsWith('f:') && isShape(only) && !isEmpty(only))
-        : isShape(from) && isShape(to);
-    if (at.map?.atomic === false && opensAs(isObject)) visitMembers(asMap(from), asMap(to), at, hidden);
-    else if (at.list && at.list.type !== 'atomic' && opensAs(Array.isArray))
+    if (at.map?.atomic === false && opensAs(isObject, step, from, to)) visitMembers(asMap(from), asMap(to), at, hidden);
+    else if (at.list && at.list.type !== 'atomic' && opensAs(Array.isArray, step, from, to))
       visitItems(asList(from), asList(to), at.list);
     else if (!equal(from, to)) found.push({ path: [...path], from, to });
     path.pop();
@@ -68,6 +64,11 @@ export function differences(before: JsonObject, after: JsonObject, schema: Schem
 
   function visitItems(from: readonly Json[], to: readonly Json[], list: ListSchema): void {
     if (equal(from as Json[], to as Json[])) return;
+    const steps = sharedSteps(from, to, list);
+    if (steps) {
+      steps.forEach((step, at) => from[at] === to[at] || visit(step, from[at], to[at], list.items, FieldSet.EMPTY));
+      return;
+    }
     const [was, is] = [groupItems(from, list), groupItems(to, list)];
     // Items that share a key are shown together.
     const item = (group: Json[] | undefined): Json | undefined => (group?.length === 1 ? group[0] : group);
@@ -84,6 +85,13 @@ export function differences(before: JsonObject, after: JsonObject, schema: Schem
 
   visitMembers(before, after, schema, unseen);
   return found;
+}
+
+/** Whether a difference is looked into. A field that comes or goes is, unless it is empty. */
+function opensAs(isShape: (value: Json) => value is JsonObject | Json[], step: Step, from?: Json, to?: Json): boolean {
+  if (from !== undefined && to !== undefined) return isShape(from) && isShape(to);
+  const only = from ?? to ?? null;
+  return step.startsWith('f:') && isShape(only) && !isEmpty(only);
 }
 
 const IDENTITY = FieldSet.of([

@@ -1,7 +1,7 @@
 import type { Step } from '../fields/path.ts';
 import { type ListSchema, type MapSchema, memberSchema, SCHEMALESS, type Schema } from '../schema/schema.ts';
 import { isEmpty, type Json, type JsonObject, own, setOwn } from '../value/json.ts';
-import { asList, asMap, itemStep, shapeOf } from './shape.ts';
+import { asList, asMap, itemStep, shapeOf, sharedSteps } from './shape.ts';
 
 /** Lays an applied value over a live one. It removes nothing: null over a map or list that has content leaves it be. */
 export function merge(live: Json | undefined, applied: Json, schema: Schema): Json {
@@ -31,11 +31,11 @@ function mergeMembers(live: JsonObject, applied: JsonObject, map: MapSchema): Js
 
 /** Applied items come out in their own order, and the other live items keep their places around them. */
 function mergeItems(live: Json[], applied: readonly Json[], list: ListSchema): Json[] {
-  const liveSteps = live.map((item) => itemStep(item, list));
-  if (namesSameItems(liveSteps, applied, list)) {
+  if (sharedSteps(live, applied, list)) {
     const merged = applied.map((item, index) => merge(live[index], item, list.items));
     return merged.every((item, index) => item === live[index]) ? live : merged;
   }
+  const liveSteps = live.map((item) => itemStep(item, list));
   const liveByStep = new Map<Step | undefined, Json | undefined>();
   // An apply that names a repeated key replaces all its copies, and inherits from none.
   for (const [index, step] of liveSteps.entries()) liveByStep.set(step, liveByStep.has(step) ? undefined : live[index]);
@@ -66,13 +66,4 @@ function mergeItems(live: Json[], applied: readonly Json[], list: ListSchema): J
   }
   placeThrough(named.length);
   return result;
-}
-
-/** The usual case: the apply names each live item once, in the same order. */
-function namesSameItems(liveSteps: readonly (Step | undefined)[], applied: readonly Json[], list: ListSchema): boolean {
-  return (
-    liveSteps.length === applied.length &&
-    applied.every((item, index) => itemStep(item, list) === liveSteps[index]) &&
-    (applied.length === 1 || new Set(liveSteps).size === applied.length)
-  );
 }

@@ -26,13 +26,18 @@ export function itemStep(item: Json, list: ListSchema): Step | undefined {
   // Most items are known by their name, and the same few names come again and again.
   if (keys.length === 1 && keys[0] === 'name' && typeof item.name === 'string') return namedStep(item.name);
   let members = '';
-  for (const name of keys) {
+  for (let at = 0; at < keys.length; at += 1) {
+    const name = keys[at] as string;
     const given = own(item, name);
     const value = given === undefined ? list.items.map?.fields.get(name)?.default : given;
-    if (value !== undefined)
-      members += `${members && ','}${quoted(name)}:${typeof value === 'string' ? quoted(value) : canonicalJson(value)}`;
+    if (value !== undefined) members += `${members && ','}${quoted(name)}:${keyText(value)}`;
   }
   return members ? `k:{${members}}` : undefined;
+}
+
+function keyText(value: Json): string {
+  if (typeof value === 'string') return quoted(value);
+  return Number.isInteger(value) ? `${value as number}` : canonicalJson(value);
 }
 
 /** Items by identity, in order of first appearance. Stored objects may hold several items under one key. */
@@ -46,6 +51,18 @@ export function groupItems(items: readonly Json[], list: ListSchema): Map<Step, 
     else groups.set(step, [item]);
   }
   return groups;
+}
+
+/** The steps to the items in the usual case, where two lists name the same items once each and in the same order. */
+export function sharedSteps(a: readonly Json[], b: readonly Json[], list: ListSchema): Step[] | undefined {
+  if (a.length !== b.length) return undefined;
+  const steps: Step[] = [];
+  for (let at = 0; at < a.length; at += 1) {
+    const step = itemStep(a[at] ?? null, list);
+    if (step === undefined || (a[at] !== b[at] && step !== itemStep(b[at] ?? null, list))) return undefined;
+    steps.push(step);
+  }
+  return steps.length < 2 || new Set(steps).size === steps.length ? steps : undefined;
 }
 
 const NO_ITEMS: Json[] = [];

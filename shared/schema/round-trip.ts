@@ -49,6 +49,18 @@ function isUnset(value: Json, { type, pointer }: StructField): boolean {
   return (type.form === 'list' || type.form === 'map') && typeof value === 'object' && isEmpty(value);
 }
 
+const NO_FIELDS: JsonObject = {};
+
+/** A copy of the fields before `end`, or of all. */
+function firstFields(object: JsonObject, end?: string): JsonObject {
+  const first: JsonObject = {};
+  for (const key in object) {
+    if (key === end) break;
+    setOwn(first, key, object[key] ?? null);
+  }
+  return first;
+}
+
 function isAtomicList({ map }: Schema, key: string): boolean {
   return map?.fields.get(key)?.schema.list?.type === 'atomic';
 }
@@ -81,12 +93,15 @@ class RoundTrip {
     const copies = this.#copies;
     if (input && !copies && settled.get(input) === struct) return input;
     const { implied, complete } = struct;
-    const result: JsonObject = {};
+    const sent = input ?? NO_FIELDS;
     this.#copies ||= complete !== undefined && !complete.isShallow;
-    let isSame = input !== null && this.#readFields(input, struct, result) && !this.#copies;
+    let result = this.#readFields(sent, struct);
+    let isSame = result === input && !this.#copies;
+    if (result === sent && (complete || !isSame)) result = firstFields(sent);
     for (let at = 0; at < implied.length; at += 1) {
       const { name, type, pointer, fill } = implied[at] as StructField;
       if (result[name] !== undefined) continue;
+      if (result === sent) result = firstFields(sent);
       result[name] = fill !== undefined ? clone(fill) : pointer ? null : this.#value(null, type);
       isSame = false;
     }
@@ -97,16 +112,16 @@ class RoundTrip {
     return input;
   }
 
-  /** Tells whether each field went into `result` as it was, and would whether or not it is stored. */
-  #readFields(input: JsonObject, { fields, schema, open }: Struct, result: JsonObject): boolean {
+  /** Gives `input` itself if each field is read as it was, and would be whether or not it is stored. */
+  #readFields(input: JsonObject, { fields, schema, open }: Struct): JsonObject {
     const verbatim = this.#verbatim;
-    let isSame = true;
+    let result: JsonObject | undefined;
     for (const key in input) {
       const field = fields.get(key);
       const given = input[key] ?? null;
       // Most fields are text, which needs no reading.
-      if (typeof given === 'string' && given !== '' && field?.type === LEAVES.string) {
-        result[key] = given;
+      if (field ? typeof given === 'string' && given !== '' && field.type === LEAVES.string : open) {
+        if (result) setOwn(result, key, given);
         continue;
       }
       this.#path.push(key);
@@ -114,18 +129,17 @@ class RoundTrip {
         this.#verbatim = verbatim || (this.#inMemory && field.type.form === 'list' && isAtomicList(schema, key));
         const value = key === 'managedFields' ? given : this.#value(given, field.type);
         const isSet = !isUnset(value, field);
-        if (isSet || (verbatim && typeof value === 'object' && value !== null) || this.#keepsUnset(field))
+        if (!isSet || value !== given) result ??= firstFields(input, key);
+        if (result && (isSet || (verbatim && typeof value === 'object' && value !== null) || this.#keepsUnset(field)))
           result[key] = value;
-        isSame &&= isSet && value === given;
-      } else if (!field && open) setOwn(result, key, given);
-      else {
+      } else {
         if (!field) this.#onUnknownField?.(this.#where());
-        isSame = false;
+        result ??= firstFields(input, key);
       }
       this.#path.pop();
     }
     this.#verbatim = verbatim;
-    return isSame;
+    return result ?? input;
   }
 
   #keepsUnset({ always, fill }: StructField): boolean {
@@ -165,14 +179,14 @@ class RoundTrip {
 
   #map(input: Json, member: GoType): JsonObject {
     if (!isObject(input)) this.#refuse(input, 'a map');
-    const result: JsonObject = {};
-    let isSame = !this.#copies;
+    let result: JsonObject | undefined = this.#copies ? {} : undefined;
     for (const key in input) {
-      const value = this.#member(key, input[key] ?? null, member);
-      isSame &&= value !== null && value === input[key];
-      setOwn(result, key, value);
+      const given = input[key] ?? null;
+      const value = typeof given === 'string' && member === LEAVES.string ? given : this.#member(key, given, member);
+      if (value === null || value !== given) result ??= firstFields(input, key);
+      if (result) setOwn(result, key, value);
     }
-    return isSame ? input : result;
+    return result ?? input;
   }
 
   /** These decode themselves, and drop unknown fields without a word. */
