@@ -1,4 +1,4 @@
-import { keyStep, type Step, valueStep } from '../fields/path.ts';
+import { type Step, valueStep } from '../fields/path.ts';
 import type { ListSchema, Schema } from '../schema/schema.ts';
 import { isObject, type Json, type JsonObject, own } from '../value/json.ts';
 import { canonicalJson } from '../value/json-text.ts';
@@ -15,7 +15,7 @@ export function shapeOf(value: Json | undefined, schema: Schema): Shape {
   return schema.list && !schema.scalar ? 'list' : 'scalar';
 }
 
-const namedStep = rememberingCommon((name) => keyStep({ name }));
+const namedStep = rememberingCommon((name): Step => `k:{"name":${canonicalJson(name)}}`);
 const quoted = rememberingCommon(canonicalJson);
 
 /** What identifies an item of a set or keyed list. Undefined for an item that cannot be identified. */
