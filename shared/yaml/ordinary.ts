@@ -25,6 +25,7 @@ function giveUp(): never {
 }
 
 const LONGEST_KEY = 1000;
+const MARKERS = ['---', '...'];
 const PLAIN_START = /[^\s?:,[\]{}#&*!|>'"%@`-]|-[^\s,[\]{}]|:\w/y;
 /** Nearly every key of a block map, with its colon. It starts with a letter, so it is no number. */
 const SIMPLE_KEY = /[A-Za-z][\w./-]{0,200}:[ \n]/y;
@@ -60,8 +61,13 @@ class OrdinaryReader {
 
   document(): Json {
     const text = this.#text;
-    if (['---', '...'].some((marker) => text.startsWith(marker) || text.includes(`\n${marker}`))) giveUp();
     this.#nextContent();
+    if (this.#indent === 0 && text.startsWith('---\n', this.#at)) {
+      this.#at += '---'.length;
+      this.#endLine();
+    }
+    const start = this.#lineStart;
+    if (MARKERS.some((marker) => text.startsWith(marker, start) || text.includes(`\n${marker}`, start))) giveUp();
     const value = this.#indent < 0 ? null : this.#node(-1, 0);
     if (this.#indent >= 0) giveUp();
     this.#budget.spend('aliasNodes', this.#anchors.added);

@@ -19,10 +19,20 @@ test.each(YAML_CASES)('reads %j as kubectl does', (text, value) => {
   else expect(read()).toEqual(value);
 });
 
+test.each([
+  ['---\na: 1\n', { a: 1 }],
+  ['# note\n---\n- a', ['a']],
+])('the fast reader takes %j, which starts with a marker', (text, value) => {
+  expect(readOrdinaryYaml(text)).toEqual(value);
+  expect(readFullYaml(text, lineFinder(text, 1)).value).toEqual(value);
+});
+
 describe('generated YAML', () => {
   test('whatever the fast reader takes, the full reader gives the same values on the same lines', () => {
     let taken = 0;
-    const agree = fc.property(yamlText, (text) => {
+    const start = fc.constantFrom('', '---\n', '# a\n\n---\n# b\n', '---\n---\n', ' ---\n', '--- a\n', 'a: b\n---\n');
+    const agree = fc.property(start, yamlText, (...parts) => {
+      const text = parts.join('');
       const lineAt = lineFinder(text, 1);
       const [fast, full]: [Offsets, Offsets] = [new Map(), new Map()];
       const value = readOrdinaryYaml(text, fast);
@@ -36,7 +46,7 @@ describe('generated YAML', () => {
           .sort();
       expect(places(fast)).toEqual(places(full));
     });
-    fc.assert(agree, { seed: 1, numRuns: 3000 });
+    fc.assert(agree, { seed: 1, numRuns: 7000 });
     expect(taken).toBeGreaterThan(800);
   });
 
