@@ -3,7 +3,7 @@
 // `joinable` keeps out the overlays that steer those steps. The step that is left makes references follow renamed
 // objects, and `isUndisturbed` finds the results in which it may have crossed from one overlay to another.
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, relative, sep } from 'node:path';
+import { basename, dirname, join, parse, relative, sep } from 'node:path';
 import { ManifestError, type ManifestFile, type ParsedDocuments } from '../../shared/manifest/read-manifests.ts';
 import { refOf } from '../../shared/meta/object-ref.ts';
 import { decodeText } from '../../shared/text/decode.ts';
@@ -11,7 +11,6 @@ import { groupedBy } from '../../shared/value/grouping.ts';
 import { equal, type JsonObject, scalarsIn } from '../../shared/value/json.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';
 import { splitDocuments } from '../../shared/yaml/stream.ts';
-import { isWithin } from '../files/path-pattern.ts';
 import type { Tree } from '../files/tree.ts';
 import { readRendered } from '../render/rendered.ts';
 import { inSandbox, type Sandbox } from '../render/sandbox.ts';
@@ -34,8 +33,10 @@ const LOCAL_FIELDS = new Set(
   replicas replacements patches patchesstrategicmerge patchesjson6902 configmapgenerator secretgenerator generatoroptions
   buildmetadata`.split(/\s+/),
 );
-/** Such an annotation can keep an object out of the output, where others may still refer to it. */
-const KUSTOMIZES_OWN = 'config.kubernetes.io/';
+/** Kustomize's own annotations can keep an object out of the output, where others may still refer to it. */
+const KUSTOMIZES_OWN = /config\.kubernetes\.io/;
+/** YAML's ways to write a text without its letters. */
+const ESCAPED = /\\[xuU]0*[2-7][\da-fA-F]|[\w.]\\[\r\n]|!!binary/;
 /** These refer by namespace too, and any object that came from that namespace changes the outcome. */
 const NAMESPACED_REFERENCES = ['subjects', 'webhooks'];
 
@@ -56,7 +57,9 @@ export async function joinable(tree: Tree, overlay: Overlay): Promise<Joinable |
     throw error;
   }
   const isLocal = kustomizations.flatMap(Object.keys).every((key) => LOCAL_FIELDS.has(folded(key)));
-  const isPlain = [...files.values()].every((content) => !decodeText(content)?.includes(KUSTOMIZES_OWN));
+  const isPlain = [...files.values()]
+    .map((content) => decodeText(content) ?? '')
+    .every((text) => !KUSTOMIZES_OWN.test(text) && !ESCAPED.test(text));
   return isLocal && isPlain ? { tree, overlay, files } : undefined;
 }
 
@@ -108,7 +111,7 @@ function objectsOf({ manifests, encrypted = [] }: ManifestFile): JsonObject[] {
   return [...manifests, ...encrypted].map(({ object }) => object);
 }
 
-/** One overlay's own folder in the sandbox. It stands for the nearest folder that holds all the overlay's files. */
+/** One overlay's own folder in the sandbox. Whole paths are kept in it, so that no `../` leads out. */
 class Place {
   readonly name: string;
   readonly #member: Joinable;
@@ -117,12 +120,10 @@ class Place {
 
   constructor(member: Joinable, folder: string) {
     const { tree, overlay } = member;
-    let top = overlay.path;
-    for (const file of overlay.inputs) while (!isWithin(top, file) && top !== dirname(top)) top = dirname(top);
     this.name = tree.nameOf(overlay.file);
     this.#member = member;
     this.#folder = folder;
-    this.#top = top;
+    this.#top = parse(overlay.path).root;
   }
 
   /** Gives the overlay's path from the top of the sandbox. */

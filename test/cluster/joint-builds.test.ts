@@ -99,6 +99,29 @@ test.each<[string, any[], number[]]>([
     ],
     [1],
   ],
+  ...['config.kubernetes.io~1local-config', 'config.kubernetes.\\x69o~1local-config'].map(
+    (key): [string, any[], number[]] => [
+      `names an object that another hides by a patch of ${key}`,
+      [
+        { objects: [reading('shop', 'settings')] },
+        {
+          ...generating('settings'),
+          patches: [
+            {
+              target: { kind: 'ConfigMap' },
+              patch: `- {op: add, path: "/metadata/annotations/${key}", value: "true"}`,
+            },
+          ],
+        },
+      ],
+      [1],
+    ],
+  ),
+  [
+    'goes up and back down to its own file',
+    [{ configMapGenerator: [{ name: 'a', files: ['../../apps/0/all.yaml'] }], objects: [core('Secret', 'a')] }],
+    [],
+  ],
   [
     "binds an account in the namespace that another's objects came from",
     [
