@@ -1,4 +1,4 @@
-import { dirname, parse, relative, resolve, sep } from 'node:path';
+import { dirname, join, parse, relative, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
 
 /** A file, a folder or a glob, as a user wrote it. */
@@ -75,6 +75,11 @@ export function resolvedIn(folder: string, path: string): string {
   let top = folder;
   for (let left = steps[1]?.length ?? 0; left > 0; left -= '../'.length) top = dirname(top);
   return childOf(top, steps[2]?.replaceAll('/', sep) ?? '');
+}
+
+/** On a disk, `..` stops at the top. In a sandbox it would lead out. */
+export function goesAboveTop(folder: string, path: string): boolean {
+  return join(folder.slice(parse(folder).root.length), path).split(sep)[0] === '..';
 }
 
 /** From `top` down to `path`, both included. Only `path` if it is not within `top`. */

@@ -1,5 +1,6 @@
-import { isAbsolute, resolve } from 'node:path';
+import { dirname, isAbsolute, resolve } from 'node:path';
 import { isObject, type Json } from '../../shared/value/json.ts';
+import { goesAboveTop } from '../files/path-pattern.ts';
 import type { Tree } from '../files/tree.ts';
 import type { RemoteChart } from '../helm/request.ts';
 import { stringsAt, valuesAt } from '../render/tool-file.ts';
@@ -25,7 +26,7 @@ export function inflatedCharts(kustomization: Json, file: string, tree: Tree): I
       const [name = '', version, repository] = [text('name'), text('version'), text('repo')];
       const folder = resolve(file, '..', home, version && repository ? `${name}-${version}` : '', name);
       const isPlain = stringsAt(entry, 'name').length === 1 && !`${name} ${version}`.includes('..');
-      if (!isPlain || isAbsolute(home) || !tree.mayReach(file, folder)) {
+      if (!isPlain || isAbsolute(home) || goesAboveTop(dirname(file), home) || !tree.mayReach(file, folder)) {
         throw tree.error(file, 'a chart in helmCharts has no valid name, or is outside the repository');
       }
       const valuesFiles = [...stringsAt(entry, 'valuesfile'), ...stringsAt(entry, 'additionalvaluesfiles')].filter(

@@ -4,7 +4,7 @@ import { ManifestError } from '../../shared/manifest/read-manifests.ts';
 import { groupedBy } from '../../shared/value/grouping.ts';
 import type { Json, JsonObject } from '../../shared/value/json.ts';
 import { parseYamlValue, YamlSyntaxError } from '../../shared/yaml/read.ts';
-import { childOf, isWithin, resolvedIn } from '../files/path-pattern.ts';
+import { childOf, goesAboveTop, isWithin, resolvedIn } from '../files/path-pattern.ts';
 import { folded, readToolFile, stringsAt, valuesAt } from '../render/tool-file.ts';
 import type { Tree } from '../files/tree.ts';
 import { type InflatedChart, inflatedCharts } from './helm-charts.ts';
@@ -145,14 +145,19 @@ class OverlayScanner {
       const { references, hasMore } = summaryOf(kustomization);
       for (const reference of references) await this.#add(reference, file);
       if (!hasMore) return;
-      for (const chart of inflatedCharts(kustomization, file, this.#tree)) await this.#addChart(chart);
+      await this.#addCharts(kustomization, file).catch((error: unknown) => this.#note(error));
       await this.#addSecrets(kustomization, ['secretgenerator'], file);
       for (const entry of PLUGIN_FIELDS.flatMap((key) => stringsAt(kustomization, key)))
-        await this.#addPlugin(entry, file);
+        await this.#addPlugin(entry, file).catch((error: unknown) => this.#note(error));
     } catch (error) {
-      if (!(error instanceof ManifestError)) throw error;
-      overlay.error ??= error;
+      this.#note(error);
     }
+  }
+
+  /** The scan goes on after a fault, so that a change to any file of a broken overlay still reaches it. */
+  #note(error: unknown): void {
+    if (!(error instanceof ManifestError)) throw error;
+    this.#overlay.error ??= error;
   }
 
   async #edited(file: string, edit: KustomizationEdit): Promise<JsonObject> {
@@ -175,8 +180,11 @@ class OverlayScanner {
     }
     const folder = dirname(file);
     const path = resolvedIn(folder, reference);
-    if (isAbsolute(reference) || !this.#tree.mayReach(file, path)) {
-      throw this.#tree.error(file, `"${reference}" is outside the repository`);
+    // Only a reference that spells out the whole path can have gone above the top on its way.
+    const overshoots = reference.length > path.length && goesAboveTop(folder, reference);
+    if (isAbsolute(reference) || overshoots || !this.#tree.mayReach(file, path)) {
+      this.#note(this.#tree.error(file, `"${reference}" is outside the repository`));
+      return undefined;
     }
     const destination = await this.#tree.follow(path);
     if (destination?.type === 'folder') {
@@ -187,6 +195,10 @@ class OverlayScanner {
       overlay.reachesUp ||= !isWithin(folder, path);
     }
     return path;
+  }
+
+  async #addCharts(kustomization: JsonObject, file: string): Promise<void> {
+    for (const chart of inflatedCharts(kustomization, file, this.#tree)) await this.#addChart(chart);
   }
 
   async #addChart(chart: InflatedChart): Promise<void> {
