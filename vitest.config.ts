@@ -12,7 +12,7 @@ export default defineConfig({
     // Most tests wait for other processes, so no core needs to be kept free for the runner.
     maxWorkers: availableParallelism(),
     projects: [
-      // No module keeps state between calls, so test files can share one copy of each.
+      // What a module remembers between calls changes no result, so test files can share one copy of each.
       { test: { ...patience, name: 'engine', include: ['test/{shared,agreement}/**/*.test.ts'], isolate: false } },
       {
         test: {

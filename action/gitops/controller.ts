@@ -88,7 +88,7 @@ export interface DeclaredRelease extends Pick<Release, 'id' | 'options' | 'after
   readonly spares?: (live: JsonObject) => boolean;
   /** Whether its objects are deleted when the object that declares it is. */
   readonly uninstalls: boolean;
-  /** Its render fetches nothing and waits for its turn in `builds`, so many may be started at once. */
+  /** Its render waits for its turn in `builds`, so many may be started at once. */
   readonly isQueued?: boolean;
   /** Throws CannotRender for what is out of reach here, and ManifestError for what the tool would refuse. */
   render(): Promise<Rendering>;

@@ -80,7 +80,7 @@ function gate(fields: readonly GatedField[]): Gate {
       : object;
 }
 
-/** Paths, joined as far as they run alike. */
+/** Paths, joined as far as they run alike. One ends where the tree is empty. */
 type PathTree = ReadonlyMap<string, PathTree>;
 
 function treeOf(paths: readonly (readonly string[])[]): PathTree {

@@ -1,5 +1,5 @@
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)T(\d\d?):([0-5]\d:[0-5]\d)(?:[.,](\d+))?(?:Z|([+-])([01]\d|2[0-4]):([0-5]\d|60))$/;
-/** Any day but 29 February. */
+/** A time that needs no work. Whether there is a 29 February takes a look at the year. */
 const CANONICAL =
   /^[1-9]\d{3}-(?!02-29|02-30|(?:0[2469]|11)-31)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\dZ$/;
 const GO_ZERO_TIME = '0001-01-01T00:00:00';
