@@ -20,6 +20,9 @@ export interface Rendered {
 /** By the objects' keys. Each round of rendering makes a new one. */
 export type Renders = ReadonlyMap<string, Rendered>;
 
+/** An object, by its key, or a whole kind. */
+export type Subject = string | GroupKind;
+
 /** One cluster's objects as each side of the change would leave them, as far as it has been rendered. */
 export class ClusterView {
   readonly name: string;
@@ -54,13 +57,15 @@ export class ClusterView {
   }
 
   /** Whether the renders say anything of an object, or of any of a kind. */
-  isRendered(subject: ObjectRef | GroupKind): boolean {
+  isRendered(subject: Subject): boolean {
     return saidOf(subject, this.rendered).length > 0;
   }
 
   /** Whether they say the same of it as in an earlier round. */
-  isAsIn(earlier: Renders, subject: ObjectRef | GroupKind): boolean {
-    const [was, is] = [saidOf(subject, earlier), saidOf(subject, this.rendered)];
+  isAsIn(earlier: Renders, subject: Subject): boolean {
+    const was = saidOf(subject, earlier);
+    const is = saidOf(subject, this.rendered);
+    if (was === is) return true;
     return (
       was.length === is.length && was.every(({ base, head }, at) => base === is[at]?.base && head === is[at]?.head)
     );
@@ -81,8 +86,7 @@ export class ClusterView {
     return gap;
   }
 
-  get(side: Side | 'live', ref: ObjectRef): Promise<Lookup> {
-    const key = refKey(ref);
+  get(side: Side | 'live', ref: ObjectRef, key = refKey(ref)): Promise<Lookup> {
     let live = this.#live.get(key);
     if (!live) {
       live = this.#source.read([ref]).then(([found]) => found ?? { state: 'absent' as const });
@@ -95,10 +99,10 @@ export class ClusterView {
 
 const NOTHING: readonly Rendered[] = [];
 
-function saidOf(subject: ObjectRef | GroupKind, renders: Renders): readonly Rendered[] {
+function saidOf(subject: Subject, renders: Renders): readonly Rendered[] {
   if (renders.size === 0) return NOTHING;
-  if (!('name' in subject)) return [...renders.values()].filter(({ ref }) => sameKind(ref, subject));
-  const said = renders.get(refKey(subject));
+  if (typeof subject !== 'string') return [...renders.values()].filter(({ ref }) => sameKind(ref, subject));
+  const said = renders.get(subject);
   return said ? [said] : NOTHING;
 }
 

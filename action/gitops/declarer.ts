@@ -1,6 +1,6 @@
-import { type GroupKind, type ObjectRef, refKey } from '../../shared/meta/object-ref.ts';
+import { type ObjectRef, refKey } from '../../shared/meta/object-ref.ts';
 import { equal } from '../../shared/value/json.ts';
-import type { ClusterView, Renders, Side } from './cluster-view.ts';
+import type { ClusterView, Renders, Side, Subject } from './cluster-view.ts';
 import type { Controller, ControllerContext, DeclaredRelease, RunContext } from './controller.ts';
 
 export interface Declaration {
@@ -11,7 +11,7 @@ export interface Declaration {
 
 interface Known extends Declaration {
   /** The objects and kinds that were read for it. */
-  readonly subjects: (ObjectRef | GroupKind)[];
+  readonly subjects: Subject[];
   /** The latest round in which it is known to hold. */
   renders: Renders;
 }
@@ -46,7 +46,7 @@ export class Declarer {
     if (current) return current;
     const view = this.#view;
     const { trees, trusted } = this.#run;
-    const subjects: Known['subjects'] = [];
+    const subjects: Subject[] = [];
     const context = this.#context(side, subjects);
     const found = await context.get(this.#ref);
     const release = found.state === 'present' ? await this.#controller.declared(found.object, context) : undefined;
@@ -61,7 +61,7 @@ export class Declarer {
   }
 
   /** It adds what is read through it to `subjects`. */
-  #context(side: Side | 'live', subjects: Known['subjects']): ControllerContext {
+  #context(side: Side | 'live', subjects: Subject[]): ControllerContext {
     const view = this.#view;
     const run = this.#run;
     // Thousands of these are made, and a spread takes many times as long.
@@ -80,8 +80,9 @@ export class Declarer {
       tree: (side === 'base' && run.trees.base) || run.trees.head,
       cluster: view.name,
       get(ref) {
-        subjects.push(ref);
-        return view.get(side, ref);
+        const key = refKey(ref);
+        subjects.push(key);
+        return view.get(side, ref, key);
       },
       async list({ group, kind }) {
         subjects.push({ group, kind });
@@ -89,8 +90,9 @@ export class Declarer {
         return lookups.flatMap((lookup) => (lookup.state === 'present' ? [lookup.object] : []));
       },
       rendered(ref) {
-        subjects.push(ref);
-        const said = view.rendered.get(refKey(ref));
+        const key = refKey(ref);
+        subjects.push(key);
+        const said = view.rendered.get(key);
         const manifest = side === 'live' ? undefined : said?.manifests?.[side];
         return said && { manifest, isEdited: !equal(said.base, said.head) };
       },
