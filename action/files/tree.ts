@@ -1,4 +1,4 @@
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { decodeText } from '../../shared/text/decode.ts';
 import { ManifestError } from '../../shared/manifest/read-manifests.ts';
 import { childOf, isWithin } from './path-pattern.ts';
@@ -107,7 +107,7 @@ export class Tree {
       }
       const inner = [...above, destination.path];
       for (const name of (await this.#storage.list(destination.path)).sort()) {
-        if (!isDone && !NEVER_WALKED.has(name)) await visit(join(current, name), inner);
+        if (!isDone && !NEVER_WALKED.has(name)) await visit(childOf(current, name), inner);
       }
     };
     await visit(path, []);

@@ -19,13 +19,17 @@ const YAML = /\.ya?ml$/;
 const STEERING_FILES = [IGNORE_FILE, ...KUSTOMIZATION_FILES];
 
 const mayBeListed = (file: string): boolean => YAML.test(file) || STEERING_FILES.includes(basename(file));
+const isPlainManifest = (file: string): boolean => YAML.test(file) && !KUSTOMIZATION_FILES.includes(basename(file));
+
+/** What a generated kustomization must name. Only its bases can lead to files outside its folder. */
+type Listing = 'all' | 'bases';
 
 /** One Kustomization's folder, as kustomize-controller builds it. */
 export class Build {
   readonly artifact: Artifact;
   readonly #spec: JsonObject;
   readonly #folder: string;
-  #overlay: Promise<Overlay> | undefined;
+  #overlay: Overlay | Promise<Overlay> | undefined;
   #isGenerated = false;
   /** Kustomize is always asked where each object comes from. This tells whether Flux would ask too. */
   #keepsOrigins = false;
@@ -39,10 +43,13 @@ export class Build {
   /** What it reads of the repository whose top is `root`. */
   async inputs(root: string): Promise<Inputs> {
     const { artifact } = this;
-    const overlay = await this.#read();
+    const folders = artifact.origins(this.#folder);
+    // Where nothing is copied or renamed, a generated kustomization's folder stands for the manifests in it.
+    const overlay = await this.#scan(folders.length === 1 && folders[0] === this.#folder ? 'bases' : 'all');
+    if (!this.#isGenerated) this.#overlay = overlay;
     const inputs = new Inputs().addFilesNamed(STEERING_FILES, () => this.#steeringFiles(overlay, root));
     for (const file of overlay.inputs) inputs.addFiles(artifact.origins(file));
-    for (const folder of artifact.origins(this.#folder)) {
+    for (const folder of folders) {
       inputs.addSource(folder);
       if (this.#isGenerated) inputs.addFolder(folder, mayBeListed);
     }
@@ -93,17 +100,19 @@ export class Build {
     return (await before.#read()).remotes.map(({ url }) => url);
   }
 
-  #read(): Promise<Overlay> {
-    const { tree } = this.artifact;
-    return (this.#overlay ??= kustomizationIn(tree, this.#folder).then((found) => {
-      const file = found ?? join(this.#folder, 'kustomization.yaml');
-      return readOverlay(tree, file, async (written) =>
-        this.#edited((await this.artifact.keeps(file)) ? written : undefined),
-      );
-    }));
+  async #read(): Promise<Overlay> {
+    return (this.#overlay ??= this.#scan('all'));
   }
 
-  async #edited(written: JsonObject | undefined): Promise<JsonObject> {
+  async #scan(listing: Listing): Promise<Overlay> {
+    const { tree } = this.artifact;
+    const file = (await kustomizationIn(tree, this.#folder)) ?? join(this.#folder, 'kustomization.yaml');
+    return readOverlay(tree, file, async (written) =>
+      this.#edited((await this.artifact.keeps(file)) ? written : undefined, listing),
+    );
+  }
+
+  async #edited(written: JsonObject | undefined, listing: Listing): Promise<JsonObject> {
     const { tree } = this.artifact;
     this.#isGenerated = !written;
     const components: string[] = [];
@@ -114,7 +123,7 @@ export class Build {
       if (!this.#spec.ignoreMissingComponents || (await tree.has(resolve(this.#folder, path)))) components.push(path);
     }
     const edited = withSpecEdits(
-      written ?? { resources: await this.#listed() },
+      written ?? { resources: await this.#listed(listing) },
       this.#spec.components ? withIn(this.#spec, ['components'], components) : this.#spec,
     );
     this.#keepsOrigins = listIn(edited, 'buildMetadata').includes(ORIGINS);
@@ -128,10 +137,13 @@ export class Build {
   }
 
   /** Without a kustomization: the YAML files at any depth, but a folder that has one as a whole. */
-  async #listed(): Promise<string[]> {
+  async #listed(listing: Listing): Promise<string[]> {
     const { tree } = this.artifact;
     const kept: string[] = [];
-    for (const file of await tree.walk(this.#folder)) if (await this.artifact.keeps(file)) kept.push(file);
+    for (const file of await tree.walk(this.#folder)) {
+      if (listing === 'bases' && kept.length > 0 && isPlainManifest(file)) continue;
+      if (await this.artifact.keeps(file)) kept.push(file);
+    }
     if (kept.length === 0 || kept[0] === this.#folder) {
       await (kept[0] && (await tree.isMissingSubmodule(this.#folder)) ? tree.read(this.#folder) : undefined);
       throw tree.error(this.#folder, "the Kustomization's path is no folder of its source");
