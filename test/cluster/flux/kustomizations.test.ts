@@ -144,6 +144,35 @@ test.each([
   expect(effectsOf(await fleet.check(EDIT))).toEqual(UPDATED);
 });
 
+test.each(['web/z.yaml', 'outside/map.yaml'])('a folder without a kustomization is reached by %s', async (file) => {
+  const fleet = await new Fleet({
+    ...web(),
+    'web/z.yaml': map({}, 'web-z'),
+    'web/sub/kustomization.yaml': { resources: ['../../outside/map.yaml'] },
+    'outside/map.yaml': map({}, 'outside'),
+  }).deploy();
+  const name = file.startsWith('web') ? 'web-z' : 'outside';
+  expect(effectsOf(await fleet.check({ [file]: map({ a: 'b' }, name) }))).toEqual([`update ConfigMap ${name} "b"`]);
+});
+
+test('a file that becomes a manifest by being copied reaches its release', async () => {
+  const copy = [
+    { from: '@repo/web/map.yaml', to: '@artifact/app/' },
+    { from: '@repo/extra.txt', to: '@artifact/app/z.yaml' },
+  ];
+  const fleet = await new Fleet({
+    ...web({ path: 'app', sourceRef: { kind: 'ExternalArtifact', name: 'made' } }),
+    'extra.txt': map({}, 'extra'),
+    'cluster/made.yaml': fluxObject('ArtifactGenerator', 'all', {
+      sources: [{ alias: 'repo', ...FLEET }],
+      artifacts: [{ name: 'made', copy }],
+    }),
+  }).deploy();
+  expect(effectsOf(await fleet.check({ 'extra.txt': map({ a: 'b' }, 'extra') }))).toEqual([
+    'update ConfigMap extra "b"',
+  ]);
+});
+
 test('a kind can come from another release, but not from one that waits for its user', async () => {
   const fleet = await new Fleet(web()).deploy();
   const files = (spec: any) => ({
