@@ -1,7 +1,5 @@
-import { rememberingCommon } from '../value/remember.ts';
-
 /** Making a decoder takes longer than decoding a small file. */
-const decoderOf = rememberingCommon((encoding) => new TextDecoder(encoding, { fatal: true, ignoreBOM: false }));
+const UTF_8 = decoderOf('utf-8');
 
 /** A file's text, whether it was saved as UTF-8 or UTF-16. Undefined if it is neither. */
 export function decodeText(bytes: Uint8Array): string | undefined {
@@ -9,10 +7,13 @@ export function decodeText(bytes: Uint8Array): string | undefined {
   // Without a byte order mark, the zero half of the first character gives UTF-16 away.
   const isBigEndian = (first === 0xfe && second === 0xff) || first === 0;
   const isLittleEndian = (first === 0xff && second === 0xfe) || second === 0;
-  const encoding = isBigEndian ? 'utf-16be' : isLittleEndian ? 'utf-16le' : 'utf-8';
   try {
-    return decoderOf(encoding).decode(bytes);
+    return (isBigEndian ? decoderOf('utf-16be') : isLittleEndian ? decoderOf('utf-16le') : UTF_8).decode(bytes);
   } catch {
     return undefined;
   }
+}
+
+function decoderOf(encoding: string): { decode(bytes: Uint8Array): string } {
+  return new TextDecoder(encoding, { fatal: true, ignoreBOM: false });
 }
