@@ -10,8 +10,6 @@ import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:f
 import { basename, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { setFlagsFromString } from 'node:v8';
-import { Script } from 'node:vm';
 import { build } from 'esbuild';
 
 const { values, positionals } = parseArgs({
@@ -98,16 +96,17 @@ async function bundleCli() {
   const text = output.text.replace(/[^\t-~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
   const name = `cli-${createHash('sha256').update(text).digest('hex').slice(0, 12)}.cjs`;
   replace(resolve(outdir, name), text);
-  replace(resolve(outdir, `${name}.${process.version}-${process.platform}-${process.arch}.cache`), bytecodeOf(text));
+  saveBytecode(resolve(outdir, name));
   await bundle('cli', 'action/cli-launcher.ts', { ...forNode, define: { BUNDLE: JSON.stringify(name) } });
 }
 
-/** Of every function, and not only of those that have run. V8 takes it back only under its usual flags. */
-function bytecodeOf(text) {
-  setFlagsFromString('--no-lazy');
-  const script = new Script(text);
-  setFlagsFromString('--lazy');
-  return script.createCachedData();
+function saveBytecode(script) {
+  const cache = `${script}.${process.version}-${process.platform}-${process.arch}.cache`;
+  const draft = `${cache}.${process.pid}`;
+  const options = { cwd: root, stdio: ['ignore', 'ignore', 2] };
+  const { status } = spawnSync(process.execPath, [resolve(root, 'action/bytecode/save.mjs'), script, draft], options);
+  if (status !== 0) throw new Error(`the check that warms up the bytecode gave exit status ${status}`);
+  renameSync(draft, cache);
 }
 
 /** The Worker imports the web page's script and style as text, which wrangler does for names that end in .txt. */

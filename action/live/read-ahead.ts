@@ -5,6 +5,7 @@ import type { LiveSources } from './sources.ts';
 
 /** Fewer objects are not worth a request of their own. A CRD is, since it can be as large as hundreds. */
 const BATCH = 200;
+const BATCHES_AT_ONCE = 3;
 /** How many manifests are parsed before the network gets a turn. */
 const TURN = 20;
 
@@ -12,8 +13,8 @@ interface Cluster {
   readonly source: Promise<LiveSource>;
   readonly waiting: Map<string, ObjectRef>;
   readonly asked: Map<string, Promise<ReadonlyMap<string, Lookup | undefined>>>;
-  /** One batch is under way at a time, however fast manifests are parsed. */
-  last: Promise<unknown>;
+  /** The latest batches. Only these are under way, however fast manifests are parsed. */
+  readonly latest: Promise<unknown>[];
 }
 
 /** Asks a Worker for live objects while manifests are still being parsed. A failure shows when the object is wanted. */
@@ -62,7 +63,7 @@ export class ReadAhead implements LiveSources {
     let cluster = this.#clusters.get(name);
     if (!cluster) {
       const source = this.#sources.open(name, staleAfterSeconds);
-      cluster = { source, waiting: new Map(), asked: new Map(), last: source };
+      cluster = { source, waiting: new Map(), asked: new Map(), latest: [] };
       source.catch(() => {});
       this.#clusters.set(name, cluster);
     }
@@ -74,11 +75,12 @@ function ask(cluster: Cluster): void {
   const refs = [...cluster.waiting.values()];
   // The rehearsal starts by asking for this.
   if (cluster.asked.size === 0) cluster.source.then((source) => source.server?.()).catch(() => {});
-  const answers = cluster.last.then(async () => answersFor(await cluster.source, refs));
+  const turn = cluster.latest.length < BATCHES_AT_ONCE ? undefined : cluster.latest.shift();
+  const answers = Promise.resolve(turn).then(async () => answersFor(await cluster.source, refs));
   answers.catch(() => {});
   for (const key of cluster.waiting.keys()) cluster.asked.set(key, answers);
   cluster.waiting.clear();
-  cluster.last = answers;
+  cluster.latest.push(answers);
 }
 
 async function answersFor(source: LiveSource, refs: readonly ObjectRef[]): Promise<Map<string, Lookup | undefined>> {

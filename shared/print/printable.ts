@@ -1,7 +1,7 @@
 /** Controls, invisible and bidirectional formatting, line separators, and halves of a surrogate pair. */
 const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
 /** A CI runner obeys `::name::` at the start of a line, and `##[name]` or `##vso[name]` anywhere in it. */
-const RUNNER_COMMAND = /^[^\S\n]*::|##(?:vso)?\[/gm;
+const RUNNER_COMMAND = /::(?<=^[^\S\n]*::)|##(?:vso)?\[/gm;
 /** A search for these is many times quicker than one by Unicode's classes. */
 const BEYOND_ASCII = { inLine: /[^ -~]+/g, inLines: /[^\n -~]+/g };
 
@@ -16,10 +16,11 @@ export function printable(text: string): string {
 }
 
 function escaped(text: string, unusual: RegExp): string {
-  const shown = text.replace(unusual, (run) =>
-    run.replace(UNPRINTABLE, (found) => SHORT_ESCAPES[found] ?? unicodeEscape(found)),
-  );
-  if (!shown.includes('::') && !shown.includes('##')) return shown;
+  // A report may be many megabytes long, and is copied only if something in it must change.
+  const isPrintable = text.match(unusual)?.every((run) => run.search(UNPRINTABLE) < 0) ?? true;
+  const escapeRun = (run: string): string =>
+    run.replace(UNPRINTABLE, (found) => SHORT_ESCAPES[found] ?? unicodeEscape(found));
+  const shown = isPrintable ? text : text.replace(unusual, escapeRun);
   return shown.replace(RUNNER_COMMAND, (found) => found.slice(0, -1) + unicodeEscape(found.slice(-1)));
 }
 
