@@ -35,7 +35,7 @@ export const LAYERS = {
   ],
   action: [
     ['background-threads.ts', 'cannot-run.ts', 'duration.ts', 'run-program.ts'],
-    ['files', 'client', 'serve'],
+    ['files', 'client', 'serve', 'bytecode'],
     ['git', 'kube', 'render'],
     ['config', 'helm', 'live', 'apply'],
     ['kustomize', 'sync'],
