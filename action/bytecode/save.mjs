@@ -1,4 +1,4 @@
-// Saves the bytecode of the functions that a typical check runs. That of all functions is four times the size, and takes
+// Saves the bytecode of the functions that a typical check runs. That of all functions is over three times the size, and takes
 // longer to load than the others take to compile when they are needed.
 //
 //   node save.mjs BUNDLE CACHE

@@ -45,8 +45,9 @@ export class Build {
     const { artifact } = this;
     const folders = artifact.origins(this.#folder);
     // Where nothing is copied or renamed, a generated kustomization's folder stands for the manifests in it.
-    const overlay = await this.#scan(folders.length === 1 && folders[0] === this.#folder ? 'bases' : 'all');
-    if (!this.#isGenerated) this.#overlay = overlay;
+    const listing = folders.length === 1 && folders[0] === this.#folder ? 'bases' : 'all';
+    const overlay = await this.#scan(listing);
+    if (listing === 'all' || !this.#isGenerated) this.#overlay = overlay;
     const inputs = new Inputs().addFilesNamed(STEERING_FILES, () => this.#steeringFiles(overlay, root));
     for (const file of overlay.inputs) inputs.addFiles(artifact.origins(file));
     for (const folder of folders) {

@@ -111,34 +111,33 @@ function objectsOf({ manifests, encrypted = [] }: ManifestFile): JsonObject[] {
   return [...manifests, ...encrypted].map(({ object }) => object);
 }
 
-/** One overlay's own folder in the sandbox. Whole paths are kept in it, so that no `../` leads out. */
+/** One overlay's own copy of the tree in the sandbox. */
 class Place {
   readonly name: string;
   readonly #member: Joinable;
   readonly #folder: string;
-  readonly #top: string;
 
   constructor(member: Joinable, folder: string) {
     const { tree, overlay } = member;
     this.name = tree.nameOf(overlay.file);
     this.#member = member;
     this.#folder = folder;
-    this.#top = parse(overlay.path).root;
   }
 
   /** Gives the overlay's path from the top of the sandbox. */
   copyTo(sandbox: Sandbox): string {
     for (const [file, content] of this.#member.files) {
-      const copy = sandbox.scratch(this.#folder, relative(this.#top, file));
+      const copy = sandbox.pathOf(file, this.#folder);
       mkdirSync(dirname(copy), { recursive: true });
       writeFileSync(copy, content);
     }
-    return withSlashes(join(this.#folder, relative(this.#top, this.#member.overlay.path)));
+    return withSlashes(relative(sandbox.scratch(), sandbox.pathOf(this.#member.overlay.path, this.#folder)));
   }
 
   /** A path in this place, as a build of the overlay alone spells it. */
   fromOverlay(path: string): string {
-    return withSlashes(relative(this.#member.overlay.path, join(this.#top, path)));
+    const folder = this.#member.overlay.path;
+    return withSlashes(relative(folder, join(parse(folder).root, path)));
   }
 }
 

@@ -28,9 +28,9 @@ export class Sandbox {
     this.#tree = tree;
   }
 
-  /** Where a path of the tree is in the sandbox. The whole path is kept, so that `../` leads to the same file. */
-  pathOf(path: string): string {
-    return join(this.#folder, 'tree', path.slice(parse(path).root.length));
+  /** Where a path of the tree is in one copy of it. The whole path is kept, so that `../` leads to the same file. */
+  pathOf(path: string, copy = 'tree'): string {
+    return join(this.#folder, copy, path.slice(parse(path).root.length));
   }
 
   /** A place for files that are not the tree's. */

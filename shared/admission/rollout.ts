@@ -28,7 +28,6 @@ export class Rollout {
   /** Each is one object, as admission leaves it. */
   #pods: { readonly fresh?: Charge; readonly old?: Charge } = {};
   #claims: Charge[] = [];
-  #hasQuota = false;
 
   private constructor(request: AdmissionRequest, workload: Workload, surroundings: Surroundings) {
     const { object, old } = request;
@@ -60,8 +59,8 @@ export class Rollout {
   admit(): void {
     const { ref, object, old } = this.#request;
     // An old Pod matters only for the share that it gives back.
-    this.#hasQuota = this.review.surroundings.objects.list(QUOTA, ref.namespace).length > 0;
-    const pod = old && this.#hasQuota && this.#kept < this.#running ? this.#oldPod(old) : undefined;
+    const hasQuota = this.review.surroundings.objects.list(QUOTA, ref.namespace).length > 0;
+    const pod = old && hasQuota && this.#kept < this.#running ? this.#oldPod(old) : undefined;
     this.#pods = { old: pod };
     if (!object || this.#created === 0) return;
     let at: (keys: Keys) => Keys = () => ['spec', 'volumeClaimTemplates'];
@@ -69,7 +68,7 @@ export class Rollout {
       this.#claims = this.#newClaims(object).map((claim) => this.#admitted(claim));
       at = (keys) => [...this.#workload.at, ...keys];
       const fresh = this.#admitted(podOf(object, this.#workload));
-      if (this.#hasQuota) this.#pods = { old: pod, fresh };
+      if (hasQuota) this.#pods = { old: pod, fresh };
       else this.review.seesAll(QUOTA, ref.namespace);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;

@@ -85,7 +85,7 @@ function checkWhatRuns(spec: Cursor, claims: ReadonlySet<string>): void {
   const value = objectIn(spec.value) ?? {};
   const key = objectIn(listIn(value, 'containers')[0]);
   const known = key && faultless.get(key);
-  if (known?.minor === spec.minor && isWithin(value, known.spec) && isWithin(known.spec, value)) return;
+  if (known?.minor === spec.minor && isRepeatedIn(value, known.spec) && isRepeatedIn(known.spec, value)) return;
   const passes = spec.passes(() => {
     checkContainers({ spec, claims, volumes: checkVolumes(spec.get('volumes')) });
     checkPodSecurity(spec);
@@ -93,7 +93,7 @@ function checkWhatRuns(spec: Cursor, claims: ReadonlySet<string>): void {
   if (key && passes) faultless.set(key, { spec: value, minor: spec.minor });
 }
 
-function isWithin(spec: JsonObject, other: JsonObject): boolean {
+function isRepeatedIn(spec: JsonObject, other: JsonObject): boolean {
   for (const key in spec) if (!equal(spec[key], own(other, key)) && !ADDED_TO_PODS.has(key)) return false;
   return true;
 }

@@ -23,6 +23,11 @@ const web = (spec = {}, data: any = { level: '1' }) => ({
   'cluster/web.yaml': kustomization('web', spec),
   'web/map.yaml': map(data),
 });
+const generator = (copy: object[]) =>
+  fluxObject('ArtifactGenerator', 'all', {
+    sources: [{ alias: 'repo', ...FLEET }],
+    artifacts: [{ name: 'made', copy }],
+  });
 const EDIT = { 'web/map.yaml': map({ level: '2' }) };
 const UPDATED = ['update ConfigMap web "2"'];
 
@@ -112,10 +117,7 @@ test('an artifact that is made from this repository is followed to its files', a
   const fleet = await new Fleet({
     ...web({ path: 'app', sourceRef: { kind: 'ExternalArtifact', name: 'made' } }),
     'web/next.draft.yaml': map({}, 'draft'),
-    'cluster/made.yaml': fluxObject('ArtifactGenerator', 'all', {
-      sources: [{ alias: 'repo', ...FLEET }],
-      artifacts: [{ name: 'made', copy }],
-    }),
+    'cluster/made.yaml': generator(copy),
     'cluster/pushed.yaml': [
       fluxObject('OCIRepository', 'pushed', { url: 'oci://registry.example/db' }),
       kustomization('db', { path: '.', sourceRef: { kind: 'OCIRepository', name: 'pushed' } }),
@@ -136,10 +138,7 @@ test.each([
 ])('a generator copies %s to %s so that it is found in %s', async (from, to, path) => {
   const fleet = await new Fleet({
     ...web({ path, sourceRef: { kind: 'ExternalArtifact', name: 'made' } }),
-    'cluster/made.yaml': fluxObject('ArtifactGenerator', 'all', {
-      sources: [{ alias: 'repo', ...FLEET }],
-      artifacts: [{ name: 'made', copy: [{ from, to }] }],
-    }),
+    'cluster/made.yaml': generator([{ from, to }]),
   }).deploy();
   expect(effectsOf(await fleet.check(EDIT))).toEqual(UPDATED);
 });
@@ -163,10 +162,7 @@ test('a file that becomes a manifest by being copied reaches its release', async
   const fleet = await new Fleet({
     ...web({ path: 'app', sourceRef: { kind: 'ExternalArtifact', name: 'made' } }),
     'extra.txt': map({}, 'extra'),
-    'cluster/made.yaml': fluxObject('ArtifactGenerator', 'all', {
-      sources: [{ alias: 'repo', ...FLEET }],
-      artifacts: [{ name: 'made', copy }],
-    }),
+    'cluster/made.yaml': generator(copy),
   }).deploy();
   expect(effectsOf(await fleet.check({ 'extra.txt': map({ a: 'b' }, 'extra') }))).toEqual([
     'update ConfigMap extra "b"',
