@@ -1,4 +1,4 @@
-import { passes } from '../shared/report/gate.ts';
+import { passes } from '../shared/release/report/gate.ts';
 import { annotateError } from './github/annotations.ts';
 import { readInputs, readPosting } from './github/inputs.ts';
 import { runCheck, runDrift, runSync } from './github/modes.ts';

@@ -8,7 +8,7 @@ import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
-import { runProgram } from '../action/run-program.ts';
+import { runProgram } from '../action/system/run-program.ts';
 import { parseJson, stringifyJson } from '../shared/value/json-text.ts';
 
 const ORIGIN = 'https://git.example.com/shop/deploy.git';

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { getIn, isObject, type Json, listIn, objectIn, objectsIn, stringIn } from '../shared/value/json.ts';
-import { parseYamlValue } from '../shared/yaml/read.ts';
+import { parseYamlValue } from '../shared/value/yaml/read.ts';
 
 /** One version of the product. */
 export interface Product {

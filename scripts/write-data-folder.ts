@@ -6,8 +6,8 @@ import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { Connection, type WorkerRequest } from '../action/client/connection.ts';
-import { startLocalWorker } from '../action/serve/local-worker.ts';
+import { Connection, type WorkerRequest } from '../action/cluster/client/connection.ts';
+import { startLocalWorker } from '../action/commands/serve/local-worker.ts';
 import { version } from '../package.json';
 import { stringifyJson } from '../shared/value/json-text.ts';
 

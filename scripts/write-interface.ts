@@ -4,7 +4,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { startLocalWorker } from '../action/serve/local-worker.ts';
+import { startLocalWorker } from '../action/commands/serve/local-worker.ts';
 import { DEPLOYERS } from '../shared/release/options.ts';
 import type { Json } from '../shared/value/json.ts';
 import { interfaceOf } from './interface.ts';

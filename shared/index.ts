@@ -1,18 +1,18 @@
 // The library. All that is exported here is a promise to its users; docs/library.md describes it.
-import { timestamp } from './meta/write-request.ts';
-import { dumpVersion, parseDump } from './live/dump.ts';
-import { Snapshot } from './live/snapshot.ts';
-import { type ManifestFile, readManifests } from './manifest/read-manifests.ts';
+import { timestamp } from './apiserver/meta/write-request.ts';
+import { dumpVersion, parseDump } from './release/live/dump.ts';
+import { Snapshot } from './release/live/snapshot.ts';
+import { type ManifestFile, readManifests } from './release/manifest/read-manifests.ts';
 import type { PlanOptions } from './release/options.ts';
-import { plan as planChange } from './plan/plan.ts';
+import { plan as planChange } from './plan.ts';
 import { type Format, printedReport } from './print/print-report.ts';
-import { CHECK_FAILS_ON, type Failure, passes as passesGate } from './report/gate.ts';
-import { buildReport, type Report } from './report/report.ts';
+import { CHECK_FAILS_ON, type Failure, passes as passesGate } from './release/report/gate.ts';
+import { buildReport, type Report } from './release/report/report.ts';
 import { singleRelease } from './release/release.ts';
 import { renderingOf } from './release/rendering.ts';
 
-export { DumpError } from './live/dump.ts';
-export { ManifestError } from './manifest/read-manifests.ts';
+export { DumpError } from './release/live/dump.ts';
+export { ManifestError } from './release/manifest/read-manifests.ts';
 export type {
   Change,
   Collision,
@@ -23,8 +23,8 @@ export type {
   ReleaseId,
   Unchecked,
   Warning,
-} from './report/report.ts';
-export type { UncheckedCode, WarningCode } from './report/codes.ts';
+} from './release/report/report.ts';
+export type { UncheckedCode, WarningCode } from './release/report/codes.ts';
 export type { Failure, Format, PlanOptions, Report };
 
 /** YAML or JSON texts, by file name. */

@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
-import { ApiError, noSuchRoute } from '../shared/meta/status.ts';
-import { DOCUMENTS_PATH } from '../shared/meta/document-kinds.ts';
+import { ApiError, noSuchRoute } from '../shared/apiserver/meta/status.ts';
+import { DOCUMENTS_PATH } from '../shared/apiserver/meta/document-kinds.ts';
 import { authenticate } from './http/authenticate.ts';
 import { documentRoutes } from './documents/routes.ts';
 import type { AppEnv } from './http/context.ts';

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { printableLines } from '../../shared/print/printable.ts';
-import type { ApplyResult } from '../apply/apply-manifests.ts';
-import { CannotRun } from '../cannot-run.ts';
+import type { ApplyResult } from '../commands/apply/apply-manifests.ts';
+import { CannotRun } from '../system/cannot-run.ts';
 import { addManifestFlags, type ManifestFlags } from './flags.ts';
 import { printNote } from './output.ts';
 

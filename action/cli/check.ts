@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { CHECK_FAILS_ON } from '../../shared/report/gate.ts';
-import { CannotRun } from '../cannot-run.ts';
+import { CHECK_FAILS_ON } from '../../shared/release/report/gate.ts';
+import { CannotRun } from '../system/cannot-run.ts';
 import {
   addManifestFlags,
   addReportFlags,

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { printable } from '../../shared/print/printable.ts';
-import { DRIFT_FAILS_ON } from '../../shared/report/gate.ts';
+import { DRIFT_FAILS_ON } from '../../shared/release/report/gate.ts';
 import {
   addManifestFlags,
   addReportFlags,

@@ -3,10 +3,10 @@ import { createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
-import { DOCUMENTS } from '../../shared/meta/document-kinds.ts';
-import { CannotRun } from '../cannot-run.ts';
+import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
+import { CannotRun } from '../system/cannot-run.ts';
 import { exportLines } from '../commands/export.ts';
-import { openWorker } from '../live/sources.ts';
+import { openWorker } from '../cluster/live/sources.ts';
 import { printNote } from './output.ts';
 
 export function register(program: Command): void {

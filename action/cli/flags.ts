@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DEPLOYERS, type DeployerName } from '../../shared/release/options.ts';
 import { FORMATS, type Format } from '../../shared/print/print-report.ts';
-import { FAILURES, type Failure } from '../../shared/report/gate.ts';
+import { FAILURES, type Failure } from '../../shared/release/report/gate.ts';
 import { FAIL_ON_FORM, parseFailOn } from '../config/fail-on.ts';
 
 // The flags that several commands take, each group with the values that commander gives for it.

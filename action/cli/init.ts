@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { printable } from '../../shared/print/printable.ts';
 import type { InitOptions, InitResult } from '../commands/init.ts';
-import { ACTION_PLACEHOLDER } from '../init/workflows.ts';
+import { ACTION_PLACEHOLDER } from '../commands/init/workflows.ts';
 import { printNote } from './output.ts';
 
 type Flags = Omit<InitOptions, 'cwd' | 'token' | 'onNote'>;

@@ -1,7 +1,7 @@
 import { printableLines } from '../../shared/print/printable.ts';
 import { type Format, type PrintOptions, printedReport } from '../../shared/print/print-report.ts';
-import { passes } from '../../shared/report/gate.ts';
-import type { Report } from '../../shared/report/report.ts';
+import { passes } from '../../shared/release/report/gate.ts';
+import type { Report } from '../../shared/release/report/report.ts';
 
 // Commands set process.exitCode and return. process.exit() would cut short what a pipe has not yet taken.
 

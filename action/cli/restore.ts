@@ -1,10 +1,10 @@
 import { createReadStream } from 'node:fs';
 import type { Command } from 'commander';
-import { DOCUMENTS } from '../../shared/meta/document-kinds.ts';
-import { counted } from '../../shared/text/wording.ts';
-import { CannotRun } from '../cannot-run.ts';
+import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
+import { counted } from '../../shared/value/text/wording.ts';
+import { CannotRun } from '../system/cannot-run.ts';
 import { restore } from '../commands/restore.ts';
-import { openWorker } from '../live/sources.ts';
+import { openWorker } from '../cluster/live/sources.ts';
 import { printNote } from './output.ts';
 
 const NOTE_EVERY_MS = 5000;

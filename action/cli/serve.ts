@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { CannotRun } from '../cannot-run.ts';
+import { CannotRun } from '../system/cannot-run.ts';
 
 interface ServeFlags {
   port: number;

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { printable } from '../../shared/print/printable.ts';
-import { CannotRun } from '../cannot-run.ts';
+import { CannotRun } from '../system/cannot-run.ts';
 import { printNote } from './output.ts';
 
 interface Flags {

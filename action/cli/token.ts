@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { secondsOf } from '../duration.ts';
+import { secondsOf } from '../system/duration.ts';
 import {
   accessCommand,
   addGrantFlags,

@@ -1,14 +1,14 @@
 import { resolve } from 'node:path';
-import { applyManifests, type ApplyResult } from '../apply/apply-manifests.ts';
-import { CannotRun } from '../cannot-run.ts';
-import { applyDocuments } from '../documents/apply.ts';
-import { NO_WORKER } from '../documents/client.ts';
-import { type KubeServer, withKubeApi } from '../kube/kube-api.ts';
-import { workerServer } from '../kube/worker-server.ts';
-import { openWorker, type WorkerOptions } from '../live/sources.ts';
+import { applyManifests, type ApplyResult } from './apply/apply-manifests.ts';
+import { CannotRun } from '../system/cannot-run.ts';
+import { applyDocuments } from './documents/apply.ts';
+import { NO_WORKER } from './documents/client.ts';
+import { type KubeServer, withKubeApi } from '../cluster/kube/kube-api.ts';
+import { workerServer } from '../cluster/kube/worker-server.ts';
+import { openWorker, type WorkerOptions } from '../cluster/live/sources.ts';
 import type { Selection } from '../config/selection.ts';
-import { discover } from '../discover/discover.ts';
-import { DOCUMENTS } from '../../shared/meta/document-kinds.ts';
+import { discover } from '../releases/discover.ts';
+import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
 
 export interface ApplyOptions extends Selection, WorkerOptions {
   readonly kubeconfig?: string;

@@ -1,15 +1,15 @@
-import { DOCUMENTS } from '../../shared/meta/document-kinds.ts';
-import { refOf } from '../../shared/meta/object-ref.ts';
-import { timestamp } from '../../shared/meta/write-request.ts';
-import { CHECK_FAILS_ON, type Failure } from '../../shared/report/gate.ts';
-import { withObjectUrls } from '../../shared/report/object-url.ts';
-import { buildReport, type Report } from '../../shared/report/report.ts';
+import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
+import { refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
+import { CHECK_FAILS_ON, type Failure } from '../../shared/release/report/gate.ts';
+import { withObjectUrls } from '../../shared/release/report/object-url.ts';
+import { buildReport, type Report } from '../../shared/release/report/report.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
 import type { Selection } from '../config/selection.ts';
-import { discover } from '../discover/discover.ts';
-import { ReadAhead } from '../live/read-ahead.ts';
-import { type SourceOptions, withLiveSources } from '../live/sources.ts';
-import type { LiveSource } from '../../shared/live/live-source.ts';
+import { discover } from '../releases/discover.ts';
+import { ReadAhead } from '../cluster/live/read-ahead.ts';
+import { type SourceOptions, withLiveSources } from '../cluster/live/sources.ts';
+import type { LiveSource } from '../../shared/release/live/live-source.ts';
 
 export interface CheckOptions extends Selection, SourceOptions {
   /** Replaces the configuration's. */
@@ -33,10 +33,10 @@ export function check(options: CheckOptions): Promise<CheckResult> {
     const now = timestamp(Date.now());
     const changedOnly = options.changedOnly && options.base !== undefined;
     const reports = await mapConcurrently(clusters, CLUSTERS_AT_ONCE, async (releases) => {
-      const { plan } = await import('../../shared/plan/plan.ts');
+      const { plan } = await import('../../shared/plan.ts');
       const planOn = (source: LiveSource): Promise<Report> => plan({ ...releases, now, changedOnly }, source);
       return releases.cluster === DOCUMENTS
-        ? (await import('../documents/document-source.ts')).withDocuments(options, planOn)
+        ? (await import('./documents/document-source.ts')).withDocuments(options, planOn)
         : planOn(await live.open(releases.cluster, config.staleAfterSeconds));
     });
     const report = buildReport(...reports, rest);

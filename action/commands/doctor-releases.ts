@@ -1,6 +1,6 @@
 import { describeRelease, releaseKey } from '../../shared/release/release.ts';
-import type { ObjectReport, ReleaseId, Report } from '../../shared/report/report.ts';
-import { counted, listed } from '../../shared/text/wording.ts';
+import type { ObjectReport, ReleaseId, Report } from '../../shared/release/report/report.ts';
+import { counted, listed } from '../../shared/value/text/wording.ts';
 import { groupedBy } from '../../shared/value/grouping.ts';
 import { type CheckOptions, check } from './check.ts';
 

@@ -1,10 +1,10 @@
-import { describeScope } from '../../shared/live/coverage.ts';
+import { describeScope } from '../../shared/release/live/coverage.ts';
 import type { ClusterList, Identity } from '../../shared/protocol/access.ts';
 import type { ClusterStatus } from '../../shared/protocol/cluster.ts';
-import { counted, duration, listed } from '../../shared/text/wording.ts';
-import { matchesWildcard } from '../../shared/text/wildcard.ts';
-import { Connection, Refusal } from '../client/connection.ts';
-import { WorkerClient } from '../client/worker-client.ts';
+import { counted, duration, listed } from '../../shared/value/text/wording.ts';
+import { matchesWildcard } from '../../shared/value/text/wildcard.ts';
+import { Connection, Refusal } from '../cluster/client/connection.ts';
+import { WorkerClient } from '../cluster/client/worker-client.ts';
 import type { Config } from '../config/config.ts';
 import { loadConfig } from '../config/load-config.ts';
 import { type Diagnosis, examineReleases, MOST_LISTED } from './doctor-releases.ts';

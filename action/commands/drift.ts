@@ -1,20 +1,20 @@
 import { resolve } from 'node:path';
-import { describeRef } from '../../shared/meta/object-ref.ts';
-import { timestamp } from '../../shared/meta/write-request.ts';
+import { describeRef } from '../../shared/apiserver/meta/object-ref.ts';
+import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
 import { type DriftQuery, driftReport } from '../../shared/drift/drift-report.ts';
-import { DRIFT_FAILS_ON } from '../../shared/report/gate.ts';
-import { withObjectUrls } from '../../shared/report/object-url.ts';
-import { buildReport, type Report } from '../../shared/report/report.ts';
-import { CannotRun } from '../cannot-run.ts';
+import { DRIFT_FAILS_ON } from '../../shared/release/report/gate.ts';
+import { withObjectUrls } from '../../shared/release/report/object-url.ts';
+import { buildReport, type Report } from '../../shared/release/report/report.ts';
+import { CannotRun } from '../system/cannot-run.ts';
 import type { Config } from '../config/config.ts';
-import { withFirstSeen } from '../drift/first-seen.ts';
-import { type LiveSources, openWorker, withLiveSources } from '../live/sources.ts';
+import { withFirstSeen } from './drift/first-seen.ts';
+import { type LiveSources, openWorker, withLiveSources } from '../cluster/live/sources.ts';
 import type { CheckOptions, CheckResult } from './check.ts';
-import { Snapshot } from '../../shared/live/snapshot.ts';
-import { DOCUMENTS } from '../../shared/meta/document-kinds.ts';
-import type { ClusterReleases } from '../targets/release-book.ts';
-import type { LiveSource } from '../../shared/live/live-source.ts';
-import type { WorkerClient } from '../client/worker-client.ts';
+import { Snapshot } from '../../shared/release/live/snapshot.ts';
+import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
+import type { ClusterReleases } from '../releases/targets/release-book.ts';
+import type { LiveSource } from '../../shared/release/live/live-source.ts';
+import type { WorkerClient } from '../cluster/client/worker-client.ts';
 
 export type DriftOptions = Omit<CheckOptions, 'base' | 'exactBase' | 'changedOnly'>;
 
@@ -24,7 +24,7 @@ export type DriftOptions = Omit<CheckOptions, 'base' | 'exactBase' | 'changedOnl
  */
 export function drift(options: DriftOptions): Promise<CheckResult> {
   return withLiveSources(options, async (sources) => {
-    const { discover } = await import('../discover/discover.ts');
+    const { discover } = await import('../releases/discover.ts');
     const { config, clusters, rest, isUndeclared } = await discover({ ...options, onlyDeclared: true }, sources);
     const reports = [rest];
     if (isUndeclared) reports.push(await withoutManifests(options, config, sources));
@@ -39,7 +39,7 @@ export function drift(options: DriftOptions): Promise<CheckResult> {
 
 /** Accepts the deletion of `KIND/NAME` as intended, and gives the object's full name. */
 export async function acknowledge(object: string, options: DriftOptions): Promise<string> {
-  const { ref, client } = await (await import('../edit/named-object.ts')).namedInWorker(object, options);
+  const { ref, client } = await (await import('./edit/named-object.ts')).namedInWorker(object, options);
   if (await client.acknowledge(ref)) return describeRef(ref);
   throw new CannotRun(`${describeRef(ref)} is not a deleted object that the Worker remembers`);
 }
@@ -55,7 +55,7 @@ async function againstManifests(
     const report = await manifestDrift(head, source, { cluster, now: timestamp(Date.now()), humanManagers });
     return worker ? { ...report, objects: await withFirstSeen(report.objects, worker, humanManagers) } : report;
   };
-  if (cluster === DOCUMENTS) return (await import('../documents/document-source.ts')).withDocuments(options, compare);
+  if (cluster === DOCUMENTS) return (await import('./documents/document-source.ts')).withDocuments(options, compare);
   const worker =
     options.server === undefined ? undefined : await openWorker({ ...options, cluster }, staleAfterSeconds);
   return compare(await sources.open(cluster, staleAfterSeconds), worker);
@@ -75,7 +75,7 @@ async function withoutManifests(options: DriftOptions, config: Config, sources: 
     const names = cluster === undefined ? config.defaults.clusters : [cluster];
     if (!names) {
       options.onNote?.('no cluster is named, so this is the drift of apps and databases');
-      return (await import('../documents/reports.ts')).documentsAgainstBaselines(options, rules);
+      return (await import('./documents/reports.ts')).documentsAgainstBaselines(options, rules);
     }
     const reports: Report[] = [];
     for (const name of names) {
@@ -86,10 +86,10 @@ async function withoutManifests(options: DriftOptions, config: Config, sources: 
   }
 
   const query: DriftQuery = { ...rules, cluster, now: timestamp(Date.now()) };
-  const { clusterAgainstStamps, dumpAgainstStamps } = await import('../drift/stamps.ts');
+  const { clusterAgainstStamps, dumpAgainstStamps } = await import('./drift/stamps.ts');
   const dump = await sources.open(cluster);
   if (dump instanceof Snapshot) return inNamespace(await dumpAgainstStamps(dump, query), namespace);
-  const { withKubeApi } = await import('../kube/kube-api.ts');
+  const { withKubeApi } = await import('../cluster/kube/kube-api.ts');
   return withKubeApi(resolve(cwd, kubeconfig ?? ''), 'read', (api) =>
     clusterAgainstStamps(api, namespace ?? '', query),
   );

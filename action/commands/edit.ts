@@ -1,18 +1,18 @@
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { describeRef, type ObjectRef, refKey, refOf } from '../../shared/meta/object-ref.ts';
-import { splitDocuments } from '../../shared/yaml/stream.ts';
+import { describeRef, type ObjectRef, refKey, refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import { splitDocuments } from '../../shared/value/yaml/stream.ts';
 import { equal, isObject, type JsonObject } from '../../shared/value/json.ts';
-import { parseYaml } from '../../shared/yaml/read.ts';
-import { stringifyYaml } from '../../shared/yaml/write.ts';
-import { CannotRun } from '../cannot-run.ts';
-import { namedDocument } from '../documents/named-document.ts';
-import { runEditor } from '../edit/editor.ts';
-import { openDocument, openObject, type Subject } from '../edit/subjects.ts';
-import { withKubeApi } from '../kube/kube-api.ts';
-import { workerServer } from '../kube/worker-server.ts';
-import { openWorker, type SourceOptions } from '../live/sources.ts';
+import { parseYaml } from '../../shared/value/yaml/read.ts';
+import { stringifyYaml } from '../../shared/value/yaml/write.ts';
+import { CannotRun } from '../system/cannot-run.ts';
+import { namedDocument } from './documents/named-document.ts';
+import { runEditor } from './edit/editor.ts';
+import { openDocument, openObject, type Subject } from './edit/subjects.ts';
+import { withKubeApi } from '../cluster/kube/kube-api.ts';
+import { workerServer } from '../cluster/kube/worker-server.ts';
+import { openWorker, type SourceOptions } from '../cluster/live/sources.ts';
 
 export interface EditOptions extends SourceOptions {
   /** `KIND/NAME`. */

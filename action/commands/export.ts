@@ -1,6 +1,6 @@
 import type { ExportPage } from '../../shared/protocol/export.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';
-import type { WorkerClient } from '../client/worker-client.ts';
+import type { WorkerClient } from '../cluster/client/worker-client.ts';
 
 /** The last line of an export, without which it was cut short. */
 export interface ExportEnd {

@@ -1,14 +1,14 @@
-import { describeRef } from '../../shared/meta/object-ref.ts';
-import { mapEnv } from '../../shared/secret/env.ts';
+import { describeRef } from '../../shared/apiserver/meta/object-ref.ts';
+import { mapEnv } from '../../shared/release/secret/env.ts';
 import { type OwnedLine, ownedLines } from '../../shared/drift/owned-lines.ts';
 import type { HistoryEntry } from '../../shared/drift/tracking.ts';
-import { SCHEMALESS } from '../../shared/schema/schema.ts';
-import { MASK } from '../../shared/secret/mask.ts';
+import { SCHEMALESS } from '../../shared/apiserver/schema/schema.ts';
+import { MASK } from '../../shared/release/secret/mask.ts';
 import { stringIn } from '../../shared/value/json.ts';
-import { CannotRun } from '../cannot-run.ts';
-import { namedDocument, readNamed } from '../documents/named-document.ts';
-import { namedInWorker, resolveName } from '../edit/named-object.ts';
-import { type SourceOptions, withLiveSources } from '../live/sources.ts';
+import { CannotRun } from '../system/cannot-run.ts';
+import { namedDocument, readNamed } from './documents/named-document.ts';
+import { namedInWorker, resolveName } from './edit/named-object.ts';
+import { type SourceOptions, withLiveSources } from '../cluster/live/sources.ts';
 
 export interface OwnersOptions extends SourceOptions {
   /** `KIND/NAME`. */

@@ -2,13 +2,13 @@ import type { Readable } from 'node:stream';
 import { fitTracking } from '../../shared/drift/fit-tracking.ts';
 import { unpack } from '../../shared/drift/packed-tracking.ts';
 import { LIMITS } from '../../shared/limits.ts';
-import { describeRef } from '../../shared/meta/object-ref.ts';
+import { describeRef } from '../../shared/apiserver/meta/object-ref.ts';
 import { EXPORT_FORMAT, type ExportHeader, type ExportRecord } from '../../shared/protocol/export.ts';
 import { isObject, type JsonObject, listIn } from '../../shared/value/json.ts';
 import { parseStored, stringifyJson } from '../../shared/value/json-text.ts';
 import { countJsonNodes } from '../../shared/value/size.ts';
-import { CannotRun } from '../cannot-run.ts';
-import { UPLOAD, type WorkerClient } from '../client/worker-client.ts';
+import { CannotRun } from '../system/cannot-run.ts';
+import { UPLOAD, type WorkerClient } from '../cluster/client/worker-client.ts';
 
 /** More than a request and a record's own fields add. */
 const ENVELOPE_NODES = 100;

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
-import { DataFolder } from '../serve/data-folder.ts';
-import { type LocalWorker, startLocalWorker } from '../serve/local-worker.ts';
+import { DataFolder } from './serve/data-folder.ts';
+import { type LocalWorker, startLocalWorker } from './serve/local-worker.ts';
 
 export interface ServeOptions {
   readonly port: number;

@@ -1,17 +1,17 @@
 import { resolve } from 'node:path';
 import type { SyncCounts } from '../../shared/protocol/sync.ts';
-import { stringifyYaml } from '../../shared/yaml/write.ts';
-import { CannotRun } from '../cannot-run.ts';
-import { Mirror } from '../client/mirror.ts';
-import { discover } from '../kube/discovery.ts';
-import { withKubeApi } from '../kube/kube-api.ts';
-import { openWorker, type WorkerOptions } from '../live/sources.ts';
-import { CHURNING_KINDS, Filter, type FilterOptions } from '../sync/filter.ts';
-import { syncOnce } from '../sync/once.ts';
-import { readerRole } from '../sync/role.ts';
-import { watchCluster } from '../sync/watch.ts';
+import { stringifyYaml } from '../../shared/value/yaml/write.ts';
+import { CannotRun } from '../system/cannot-run.ts';
+import { Mirror } from '../cluster/client/mirror.ts';
+import { discover } from '../cluster/kube/discovery.ts';
+import { withKubeApi } from '../cluster/kube/kube-api.ts';
+import { openWorker, type WorkerOptions } from '../cluster/live/sources.ts';
+import { CHURNING_KINDS, Filter, type FilterOptions } from './sync/filter.ts';
+import { syncOnce } from './sync/once.ts';
+import { readerRole } from './sync/role.ts';
+import { watchCluster } from './sync/watch.ts';
 
-export { describeCounts } from '../sync/progress.ts';
+export { describeCounts } from './sync/progress.ts';
 
 interface ClusterOptions extends FilterOptions {
   readonly cwd: string;
@@ -39,8 +39,8 @@ export async function sync(options: SyncOptions): Promise<SyncCounts> {
     await withKubeApi(kubeconfigOf(options), 'read', (api) => syncOnce({ api, mirror }, filter, onNote));
   } else {
     const [{ readLargeDump }, { syncDump }] = await Promise.all([
-      import('../live/dump.ts'),
-      import('../sync/dump-sync.ts'),
+      import('../cluster/live/dump.ts'),
+      import('./sync/dump-sync.ts'),
     ]);
     await syncDump(await readLargeDump(file, options), mirror, new Filter(options), onNote);
   }

@@ -1,6 +1,6 @@
-import { timestamp } from '../../shared/meta/write-request.ts';
+import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
 import type { Grant, TokenRecord } from '../../shared/protocol/access.ts';
-import type { Connection } from '../client/connection.ts';
+import type { Connection } from '../cluster/client/connection.ts';
 
 export interface NewToken extends Partial<Grant> {
   readonly name: string;

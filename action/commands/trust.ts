@@ -1,5 +1,5 @@
 import type { TrustRule } from '../../shared/protocol/access.ts';
-import type { Connection } from '../client/connection.ts';
+import type { Connection } from '../cluster/client/connection.ts';
 
 const pathOf = (name: string): string => `/trust-rules/${encodeURIComponent(name)}`;
 

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import type { ArgoCdOptions, FluxOptions, PlanOptions } from '../../shared/release/options.ts';
-import type { Failure } from '../../shared/report/gate.ts';
-import { PathSet, pathPattern } from '../files/path-pattern.ts';
-import { secondsOf } from '../duration.ts';
+import type { Failure } from '../../shared/release/report/gate.ts';
+import { PathSet, pathPattern } from '../system/files/path-pattern.ts';
+import { secondsOf } from '../system/duration.ts';
 import type { ConfigFile, DeploymentEntry } from './schema.ts';
 import type { Trust } from '../render/remote-sources.ts';
 import type { HelmSettings } from '../render/settings.ts';

@@ -1,4 +1,4 @@
-import { FAILURES, type Failure } from '../../shared/report/gate.ts';
+import { FAILURES, type Failure } from '../../shared/release/report/gate.ts';
 
 export const FAIL_ON_FORM = `"none", or a list of ${FAILURES.join(', ')}`;
 

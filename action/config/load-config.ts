@@ -1,9 +1,9 @@
 import { dirname, join, resolve } from 'node:path';
-import { ManifestError } from '../../shared/manifest/read-manifests.ts';
+import { ManifestError } from '../../shared/release/manifest/read-manifests.ts';
 import type { Selection } from './selection.ts';
-import { ancestry, isWithin } from '../files/path-pattern.ts';
-import type { Tree } from '../files/tree.ts';
-import { inWorkspace, type Workspace } from '../git/workspace.ts';
+import { ancestry, isWithin } from '../system/files/path-pattern.ts';
+import type { Tree } from '../system/files/tree.ts';
+import { inWorkspace, type Workspace } from '../system/git/workspace.ts';
 import { buildConfig, type Config, withAddedTargets } from './config.ts';
 
 export const CONFIG_FILE = '.fieldgate.yaml';

@@ -1,9 +1,9 @@
 import * as v from 'valibot';
-import { splitDocuments } from '../../shared/yaml/stream.ts';
-import { lineOfField } from '../../shared/manifest/field-lines.ts';
-import { ManifestError } from '../../shared/manifest/read-manifests.ts';
-import { fieldStep, indexStep } from '../../shared/fields/path.ts';
-import { locateYaml, parseYaml, YamlSyntaxError } from '../../shared/yaml/read.ts';
+import { splitDocuments } from '../../shared/value/yaml/stream.ts';
+import { lineOfField } from '../../shared/release/manifest/field-lines.ts';
+import { ManifestError } from '../../shared/release/manifest/read-manifests.ts';
+import { fieldStep, indexStep } from '../../shared/apiserver/fields/path.ts';
+import { locateYaml, parseYaml, YamlSyntaxError } from '../../shared/value/yaml/read.ts';
 import { type ConfigFile, configSchema } from './schema.ts';
 
 const TYPE_NAMES: Readonly<Record<string, string>> = {

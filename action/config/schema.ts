@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { DEPLOYERS } from '../../shared/release/options.ts';
-import { FAILURES } from '../../shared/report/gate.ts';
-import { DURATION } from '../duration.ts';
+import { FAILURES } from '../../shared/release/report/gate.ts';
+import { DURATION } from '../system/duration.ts';
 
 // Descriptions are shown by editors, through the JSON Schema that scripts/generate-config-schema.ts writes.
 

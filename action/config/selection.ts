@@ -1,9 +1,9 @@
-import type { Manifest } from '../../shared/manifest/manifest.ts';
+import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import type { DeployerName } from '../../shared/release/options.ts';
-import type { ReleaseId } from '../../shared/report/report.ts';
+import type { ReleaseId } from '../../shared/release/report/report.ts';
 import type { Config } from './config.ts';
-import type { OriginOptions } from '../git/origin.ts';
-import type { WorkspaceOptions } from '../git/workspace.ts';
+import type { OriginOptions } from '../system/git/origin.ts';
+import type { WorkspaceOptions } from '../system/git/workspace.ts';
 
 /** Which releases to look at, and the settings that replace the configuration's. */
 export interface Selection extends WorkspaceOptions, OriginOptions {

@@ -1,11 +1,11 @@
 import * as core from '@actions/core';
-import { ManifestError } from '../../shared/manifest/read-manifests.ts';
+import { ManifestError } from '../../shared/release/manifest/read-manifests.ts';
 import { describeFact } from '../../shared/print/findings.ts';
 import { findingSections, type Group, groupClusters, type PlacedFinding } from '../../shared/print/grouping.ts';
 import { printable, printableLines } from '../../shared/print/printable.ts';
 import type { Gate } from '../../shared/print/verdict.ts';
-import { listed, shortened } from '../../shared/text/wording.ts';
-import type { Report } from '../../shared/report/report.ts';
+import { listed, shortened } from '../../shared/value/text/wording.ts';
+import type { Report } from '../../shared/release/report/report.ts';
 
 /** GitHub shows ten errors and ten warnings of a step. One warning is kept for why there is no comment. */
 const MOST = { error: 10, warning: 9 } as const;

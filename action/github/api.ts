@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Octokit } from '@octokit/rest';
-import { shortened } from '../../shared/text/wording.ts';
-import { CannotRun } from '../cannot-run.ts';
+import { shortened } from '../../shared/value/text/wording.ts';
+import { CannotRun } from '../system/cannot-run.ts';
 import type { Workflow } from './workflow.ts';
 
 /** GitHub's API, for the workflow's own repository. */

@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { CannotRun } from '../cannot-run.ts';
-import { type ProgramOptions, type ProgramResult, runProgram } from '../run-program.ts';
+import { CannotRun } from '../system/cannot-run.ts';
+import { type ProgramOptions, type ProgramResult, runProgram } from '../system/run-program.ts';
 import { trustFolder } from './safe-directory.ts';
 
 export interface Commit {

@@ -1,4 +1,4 @@
-import { CannotRun } from '../cannot-run.ts';
+import { CannotRun } from '../system/cannot-run.ts';
 import type { GitHub } from './api.ts';
 import type { Checkout, Commit } from './checkout.ts';
 import type { Commits } from './file-links.ts';

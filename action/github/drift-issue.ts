@@ -1,4 +1,4 @@
-import type { Report } from '../../shared/report/report.ts';
+import type { Report } from '../../shared/release/report/report.ts';
 import type { GitHub } from './api.ts';
 import { findOwnPost } from './own-post.ts';
 

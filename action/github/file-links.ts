@@ -1,5 +1,5 @@
 import { describePlace, type Place } from '../../shared/print/grouping.ts';
-import type { ObjectReport, Report } from '../../shared/report/report.ts';
+import type { ObjectReport, Report } from '../../shared/release/report/report.ts';
 
 /** Commits that GitHub has: the one that was read, and the one before the change. */
 export interface Commits {

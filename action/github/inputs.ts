@@ -3,8 +3,8 @@ import { resolve } from 'node:path';
 import { getInput } from '@actions/core';
 import * as v from 'valibot';
 import { DEPLOYERS } from '../../shared/release/options.ts';
-import { FAILURES } from '../../shared/report/gate.ts';
-import { CannotRun } from '../cannot-run.ts';
+import { FAILURES } from '../../shared/release/report/gate.ts';
+import { CannotRun } from '../system/cannot-run.ts';
 import { FAIL_ON_FORM, parseFailOn } from '../config/fail-on.ts';
 
 const text = v.optional(v.string());

@@ -1,9 +1,9 @@
 import { isAbsolute, join, relative } from 'node:path';
 import { code, prose } from '../../shared/print/markdown-text.ts';
-import { CannotRun } from '../cannot-run.ts';
-import type { TokenProvider } from '../client/connection.ts';
-import { findRepository } from '../git/repository.ts';
-import { isWithin } from '../files/path-pattern.ts';
+import { CannotRun } from '../system/cannot-run.ts';
+import type { TokenProvider } from '../cluster/client/connection.ts';
+import { findRepository } from '../system/git/repository.ts';
+import { isWithin } from '../system/files/path-pattern.ts';
 import { connect } from './api.ts';
 import { Checkout } from './checkout.ts';
 import { findComparison } from './comparison.ts';
@@ -13,7 +13,7 @@ import type { Outcome } from './publisher.ts';
 import { trustFolder } from './safe-directory.ts';
 import { log } from './step-output.ts';
 import { targetBranch, type Workflow } from './workflow.ts';
-import type { OriginOptions } from '../git/origin.ts';
+import type { OriginOptions } from '../system/git/origin.ts';
 
 export interface Step {
   readonly workflow: Workflow;

@@ -1,6 +1,6 @@
 import { getIDToken } from '@actions/core';
-import { CannotRun } from '../cannot-run.ts';
-import type { TokenProvider } from '../client/connection.ts';
+import { CannotRun } from '../system/cannot-run.ts';
+import type { TokenProvider } from '../cluster/client/connection.ts';
 import { isFromFork, type Workflow } from './workflow.ts';
 
 /** GitHub's tokens last about five minutes, and a sync can take longer. */

@@ -1,11 +1,11 @@
 import * as core from '@actions/core';
-import { ManifestError } from '../../shared/manifest/read-manifests.ts';
+import { ManifestError } from '../../shared/release/manifest/read-manifests.ts';
 import { type MarkdownOptions, printedMarkdown, printedUnfinished } from '../../shared/print/markdown.ts';
 import { code, link, prose } from '../../shared/print/markdown-text.ts';
 import { printable } from '../../shared/print/printable.ts';
 import type { Gate } from '../../shared/print/verdict.ts';
-import { shortened } from '../../shared/text/wording.ts';
-import type { Report } from '../../shared/report/report.ts';
+import { shortened } from '../../shared/value/text/wording.ts';
+import type { Report } from '../../shared/release/report/report.ts';
 import { connect, type GitHub, GitHubError } from './api.ts';
 import { reviseComment, writeComment } from './comment.ts';
 import { type DriftState, driftStateOf, writeDriftIssue } from './drift-issue.ts';

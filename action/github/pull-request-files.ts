@@ -1,5 +1,5 @@
 import { mapConcurrently } from '../../shared/value/batches.ts';
-import { CannotRun } from '../cannot-run.ts';
+import { CannotRun } from '../system/cannot-run.ts';
 import type { GitHub } from './api.ts';
 import type { Files } from './checkout.ts';
 

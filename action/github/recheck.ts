@@ -1,12 +1,12 @@
 // A check is true only of the cluster as it was. A recheck runs it again for each open pull request, which it reads as
 // data, and says so on GitHub where the verdict has changed.
 import * as core from '@actions/core';
-import { ManifestError } from '../../shared/manifest/read-manifests.ts';
+import { ManifestError } from '../../shared/release/manifest/read-manifests.ts';
 import { link, prose } from '../../shared/print/markdown-text.ts';
 import { printable } from '../../shared/print/printable.ts';
-import { counted } from '../../shared/text/wording.ts';
+import { counted } from '../../shared/value/text/wording.ts';
 import { groupedBy } from '../../shared/value/grouping.ts';
-import { CannotRun } from '../cannot-run.ts';
+import { CannotRun } from '../system/cannot-run.ts';
 import { connect, type GitHub, GitHubError } from './api.ts';
 import type { Posting } from './inputs.ts';
 import { runCheck, type Step } from './modes.ts';

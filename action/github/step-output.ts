@@ -5,7 +5,7 @@ import * as core from '@actions/core';
 import { printable, printableLines } from '../../shared/print/printable.ts';
 import { printedReport } from '../../shared/print/print-report.ts';
 import type { Gate } from '../../shared/print/verdict.ts';
-import type { Report } from '../../shared/report/report.ts';
+import type { Report } from '../../shared/release/report/report.ts';
 import { annotate } from './annotations.ts';
 
 /** GitHub drops a summary of more than 1 MiB whole. */

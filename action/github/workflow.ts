@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import * as v from 'valibot';
-import { CannotRun } from '../cannot-run.ts';
+import { CannotRun } from '../system/cannot-run.ts';
 
 // These become arguments of git, so nothing but a commit id may pass.
 const Sha = v.pipe(v.string(), v.regex(/^[0-9a-f]{7,64}$/));

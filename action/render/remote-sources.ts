@@ -1,5 +1,5 @@
-import { CannotRender } from '../files/cannot-render.ts';
-import type { Tree } from '../files/tree.ts';
+import { CannotRender } from '../system/files/cannot-render.ts';
+import type { Tree } from '../system/files/tree.ts';
 
 /** Whom the team already trusts, as URL prefixes. */
 export interface Trust {

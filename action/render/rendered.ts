@@ -1,4 +1,4 @@
-import type { Manifest } from '../../shared/manifest/manifest.ts';
+import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import {
   EMPTY,
   ManifestError,
@@ -6,7 +6,7 @@ import {
   NO_MANIFEST,
   type ParsedDocuments,
   readManifests,
-} from '../../shared/manifest/read-manifests.ts';
+} from '../../shared/release/manifest/read-manifests.ts';
 
 /** A piece of a renderer's output, and the file that it came from. */
 export interface RenderedText {

@@ -2,9 +2,9 @@ import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, parse, sep } from 'node:path';
-import { CannotRun } from '../cannot-run.ts';
-import { type ProgramResult, runProgram } from '../run-program.ts';
-import type { Tree } from '../files/tree.ts';
+import { CannotRun } from '../system/cannot-run.ts';
+import { type ProgramResult, runProgram } from '../system/run-program.ts';
+import type { Tree } from '../system/files/tree.ts';
 
 const TIMEOUT_SECONDS = 120;
 const MAX_OUTPUT_MIB = 256;

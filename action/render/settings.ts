@@ -1,5 +1,5 @@
-import type { LiveSource } from '../../shared/live/live-source.ts';
-import type { ParsedDocuments } from '../../shared/manifest/read-manifests.ts';
+import type { LiveSource } from '../../shared/release/live/live-source.ts';
+import type { ParsedDocuments } from '../../shared/release/manifest/read-manifests.ts';
 import type { PlanOptions } from '../../shared/release/options.ts';
 import type { Trust } from './remote-sources.ts';
 

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../../shared/value/json.ts';
-import { parseYamlValue, YamlSyntaxError } from '../../shared/yaml/read.ts';
-import type { Tree } from '../files/tree.ts';
+import { parseYamlValue, YamlSyntaxError } from '../../shared/value/yaml/read.ts';
+import type { Tree } from '../system/files/tree.ts';
 import { rememberingCommon } from '../../shared/value/remember.ts';
 
 /** Many kustomizations are a line or two, and the same as their neighbours'. */

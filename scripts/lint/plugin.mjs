@@ -5,19 +5,27 @@ import { LAYERS } from './layers.mjs';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
-function placeOf(path) {
-  const [part, folder] = relative(ROOT, path).split(sep);
-  return { part, folder, rung: LAYERS[part]?.findIndex((folders) => folders.includes(folder)) };
+/** A ladder's name for one of its folder's entries. */
+function entryOf(ladder, [name, ...below]) {
+  return below.length > 0 || ladder.flat().includes(name) ? name : '*';
 }
 
 /** Why `file` may not import `specifier`, if it may not. Imports across parts have a rule of their own. */
 export function refusalOf(file, specifier) {
   if (!specifier.startsWith('.')) return undefined;
-  const [from, to] = [placeOf(file), placeOf(resolve(dirname(file), specifier))];
-  if (from.rung === undefined || from.part !== to.part || from.folder === to.folder) return undefined;
+  const paths = [file, resolve(dirname(file), specifier)].map((path) => relative(ROOT, path).split(sep));
+  const depth = paths[0].findIndex((name, at) => name !== paths[1][at]);
+  const folder = paths[0].slice(0, depth).join('/');
+  const ladder = LAYERS[folder];
+  if (!ladder) return undefined;
+  const [from, to] = paths.map((path) => {
+    const entry = entryOf(ladder, path.slice(depth));
+    return { name: path[depth], entry, rung: ladder.findIndex((entries) => entries.includes(entry)) };
+  });
   const unplaced = [from, to].find(({ rung }) => rung < 0);
-  if (unplaced) return `${unplaced.part}/${unplaced.folder} has no rung in scripts/lint/layers.mjs.`;
-  return to.rung < from.rung ? undefined : `${from.folder} may not import ${to.folder}, which is not below it.`;
+  if (unplaced) return `${folder}/${unplaced.name} has no rung in scripts/lint/layers.mjs.`;
+  if (to.rung < from.rung || to.entry === from.entry) return undefined;
+  return `${from.name} may not import ${to.name}, which is not below it.`;
 }
 
 const downward = {

@@ -1,6 +1,6 @@
-import { splitApiVersion } from '../../shared/meta/object-ref.ts';
-import { servedApiOf, versionPath } from '../../shared/schema/server.ts';
-import type { ResourceData } from '../../shared/schema/type-data.ts';
+import { splitApiVersion } from '../../shared/apiserver/meta/object-ref.ts';
+import { servedApiOf, versionPath } from '../../shared/apiserver/schema/server.ts';
+import type { ResourceData } from '../../shared/apiserver/schema/type-data.ts';
 import { objectsIn, stringIn } from '../../shared/value/json.ts';
 import type { KubeApiServer } from '../cluster/kube-apiserver.ts';
 

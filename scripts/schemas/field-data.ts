@@ -1,4 +1,4 @@
-import { type FieldData, innermost } from '../../shared/schema/type-data.ts';
+import { type FieldData, innermost } from '../../shared/apiserver/schema/type-data.ts';
 import { equal } from '../../shared/value/json.ts';
 import { type Observations, SAMPLE_QUANTITY, unwrap, ZEROS } from './probe.ts';
 

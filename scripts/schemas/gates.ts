@@ -1,7 +1,7 @@
 // A field is gated if a server with its default gates loses it, and the same server with every gate on does not.
 import { readdirSync, readFileSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
-import { innermost, POD_SPEC } from '../../shared/schema/type-data.ts';
+import { innermost, POD_SPEC } from '../../shared/apiserver/schema/type-data.ts';
 import { equal, getIn, type Json, type JsonObject, listIn, objectIn, objectsIn } from '../../shared/value/json.ts';
 import { canonicalJson } from '../../shared/value/json-text.ts';
 import { KubeApiServer } from '../cluster/kube-apiserver.ts';

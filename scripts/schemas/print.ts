@@ -1,5 +1,5 @@
-import { minorOf } from '../../shared/schema/server.ts';
-import type { ResourceData, StructData } from '../../shared/schema/type-data.ts';
+import { minorOf } from '../../shared/apiserver/schema/server.ts';
+import type { ResourceData, StructData } from '../../shared/apiserver/schema/type-data.ts';
 import type { MinorFacts } from './read-minor.ts';
 
 const fileOf = (struct: string): string => struct.slice(0, struct.indexOf('.'));

@@ -1,4 +1,4 @@
-import { innermost } from '../../shared/schema/type-data.ts';
+import { innermost } from '../../shared/apiserver/schema/type-data.ts';
 import { getIn, isObject, type Json, type JsonObject } from '../../shared/value/json.ts';
 import type { DecodingOracle, Question } from './decoding-oracle.ts';
 import type { Structs } from './structs.ts';

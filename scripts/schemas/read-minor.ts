@@ -1,6 +1,6 @@
-import { versionPath } from '../../shared/schema/server.ts';
-import type { FieldData, ResourceData, StructData } from '../../shared/schema/type-data.ts';
-import { innermost } from '../../shared/schema/type-data.ts';
+import { versionPath } from '../../shared/apiserver/schema/server.ts';
+import type { FieldData, ResourceData, StructData } from '../../shared/apiserver/schema/type-data.ts';
+import { innermost } from '../../shared/apiserver/schema/type-data.ts';
 import { stringIn } from '../../shared/value/json.ts';
 import { DecodingOracle } from './decoding-oracle.ts';
 import { type Discovered, discover } from './discovery.ts';

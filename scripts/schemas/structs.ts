@@ -1,6 +1,6 @@
-import { structureOf } from '../../shared/schema/open-api.ts';
-import { versionPath } from '../../shared/schema/server.ts';
-import { type FieldData, factsOf } from '../../shared/schema/type-data.ts';
+import { structureOf } from '../../shared/apiserver/schema/open-api.ts';
+import { versionPath } from '../../shared/apiserver/schema/server.ts';
+import { type FieldData, factsOf } from '../../shared/apiserver/schema/type-data.ts';
 import type { KubeApiServer } from '../cluster/kube-apiserver.ts';
 
 export interface DeclaredStruct {

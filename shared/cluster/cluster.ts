@@ -1,5 +1,5 @@
-import { customKindOf } from '../custom/definition.ts';
-import type { LiveSource, Lookup } from '../live/live-source.ts';
+import { customKindOf } from '../apiserver/custom/definition.ts';
+import type { LiveSource, Lookup } from '../release/live/live-source.ts';
 import {
   CRD,
   type GroupKind,
@@ -10,7 +10,7 @@ import {
   refKey,
   refOf,
   sameKind,
-} from '../meta/object-ref.ts';
+} from '../apiserver/meta/object-ref.ts';
 import type { JsonObject } from '../value/json.ts';
 import { ServedKinds } from './served-kinds.ts';
 

@@ -1,10 +1,10 @@
-import { Registry } from '../api/registry.ts';
-import { customKindOf } from '../custom/definition.ts';
-import { KNOWN_GROUPS } from '../kinds/generated-data.ts';
-import type { LiveSource, Lookup } from '../live/live-source.ts';
-import { CRD, type GroupKind, kindKey, refOf, sameKind } from '../meta/object-ref.ts';
-import type { Obstacle } from '../report/report.ts';
-import type { ResourceType } from '../schema/resource-type.ts';
+import { Registry } from '../apiserver/api/registry.ts';
+import { customKindOf } from '../apiserver/custom/definition.ts';
+import { KNOWN_GROUPS } from '../apiserver/kinds/generated-data.ts';
+import type { LiveSource, Lookup } from '../release/live/live-source.ts';
+import { CRD, type GroupKind, kindKey, refOf, sameKind } from '../apiserver/meta/object-ref.ts';
+import type { Obstacle } from '../release/report/report.ts';
+import type { ResourceType } from '../apiserver/schema/resource-type.ts';
 import { type JsonObject, stringIn } from '../value/json.ts';
 import { ServerKinds } from './server-kinds.ts';
 

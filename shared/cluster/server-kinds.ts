@@ -1,10 +1,10 @@
-import { BuiltInKinds, OLDEST } from '../kinds/built-in.ts';
-import { noLongerServed } from '../kinds/removed.ts';
-import { KNOWN_GROUPS } from '../kinds/generated-data.ts';
-import type { DataAge, LiveSource } from '../live/live-source.ts';
-import { type GroupKind, kindKey, splitApiVersion } from '../meta/object-ref.ts';
-import type { Obstacle, Unchecked } from '../report/report.ts';
-import type { DiscoveredKind, ServerInfo } from '../schema/server.ts';
+import { BuiltInKinds, OLDEST } from '../apiserver/kinds/built-in.ts';
+import { noLongerServed } from '../apiserver/kinds/removed.ts';
+import { KNOWN_GROUPS } from '../apiserver/kinds/generated-data.ts';
+import type { DataAge, LiveSource } from '../release/live/live-source.ts';
+import { type GroupKind, kindKey, splitApiVersion } from '../apiserver/meta/object-ref.ts';
+import type { Obstacle, Unchecked } from '../release/report/report.ts';
+import type { DiscoveredKind, ServerInfo } from '../apiserver/schema/server.ts';
 
 /** What a cluster's API server says of its version and its kinds, CRDs aside. */
 export class ServerKinds {

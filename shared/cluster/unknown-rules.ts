@@ -1,6 +1,6 @@
-import { describeRef, type ObjectRef } from '../meta/object-ref.ts';
-import type { Unchecked } from '../report/report.ts';
-import type { ResourceType } from '../schema/resource-type.ts';
+import { describeRef, type ObjectRef } from '../apiserver/meta/object-ref.ts';
+import type { Unchecked } from '../release/report/report.ts';
+import type { ResourceType } from '../apiserver/schema/resource-type.ts';
 import type { JsonObject } from '../value/json.ts';
 
 const FIELDS_NAMED = 5;

@@ -1,16 +1,16 @@
-import { FieldSet } from '../fields/field-set.ts';
-import { fieldStep, type Step } from '../fields/path.ts';
-import { fieldsOf } from '../merge/fields-of.ts';
-import { merge } from '../merge/merge.ts';
-import { extract, removeFields } from '../merge/select.ts';
-import { asMap } from '../merge/shape.ts';
-import type { Conflict } from '../ownership/conflict.ts';
-import type { Model, Owned } from '../ownership/model.ts';
-import { trackApply, trackUpdate } from '../ownership/track.ts';
-import { SCHEMALESS } from '../schema/schema.ts';
-import { MASK } from '../secret/mask.ts';
+import { FieldSet } from '../apiserver/fields/field-set.ts';
+import { fieldStep, type Step } from '../apiserver/fields/path.ts';
+import { fieldsOf } from '../apiserver/merge/fields-of.ts';
+import { merge } from '../apiserver/merge/merge.ts';
+import { extract, removeFields } from '../apiserver/merge/select.ts';
+import { asMap } from '../apiserver/merge/shape.ts';
+import type { Conflict } from '../apiserver/ownership/conflict.ts';
+import type { Model, Owned } from '../apiserver/ownership/model.ts';
+import { trackApply, trackUpdate } from '../apiserver/ownership/track.ts';
+import { SCHEMALESS } from '../apiserver/schema/schema.ts';
+import { MASK } from '../release/secret/mask.ts';
 import { equal, isEmpty, isObject, type JsonObject, objectIn, setOwn } from '../value/json.ts';
-import { ENV, mapEnv, maskedPaths } from '../secret/env.ts';
+import { ENV, mapEnv, maskedPaths } from '../release/secret/env.ts';
 
 export const MODEL: Model = { apiVersion: 'v2', schema: SCHEMALESS, unowned: FieldSet.EMPTY, modelOf: () => MODEL };
 

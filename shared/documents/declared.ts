@@ -1,14 +1,14 @@
-import { refOf } from '../meta/object-ref.ts';
-import { ApiError } from '../meta/status.ts';
-import { DEFAULT_MANAGER } from '../deployers/fieldgate.ts';
-import { fieldStep, indexStep, type Path } from '../fields/path.ts';
-import type { Manifest } from '../manifest/manifest.ts';
+import { refOf } from '../apiserver/meta/object-ref.ts';
+import { ApiError } from '../apiserver/meta/status.ts';
+import { DEFAULT_MANAGER } from '../tools/fieldgate.ts';
+import { fieldStep, indexStep, type Path } from '../apiserver/fields/path.ts';
+import type { Manifest } from '../release/manifest/manifest.ts';
 import type { PlanOptions } from '../release/options.ts';
-import { documentRef, isDocument } from '../meta/document-kinds.ts';
+import { documentRef, isDocument } from '../apiserver/meta/document-kinds.ts';
 import { type PartialDocument, readPartial } from './partial.ts';
 import { type Member, readStack, stackManager } from './stack.ts';
 import type { Release, Releases } from '../release/release.ts';
-import type { Obstacle } from '../report/report.ts';
+import type { Obstacle } from '../release/report/report.ts';
 
 /** A document as a repository declares it. */
 export interface Declared extends PartialDocument {

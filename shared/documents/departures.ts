@@ -1,11 +1,10 @@
-import type { Located } from '../findings/findings.ts';
-import { valueAt } from '../merge/select.ts';
-import { ownersOf } from '../ownership/owner.ts';
+import { valueAt } from '../apiserver/merge/select.ts';
+import { ownersOf } from '../apiserver/ownership/owner.ts';
 import { isCeded } from '../release/ceding.ts';
-import type { Drift } from '../report/report.ts';
-import { SCHEMALESS } from '../schema/schema.ts';
-import { isEnv } from '../secret/env.ts';
-import { MASK } from '../secret/mask.ts';
+import type { Drift, Located } from '../release/report/report.ts';
+import { SCHEMALESS } from '../apiserver/schema/schema.ts';
+import { isEnv } from '../release/secret/env.ts';
+import { MASK } from '../release/secret/mask.ts';
 import { equal, isObject, type JsonObject } from '../value/json.ts';
 import { leavesOf } from './apply.ts';
 import type { Declared } from './declared.ts';

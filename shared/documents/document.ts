@@ -1,7 +1,7 @@
-import { FieldSet } from '../fields/field-set.ts';
-import { pathOfPointer } from '../merge/place.ts';
-import { ownersOf, withOwners } from '../ownership/owner.ts';
-import { SCHEMALESS } from '../schema/schema.ts';
+import { FieldSet } from '../apiserver/fields/field-set.ts';
+import { pathOfPointer } from '../apiserver/merge/place.ts';
+import { ownersOf, withOwners } from '../apiserver/ownership/owner.ts';
+import { SCHEMALESS } from '../apiserver/schema/schema.ts';
 import { getIn, isEmpty, isObject, type JsonObject, listIn, objectsIn, stringIn, withIn } from '../value/json.ts';
 import { MODEL } from './apply.ts';
 import { pointerOf } from './pointer.ts';

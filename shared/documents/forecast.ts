@@ -1,7 +1,7 @@
 import { type Cluster, objectOf } from '../cluster/cluster.ts';
-import type { Findings } from '../findings/findings.ts';
-import type { Rehearser } from '../rehearse/rehearser.ts';
-import type { ReleaseObject } from '../rehearse/release-objects.ts';
+import type { Findings } from '../forecast/findings/findings.ts';
+import type { Rehearser } from '../forecast/rehearse/rehearser.ts';
+import type { ReleaseObject } from '../forecast/rehearse/release-objects.ts';
 import { getIn, type JsonObject } from '../value/json.ts';
 import { type Declared, declare } from './declared.ts';
 import { departures } from './departures.ts';

@@ -1,12 +1,12 @@
-import { describeRef } from '../meta/object-ref.ts';
-import { ApiError, badRequest, type FieldError, fieldErrors, invalid, tooLarge } from '../meta/status.ts';
-import type { FieldSet } from '../fields/field-set.ts';
+import { describeRef } from '../apiserver/meta/object-ref.ts';
+import { ApiError, badRequest, type FieldError, fieldErrors, invalid, tooLarge } from '../apiserver/meta/status.ts';
+import type { FieldSet } from '../apiserver/fields/field-set.ts';
 import { LIMITS } from '../limits.ts';
 import { getIn, isObject, type Json, type JsonObject, objectIn } from '../value/json.ts';
 import { leavesOf } from './apply.ts';
 import { contentOf, OWNED_METADATA } from './document.ts';
-import { envValues } from '../secret/env.ts';
-import { type DocumentRef, MEMBER_KINDS } from '../meta/document-kinds.ts';
+import { envValues } from '../release/secret/env.ts';
+import { type DocumentRef, MEMBER_KINDS } from '../apiserver/meta/document-kinds.ts';
 import { pointersLength } from './pointer.ts';
 
 /** What one body says of an app or a database. */

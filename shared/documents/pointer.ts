@@ -1,5 +1,5 @@
-import type { FieldSet } from '../fields/field-set.ts';
-import { fieldName, type Path, type Step } from '../fields/path.ts';
+import type { FieldSet } from '../apiserver/fields/field-set.ts';
+import { fieldName, type Path, type Step } from '../apiserver/fields/path.ts';
 
 /** A document's field as a JSON Pointer. Lists are whole fields, so every step is a map key. */
 export function pointerOf(path: Path): string {

@@ -1,17 +1,17 @@
-import { ApiError } from '../meta/status.ts';
-import { FieldSet } from '../fields/field-set.ts';
-import type { Path } from '../fields/path.ts';
-import { valueAt } from '../merge/select.ts';
-import type { Conflict } from '../ownership/conflict.ts';
-import { ownersOf } from '../ownership/owner.ts';
+import { ApiError } from '../apiserver/meta/status.ts';
+import { FieldSet } from '../apiserver/fields/field-set.ts';
+import type { Path } from '../apiserver/fields/path.ts';
+import { valueAt } from '../apiserver/merge/select.ts';
+import type { Conflict } from '../apiserver/ownership/conflict.ts';
+import { ownersOf } from '../apiserver/ownership/owner.ts';
 import { fieldsToCede, withoutCeded } from '../release/ceding.ts';
-import { type Findings, type Located, UNKNOWN_VALUE } from '../findings/findings.ts';
-import type { Collision, Origin, Warning } from '../report/report.ts';
-import { SCHEMALESS } from '../schema/schema.ts';
-import { MASK } from '../secret/mask.ts';
+import { type Findings, UNKNOWN_VALUE } from '../forecast/findings/findings.ts';
+import type { Collision, Located, Origin, Warning } from '../release/report/report.ts';
+import { SCHEMALESS } from '../apiserver/schema/schema.ts';
+import { MASK } from '../release/secret/mask.ts';
 import { equal, type Json, type JsonObject } from '../value/json.ts';
 import type { Declared } from './declared.ts';
-import { mapEnv } from '../secret/env.ts';
+import { mapEnv } from '../release/secret/env.ts';
 import { type ApplyOrder, changesBetween, changeType, FieldConflicts, type Stamps, writeDocument } from './write.ts';
 
 export interface Rehearsed extends Findings {

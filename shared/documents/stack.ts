@@ -1,9 +1,9 @@
-import { describeRef, refKey } from '../meta/object-ref.ts';
-import { badRequest, invalid, tooLarge } from '../meta/status.ts';
+import { describeRef, refKey } from '../apiserver/meta/object-ref.ts';
+import { badRequest, invalid, tooLarge } from '../apiserver/meta/status.ts';
 import { LIMITS } from '../limits.ts';
 import { getIn, isObject, type Json, type JsonObject, objectIn, objectsIn, stringIn, withIn } from '../value/json.ts';
 import { leavesOf } from './apply.ts';
-import { type DocumentKind, type DocumentRef, documentRef, MEMBER_KINDS } from '../meta/document-kinds.ts';
+import { type DocumentKind, type DocumentRef, documentRef, MEMBER_KINDS } from '../apiserver/meta/document-kinds.ts';
 import {
   type PartialDocument,
   preconditionsIn,

@@ -1,16 +1,16 @@
-import { describeRef } from '../meta/object-ref.ts';
-import { ApiError, fieldErrors, invalid, notFound, preconditionFailed } from '../meta/status.ts';
-import { FieldSet } from '../fields/field-set.ts';
-import { valueAt } from '../merge/select.ts';
-import type { Conflict } from '../ownership/conflict.ts';
-import { type Owner, ownersOf, withOwners } from '../ownership/owner.ts';
-import { type Difference, differences } from '../findings/changes.ts';
-import { SCHEMALESS } from '../schema/schema.ts';
+import { describeRef } from '../apiserver/meta/object-ref.ts';
+import { ApiError, fieldErrors, invalid, notFound, preconditionFailed } from '../apiserver/meta/status.ts';
+import { FieldSet } from '../apiserver/fields/field-set.ts';
+import { valueAt } from '../apiserver/merge/select.ts';
+import type { Conflict } from '../apiserver/ownership/conflict.ts';
+import { type Owner, ownersOf, withOwners } from '../apiserver/ownership/owner.ts';
+import { type Difference, differences } from '../release/changes.ts';
+import { SCHEMALESS } from '../apiserver/schema/schema.ts';
 import { equal, type JsonObject, objectIn, stringIn, withIn } from '../value/json.ts';
 import { type Applier, applyContent } from './apply.ts';
 import { contentOf, resourceVersionOf, stackOf } from './document.ts';
-import { maskedPaths } from '../secret/env.ts';
-import { type DocumentRef, PLURALS } from '../meta/document-kinds.ts';
+import { maskedPaths } from '../release/secret/env.ts';
+import { type DocumentRef, PLURALS } from '../apiserver/meta/document-kinds.ts';
 import { requireFewEnvValues, requireListable } from './partial.ts';
 import { pointerOf } from './pointer.ts';
 

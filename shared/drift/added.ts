@@ -1,9 +1,9 @@
-import type { ResourceType } from '../schema/resource-type.ts';
-import { ApiError } from '../meta/status.ts';
-import { FieldSet } from '../fields/field-set.ts';
-import type { Path } from '../fields/path.ts';
-import { removeFields, valueAt } from '../merge/select.ts';
-import { matchesWildcard } from '../text/wildcard.ts';
+import type { ResourceType } from '../apiserver/schema/resource-type.ts';
+import { ApiError } from '../apiserver/meta/status.ts';
+import { FieldSet } from '../apiserver/fields/field-set.ts';
+import type { Path } from '../apiserver/fields/path.ts';
+import { removeFields, valueAt } from '../apiserver/merge/select.ts';
+import { matchesWildcard } from '../value/text/wildcard.ts';
 import { equal, isObject, type Json, type JsonObject } from '../value/json.ts';
 import { capturedFields, captureValues } from './owned-values.ts';
 import type { Writer } from './tracking.ts';

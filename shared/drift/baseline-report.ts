@@ -1,11 +1,10 @@
-import type { ResourceType } from '../schema/resource-type.ts';
-import { managersOf } from '../deployers/choose.ts';
-import { FieldSet } from '../fields/field-set.ts';
-import type { Coverage } from '../live/coverage.ts';
-import type { DataAge, Lookup } from '../live/live-source.ts';
-import type { Located } from '../findings/findings.ts';
-import type { Subject } from '../findings/object-report.ts';
-import type { Drift, ObjectReport, Report } from '../report/report.ts';
+import type { ResourceType } from '../apiserver/schema/resource-type.ts';
+import { managersOf } from '../tools/choose.ts';
+import { FieldSet } from '../apiserver/fields/field-set.ts';
+import type { Coverage } from '../release/live/coverage.ts';
+import type { DataAge, Lookup } from '../release/live/live-source.ts';
+import type { Subject } from '../forecast/findings/object-report.ts';
+import type { Drift, Located, ObjectReport, Report } from '../release/report/report.ts';
 import type { JsonObject } from '../value/json.ts';
 import { addedFields, isByHand } from './added.ts';
 import { expiresAt } from './baseline.ts';

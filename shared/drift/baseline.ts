@@ -1,9 +1,9 @@
 import { LIMITS } from '../limits.ts';
-import { LAST_APPLIED } from '../meta/object-ref.ts';
-import { FieldSet } from '../fields/field-set.ts';
-import { fieldsOf } from '../merge/fields-of.ts';
-import { type Owner, ownersOf } from '../ownership/owner.ts';
-import type { Schema } from '../schema/schema.ts';
+import { LAST_APPLIED } from '../apiserver/meta/object-ref.ts';
+import { FieldSet } from '../apiserver/fields/field-set.ts';
+import { fieldsOf } from '../apiserver/merge/fields-of.ts';
+import { type Owner, ownersOf } from '../apiserver/ownership/owner.ts';
+import type { Schema } from '../apiserver/schema/schema.ts';
 import { equal, isObject, type JsonObject, stringIn } from '../value/json.ts';
 import { JsonSyntaxError, parseJson, stringifyJson } from '../value/json-text.ts';
 import { countJsonNodes } from '../value/size.ts';

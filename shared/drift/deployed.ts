@@ -1,9 +1,9 @@
-import { fieldStep } from '../fields/path.ts';
-import { childSchema } from '../merge/fields-of.ts';
-import { groupItems, itemStep } from '../merge/shape.ts';
-import { type ObjectRef, SECRET, sameKind } from '../meta/object-ref.ts';
-import type { Schema } from '../schema/schema.ts';
-import { maskSecret } from '../secret/mask.ts';
+import { fieldStep } from '../apiserver/fields/path.ts';
+import { childSchema } from '../apiserver/merge/fields-of.ts';
+import { groupItems, itemStep } from '../apiserver/merge/shape.ts';
+import { type ObjectRef, SECRET, sameKind } from '../apiserver/meta/object-ref.ts';
+import type { Schema } from '../apiserver/schema/schema.ts';
+import { maskSecret } from '../release/secret/mask.ts';
 import { getIn, isObject, type Json, type JsonObject, objectIn } from '../value/json.ts';
 import { fieldsIn, rebuild } from './owned-values.ts';
 import type { Baseline } from './tracking.ts';

@@ -1,9 +1,9 @@
 import type { Declared } from '../documents/declared.ts';
 import { departures } from '../documents/departures.ts';
-import type { Lookup } from '../live/live-source.ts';
-import { fieldsOf } from '../merge/fields-of.ts';
-import type { ObjectReport } from '../report/report.ts';
-import { SCHEMALESS } from '../schema/schema.ts';
+import type { Lookup } from '../release/live/live-source.ts';
+import { fieldsOf } from '../apiserver/merge/fields-of.ts';
+import type { ObjectReport } from '../release/report/report.ts';
+import { SCHEMALESS } from '../apiserver/schema/schema.ts';
 import { addedFields } from './added.ts';
 import { compared, type DriftQuery, notCompared } from './drift-report.ts';
 

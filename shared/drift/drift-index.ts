@@ -1,5 +1,5 @@
-import { fieldStep } from '../fields/path.ts';
-import { ownersOf } from '../ownership/owner.ts';
+import { fieldStep } from '../apiserver/fields/path.ts';
+import { ownersOf } from '../apiserver/ownership/owner.ts';
 import type { JsonObject } from '../value/json.ts';
 import { stampers } from './stamp.ts';
 import type { Baseline, Tracking, Writer } from './tracking.ts';

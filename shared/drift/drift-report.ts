@@ -1,10 +1,16 @@
-import type { Listing } from '../live/coverage.ts';
-import type { DataAge, Lookup } from '../live/live-source.ts';
+import type { Listing } from '../release/live/coverage.ts';
+import type { DataAge, Lookup } from '../release/live/live-source.ts';
 import { isCeded } from '../release/ceding.ts';
-import type { Located } from '../findings/findings.ts';
-import { objectReport, type Subject } from '../findings/object-report.ts';
+import { objectReport, type Subject } from '../forecast/findings/object-report.ts';
 import type { CedeRule, DeployerName, IgnoreRule } from '../release/options.ts';
-import { bareEntry, buildReport, type Drift, type ObjectReport, type Report } from '../report/report.ts';
+import {
+  bareEntry,
+  buildReport,
+  type Drift,
+  type Located,
+  type ObjectReport,
+  type Report,
+} from '../release/report/report.ts';
 
 export interface DriftQuery {
   readonly cluster?: string;

@@ -1,4 +1,4 @@
-import { byteLength } from '../text/byte-length.ts';
+import { byteLength } from '../value/text/byte-length.ts';
 import { stringifyJson } from '../value/json-text.ts';
 import { withDigestAt } from './owned-values.ts';
 import { pack } from './packed-tracking.ts';

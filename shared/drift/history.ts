@@ -1,6 +1,6 @@
-import { FieldSet } from '../fields/field-set.ts';
-import { formatPath, type Path } from '../fields/path.ts';
-import { writerKey } from '../ownership/owner.ts';
+import { FieldSet } from '../apiserver/fields/field-set.ts';
+import { formatPath, type Path } from '../apiserver/fields/path.ts';
+import { writerKey } from '../apiserver/ownership/owner.ts';
 import { compareText } from '../value/json.ts';
 import { capturedFields, captureValues, differencesFrom, fieldsIn } from './owned-values.ts';
 import type { FieldEvent, HistoryEntry, Sighting, Writer } from './tracking.ts';

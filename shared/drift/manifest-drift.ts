@@ -1,24 +1,24 @@
 import { declare, withMembersListed } from '../documents/declared.ts';
-import { FieldSet } from '../fields/field-set.ts';
+import { FieldSet } from '../apiserver/fields/field-set.ts';
 import { driftOf } from '../forecast/drift.ts';
-import { isPrerequisite } from '../deployers/order.ts';
-import type { LiveSource } from '../live/live-source.ts';
-import { fieldsOf } from '../merge/fields-of.ts';
-import { DOCUMENTS } from '../meta/document-kinds.ts';
-import { refOf } from '../meta/object-ref.ts';
-import { failureEntries } from '../plan/entries.ts';
-import { Rehearser } from '../rehearse/rehearser.ts';
-import { type ReleaseObject, releaseObjects } from '../rehearse/release-objects.ts';
+import { isPrerequisite } from '../tools/order.ts';
+import type { LiveSource } from '../release/live/live-source.ts';
+import { fieldsOf } from '../apiserver/merge/fields-of.ts';
+import { DOCUMENTS } from '../apiserver/meta/document-kinds.ts';
+import { refOf } from '../apiserver/meta/object-ref.ts';
+import { failureEntries } from '../forecast/entries.ts';
+import { Rehearser } from '../forecast/rehearse/rehearser.ts';
+import { type ReleaseObject, releaseObjects } from '../forecast/rehearse/release-objects.ts';
 import { isWithin } from '../release/patterns.ts';
 import type { Release } from '../release/release.ts';
-import { buildReport, type ObjectReport, type Report } from '../report/report.ts';
+import { buildReport, type ObjectReport, type Report } from '../release/report/report.ts';
 import { batches } from '../value/batches.ts';
 import { stringIn } from '../value/json.ts';
 import { addedFields } from './added.ts';
 import { documentDrift } from './document-drift.ts';
 import { compared, type DriftQuery, notCompared } from './drift-report.ts';
 import { Budget } from '../value/budget.ts';
-import { CannotTell } from '../meta/status.ts';
+import { CannotTell } from '../apiserver/meta/status.ts';
 
 /** Live objects are read and let go this many at a time, so that memory does not grow with the cluster. */
 const OBJECTS_AT_ONCE = 1000;

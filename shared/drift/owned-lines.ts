@@ -1,13 +1,13 @@
-import type { FieldSet } from '../fields/field-set.ts';
-import { fieldStep, indexStep, type Path, parseStep, type Step } from '../fields/path.ts';
-import { childSchema } from '../merge/fields-of.ts';
-import { itemStep } from '../merge/shape.ts';
-import { type Owner, ownersOf, withoutOwners } from '../ownership/owner.ts';
-import type { Schema } from '../schema/schema.ts';
-import { isSecret } from '../secret/digest.ts';
-import { maskSecret } from '../secret/mask.ts';
+import type { FieldSet } from '../apiserver/fields/field-set.ts';
+import { fieldStep, indexStep, type Path, parseStep, type Step } from '../apiserver/fields/path.ts';
+import { childSchema } from '../apiserver/merge/fields-of.ts';
+import { itemStep } from '../apiserver/merge/shape.ts';
+import { type Owner, ownersOf, withoutOwners } from '../apiserver/ownership/owner.ts';
+import type { Schema } from '../apiserver/schema/schema.ts';
+import { isSecret } from '../release/secret/digest.ts';
+import { maskSecret } from '../release/secret/mask.ts';
 import { isObject, type Json, type JsonObject, own } from '../value/json.ts';
-import { yamlLines } from '../yaml/write.ts';
+import { yamlLines } from '../value/yaml/write.ts';
 import { stepTo } from './owned-values.ts';
 import { fieldsOwnedBy, storedFields } from '../release/watched-fields.ts';
 

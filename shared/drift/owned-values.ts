@@ -1,11 +1,11 @@
-import { FieldSet } from '../fields/field-set.ts';
-import { fieldName, keyStep, type Path, parseStep, type Step, valueStep } from '../fields/path.ts';
-import { childSchema } from '../merge/fields-of.ts';
-import type { Schema } from '../schema/schema.ts';
+import { FieldSet } from '../apiserver/fields/field-set.ts';
+import { fieldName, keyStep, type Path, parseStep, type Step, valueStep } from '../apiserver/fields/path.ts';
+import { childSchema } from '../apiserver/merge/fields-of.ts';
+import type { Schema } from '../apiserver/schema/schema.ts';
 import { equal, isEmpty, isObject, type Json, type JsonObject, own, setOwn, getIn, withIn } from '../value/json.ts';
 import { rememberingLast } from '../value/remember.ts';
 import { canonicalJson } from '../value/json-text.ts';
-import { sha256 } from '../text/sha256.ts';
+import { sha256 } from '../value/text/sha256.ts';
 
 /**
  * Fields and their values in one tree. It is FieldsV1 with each leaf's value under `.`:

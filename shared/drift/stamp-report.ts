@@ -1,7 +1,7 @@
-import { refOf } from '../meta/object-ref.ts';
-import type { Registry } from '../api/registry.ts';
-import { FieldSet } from '../fields/field-set.ts';
-import type { ObjectReport } from '../report/report.ts';
+import { refOf } from '../apiserver/meta/object-ref.ts';
+import type { Registry } from '../apiserver/api/registry.ts';
+import { FieldSet } from '../apiserver/fields/field-set.ts';
+import type { ObjectReport } from '../release/report/report.ts';
 import { type JsonObject, stringIn } from '../value/json.ts';
 import { addedFields } from './added.ts';
 import { compared, type DriftQuery, notCompared } from './drift-report.ts';

@@ -1,12 +1,11 @@
-import { APPLIED_HASH, refOf } from '../meta/object-ref.ts';
-import { FieldSet } from '../fields/field-set.ts';
-import { type Owner, ownersOf } from '../ownership/owner.ts';
-import type { Located } from '../findings/findings.ts';
+import { APPLIED_HASH, refOf } from '../apiserver/meta/object-ref.ts';
+import { FieldSet } from '../apiserver/fields/field-set.ts';
+import { type Owner, ownersOf } from '../apiserver/ownership/owner.ts';
 import type { CedeRule, PathPattern } from '../release/options.ts';
 import { matchesObject, matchesPath } from '../release/patterns.ts';
-import type { Drift } from '../report/report.ts';
-import { isSecret } from '../secret/digest.ts';
-import { maskSecret } from '../secret/mask.ts';
+import type { Drift, Located } from '../release/report/report.ts';
+import { isSecret } from '../release/secret/digest.ts';
+import { maskSecret } from '../release/secret/mask.ts';
 import { isObject, type JsonObject, stringIn, withIn } from '../value/json.ts';
 import { captureValues, hashValues, withoutSharedContent } from './owned-values.ts';
 import { fieldsOwnedBy, STAMP_PATH, watchedOwners } from '../release/watched-fields.ts';

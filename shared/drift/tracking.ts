@@ -1,5 +1,5 @@
-import type { Path } from '../fields/path.ts';
-import type { Schema } from '../schema/schema.ts';
+import type { Path } from '../apiserver/fields/path.ts';
+import type { Schema } from '../apiserver/schema/schema.ts';
 import type { Json, JsonObject } from '../value/json.ts';
 import type { OwnedValues } from './owned-values.ts';
 

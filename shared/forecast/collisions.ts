@@ -1,12 +1,11 @@
-import type { Path } from '../fields/path.ts';
-import { fieldsOf } from '../merge/fields-of.ts';
-import { type Owner, sameWriter } from '../ownership/owner.ts';
-import type { Collision, Warning } from '../report/report.ts';
+import type { Path } from '../apiserver/fields/path.ts';
+import { fieldsOf } from '../apiserver/merge/fields-of.ts';
+import { type Owner, sameWriter } from '../apiserver/ownership/owner.ts';
+import type { Collision, Located, Warning } from '../release/report/report.ts';
 import { equal, type JsonObject } from '../value/json.ts';
-import { type Rehearsal, originOf, otherManagers, valuesAt } from '../rehearse/rehearsal.ts';
-import type { Difference } from '../findings/changes.ts';
-import type { Located } from '../findings/findings.ts';
-import { SECRET, sameKind } from '../meta/object-ref.ts';
+import { type Rehearsal, originOf, otherManagers, valuesAt } from './rehearse/rehearsal.ts';
+import type { Difference } from '../release/changes.ts';
+import { SECRET, sameKind } from '../apiserver/meta/object-ref.ts';
 import { compareQuantities, parseQuantity } from '../value/quantity.ts';
 import { conflictFix, overwriteFix } from './fixes.ts';
 

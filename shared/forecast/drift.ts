@@ -1,20 +1,19 @@
-import { ApiError } from '../meta/status.ts';
-import { ObjectClient } from '../deployers/client.ts';
+import { ApiError } from '../apiserver/meta/status.ts';
+import { ObjectClient } from '../tools/client.ts';
 import { watchedFields } from '../release/watched-fields.ts';
-import { FieldSet } from '../fields/field-set.ts';
-import type { Path } from '../fields/path.ts';
-import type { Manifest } from '../manifest/manifest.ts';
-import { withValuesOf } from '../merge/place.ts';
-import { valueAt } from '../merge/select.ts';
-import type { Drift } from '../report/report.ts';
+import { FieldSet } from '../apiserver/fields/field-set.ts';
+import type { Path } from '../apiserver/fields/path.ts';
+import type { Manifest } from '../release/manifest/manifest.ts';
+import { withValuesOf } from '../apiserver/merge/place.ts';
+import { valueAt } from '../apiserver/merge/select.ts';
+import type { Drift, Located } from '../release/report/report.ts';
 import { equal, type JsonObject, withIn } from '../value/json.ts';
 import { isCeded } from '../release/ceding.ts';
-import { differences } from '../findings/changes.ts';
+import { differences } from '../release/changes.ts';
 import { DesiredState } from '../release/desired-state.ts';
-import type { Located } from '../findings/findings.ts';
 import { isWithin } from '../release/patterns.ts';
-import { unknownFields } from '../rehearse/unknown-values.ts';
-import type { Rehearsal } from '../rehearse/rehearsal.ts';
+import { unknownFields } from './rehearse/unknown-values.ts';
+import type { Rehearsal } from './rehearse/rehearsal.ts';
 
 /** The fields that a manifest sets and whose live value differs, after defaults and canonical forms. */
 export function driftOf(rehearsal: Rehearsal, manifest: Manifest, declared: DesiredState): Located<Drift>[] {

@@ -1,6 +1,6 @@
-import { fieldPath, type Path, startsWith } from '../fields/path.ts';
-import type { Owner } from '../ownership/owner.ts';
-import { type Rehearsal, originOf } from '../rehearse/rehearsal.ts';
+import { fieldPath, type Path, startsWith } from '../apiserver/fields/path.ts';
+import type { Owner } from '../apiserver/ownership/owner.ts';
+import { type Rehearsal, originOf } from './rehearse/rehearsal.ts';
 import { isCeded } from '../release/ceding.ts';
 
 export function isReplicas({ type }: Rehearsal, path: Path): boolean {

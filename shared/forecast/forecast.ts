@@ -1,23 +1,23 @@
-import { ApiError, CannotTell } from '../meta/status.ts';
-import { DeployerRefusal } from '../deployers/client.ts';
-import { FieldSet } from '../fields/field-set.ts';
-import type { Path } from '../fields/path.ts';
-import type { Change, Warning } from '../report/report.ts';
+import { ApiError, CannotTell } from '../apiserver/meta/status.ts';
+import { DeployerRefusal } from '../tools/client.ts';
+import { FieldSet } from '../apiserver/fields/field-set.ts';
+import type { Path } from '../apiserver/fields/path.ts';
+import type { Change, Located, Warning } from '../release/report/report.ts';
 import { equal, getIn, type Json, type JsonObject } from '../value/json.ts';
-import { type Rehearsal, originOf } from '../rehearse/rehearsal.ts';
-import { type Difference, differences, wholeObject } from '../findings/changes.ts';
+import { type Rehearsal, originOf } from './rehearse/rehearsal.ts';
+import { type Difference, differences, wholeObject } from '../release/changes.ts';
 import { conflictsOf, lossesOf } from './collisions.ts';
 import { driftOf } from './drift.ts';
-import { type Findings, type Located, UNKNOWN_VALUE } from '../findings/findings.ts';
+import { type Findings, UNKNOWN_VALUE } from './findings/findings.ts';
 import { isWithin } from '../release/patterns.ts';
 import { reasonOf, refusalWarnings } from './refusal.ts';
 import { asHook } from './hook.ts';
 import { forecastRemoval } from './removal.ts';
 import { restartsPods } from './restarts.ts';
 import { trapsOf } from './traps.ts';
-import { isAsBefore, type UnknownField } from '../rehearse/unknown-values.ts';
-import type { Manifest } from '../manifest/manifest.ts';
-import { valueAt } from '../merge/select.ts';
+import { isAsBefore, type UnknownField } from './rehearse/unknown-values.ts';
+import type { Manifest } from '../release/manifest/manifest.ts';
+import { valueAt } from '../apiserver/merge/select.ts';
 import { withStringDataFolded } from '../release/desired-state.ts';
 
 export interface Forecast extends Findings {

@@ -1,5 +1,5 @@
-import type { Findings } from '../findings/findings.ts';
-import type { Deployer } from '../deployers/deployer.ts';
+import type { Findings } from './findings/findings.ts';
+import type { Deployer } from '../tools/deployer.ts';
 
 /** A hook is made anew at each deployment, so nothing in it is an edit or drift. It can still be refused. */
 export function asHook<T extends Findings>(effect: T, { isPassing }: NonNullable<Deployer['hook']>): T | Findings {

@@ -1,14 +1,13 @@
-import { CRD, SECRET, sameKind } from '../meta/object-ref.ts';
-import type { ApiError, StatusCause } from '../meta/status.ts';
-import type { Path } from '../fields/path.ts';
-import { isImmutableCause } from '../validation/immutable.ts';
-import { pathOfKeys } from '../merge/place.ts';
-import { valueAt } from '../merge/select.ts';
-import type { Warning } from '../report/report.ts';
+import { CRD, SECRET, sameKind } from '../apiserver/meta/object-ref.ts';
+import type { ApiError, StatusCause } from '../apiserver/meta/status.ts';
+import type { Path } from '../apiserver/fields/path.ts';
+import { isImmutableCause } from '../apiserver/validation/immutable.ts';
+import { pathOfKeys } from '../apiserver/merge/place.ts';
+import { valueAt } from '../apiserver/merge/select.ts';
+import type { Located, Warning } from '../release/report/report.ts';
 import { equal, type Json } from '../value/json.ts';
-import { type Rehearsal, valuesAt } from '../rehearse/rehearsal.ts';
-import type { Located } from '../findings/findings.ts';
-import { AdmissionRefusal } from '../admission/request.ts';
+import { type Rehearsal, valuesAt } from './rehearse/rehearsal.ts';
+import { AdmissionRefusal } from '../cluster/admission/request.ts';
 
 /** Refusals that name fields and types, and never quote a value. */
 const QUOTES_NO_VALUE =

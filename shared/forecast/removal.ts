@@ -1,7 +1,7 @@
-import { CRD, NAMESPACE, sameKind } from '../meta/object-ref.ts';
-import type { Findings } from '../findings/findings.ts';
-import { wholeObject } from '../findings/changes.ts';
-import type { Rehearsal } from '../rehearse/rehearsal.ts';
+import { CRD, NAMESPACE, sameKind } from '../apiserver/meta/object-ref.ts';
+import type { Findings } from './findings/findings.ts';
+import { wholeObject } from '../release/changes.ts';
+import type { Rehearsal } from './rehearse/rehearsal.ts';
 
 /** What becomes of an object whose manifest is gone. */
 export function forecastRemoval({ type, live, options, deployer }: Rehearsal): Findings {

@@ -1,6 +1,6 @@
-import { fieldPath, startsWith } from '../fields/path.ts';
-import type { Difference } from '../findings/changes.ts';
-import { kindKey, refOf } from '../meta/object-ref.ts';
+import { fieldPath, startsWith } from '../apiserver/fields/path.ts';
+import type { Difference } from '../release/changes.ts';
+import { kindKey, refOf } from '../apiserver/meta/object-ref.ts';
 import { getIn, type JsonObject } from '../value/json.ts';
 
 const ROLLING_KINDS = ['apps/Deployment', 'apps/StatefulSet', 'apps/DaemonSet', 'argoproj.io/Rollout'];

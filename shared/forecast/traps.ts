@@ -1,16 +1,15 @@
-import { SECRET, sameKind } from '../meta/object-ref.ts';
+import { SECRET, sameKind } from '../apiserver/meta/object-ref.ts';
 import { watchedFields } from '../release/watched-fields.ts';
-import { FieldSet } from '../fields/field-set.ts';
-import { fieldName, type Path, parseStep } from '../fields/path.ts';
-import { fieldsOf } from '../merge/fields-of.ts';
-import { valueAt } from '../merge/select.ts';
-import { type Owner, ownersOf } from '../ownership/owner.ts';
-import type { Warning } from '../report/report.ts';
+import { FieldSet } from '../apiserver/fields/field-set.ts';
+import { fieldName, type Path, parseStep } from '../apiserver/fields/path.ts';
+import { fieldsOf } from '../apiserver/merge/fields-of.ts';
+import { valueAt } from '../apiserver/merge/select.ts';
+import { type Owner, ownersOf } from '../apiserver/ownership/owner.ts';
+import type { Located, Warning } from '../release/report/report.ts';
 import { equal, isObject, type JsonObject } from '../value/json.ts';
-import { type Rehearsal, otherManagers, valuesAt } from '../rehearse/rehearsal.ts';
+import { type Rehearsal, otherManagers, valuesAt } from './rehearse/rehearsal.ts';
 import { isCeded } from '../release/ceding.ts';
-import { BOOKKEEPING, type Difference, differences } from '../findings/changes.ts';
-import type { Located } from '../findings/findings.ts';
+import { BOOKKEEPING, type Difference, differences } from '../release/changes.ts';
 import { isAutoscaled, isReplicas } from './fixes.ts';
 import { isWithin } from '../release/patterns.ts';
 

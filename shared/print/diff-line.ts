@@ -1,4 +1,4 @@
-import { counted, shortened } from '../text/wording.ts';
+import { counted, shortened } from '../value/text/wording.ts';
 
 /** One line of a diff. The text is not yet escaped. Diffs are generated a line at a time, so a line left out costs nothing. */
 export interface DiffLine {

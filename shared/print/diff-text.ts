@@ -1,8 +1,8 @@
-import { describeRef } from '../meta/object-ref.ts';
+import { describeRef } from '../apiserver/meta/object-ref.ts';
 import type { Paint, Style } from './paint.ts';
 import { printable } from './printable.ts';
 import { diffLines } from './values.ts';
-import type { ObjectReport, Outcome, Report } from '../report/report.ts';
+import type { ObjectReport, Outcome, Report } from '../release/report/report.ts';
 
 const SIGN_STYLES = { '-': 'red', '+': 'green', ' ': 'dim' } as const;
 

@@ -1,11 +1,11 @@
-import { type Failure, stopsRollout } from '../report/gate.ts';
-import type { Collision, Drift, ObjectReport, Warning } from '../report/report.ts';
+import { type Failure, stopsRollout } from '../release/report/gate.ts';
+import type { Collision, Drift, ObjectReport, Warning } from '../release/report/report.ts';
 import type { Json } from '../value/json.ts';
 import { stringifyJson } from '../value/json-text.ts';
 import { capped, type Diff } from './diff-line.ts';
 import { valueDiff } from './value-diff.ts';
 import { isLong, showValues } from './values.ts';
-import { moment } from '../text/wording.ts';
+import { moment } from '../value/text/wording.ts';
 
 /** One thing that a report says of an object, in the words that every output uses. The text is not yet escaped. */
 export interface Finding {

@@ -1,6 +1,6 @@
 // Markdown is fitted to a limit in three steps. First come the names of all objects, then what is said of findings, then
 // the diffs, which share the room that is left. Only when the names alone are too many is the text cut from the end.
-import { byteLength } from '../text/byte-length.ts';
+import { byteLength } from '../value/text/byte-length.ts';
 
 export type Part = Block | Detail | string;
 

@@ -1,6 +1,6 @@
-import { describeRef } from '../meta/object-ref.ts';
-import { FAILURES, type Failure } from '../report/gate.ts';
-import type { ObjectReport, Report } from '../report/report.ts';
+import { describeRef } from '../apiserver/meta/object-ref.ts';
+import { FAILURES, type Failure } from '../release/report/gate.ts';
+import type { ObjectReport, Report } from '../release/report/report.ts';
 import { stringifyJson } from '../value/json-text.ts';
 import { type Finding, findingsOf, isCollision } from './findings.ts';
 import type { Gate } from './verdict.ts';

@@ -1,4 +1,4 @@
-import type { Change, ObjectReport } from '../report/report.ts';
+import type { Change, ObjectReport } from '../release/report/report.ts';
 import { isObject, type Json, stringIn } from '../value/json.ts';
 import type { Group } from './grouping.ts';
 

@@ -1,4 +1,4 @@
-import type { Report } from '../report/report.ts';
+import type { Report } from '../release/report/report.ts';
 import type { Group } from './grouping.ts';
 
 /** Something that was not held against the gate, and why. */

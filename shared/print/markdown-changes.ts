@@ -1,7 +1,7 @@
-import { CRD } from '../meta/object-ref.ts';
+import { CRD } from '../apiserver/meta/object-ref.ts';
 import { describeRelease } from '../release/release.ts';
-import type { Change } from '../report/report.ts';
-import { listed } from '../text/wording.ts';
+import type { Change } from '../release/report/report.ts';
+import { listed } from '../value/text/wording.ts';
 import { groupedBy } from '../value/grouping.ts';
 import type { Block, Part } from './fitting.ts';
 import type { Group } from './grouping.ts';

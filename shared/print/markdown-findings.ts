@@ -1,4 +1,4 @@
-import { listed } from '../text/wording.ts';
+import { listed } from '../value/text/wording.ts';
 import { groupedBy } from '../value/grouping.ts';
 import { stringifyJson } from '../value/json-text.ts';
 import { type Fact, factsBesideDiff, findingDiff, isCollision } from './findings.ts';

@@ -1,5 +1,5 @@
-import { byteLength } from '../text/byte-length.ts';
-import { counted, listed } from '../text/wording.ts';
+import { byteLength } from '../value/text/byte-length.ts';
+import { counted, listed } from '../value/text/wording.ts';
 import { CUT, type Diff, type DiffLine } from './diff-line.ts';
 import type { Block, Detail, Fitted, Part } from './fitting.ts';
 import type { Group } from './grouping.ts';

@@ -1,5 +1,5 @@
 import { printable } from './printable.ts';
-import { shortened } from '../text/wording.ts';
+import { shortened } from '../value/text/wording.ts';
 
 const CODE_LENGTH = 500;
 const PROSE_LENGTH = 2000;

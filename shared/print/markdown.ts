@@ -1,6 +1,6 @@
-import type { Report } from '../report/report.ts';
-import { byteLength } from '../text/byte-length.ts';
-import { counted, listed, shortened } from '../text/wording.ts';
+import type { Report } from '../release/report/report.ts';
+import { byteLength } from '../value/text/byte-length.ts';
+import { counted, listed, shortened } from '../value/text/wording.ts';
 import { type Block, fit } from './fitting.ts';
 import { changedGroups, findingSections, type Group, groupClusters } from './grouping.ts';
 import { type HighlightItem, highlightsOf } from './highlights.ts';

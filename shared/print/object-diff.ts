@@ -1,7 +1,7 @@
-import { fieldName, fieldStep, parseStep, type Step } from '../fields/path.ts';
-import type { Change, ObjectReport, Outline } from '../report/report.ts';
+import { fieldName, fieldStep, parseStep, type Step } from '../apiserver/fields/path.ts';
+import type { Change, ObjectReport, Outline } from '../release/report/report.ts';
 import { equal } from '../value/json.ts';
-import { briefYaml } from '../yaml/brief.ts';
+import { briefYaml } from '../value/yaml/brief.ts';
 import { asItem, capped, type Diff, type DiffLine, diffLine, indented, remarked } from './diff-line.ts';
 import { headOf, valueDiff } from './value-diff.ts';
 

@@ -1,4 +1,4 @@
-import type { Owner } from '../ownership/owner.ts';
+import type { Owner } from '../apiserver/ownership/owner.ts';
 import type { Paint, Style } from './paint.ts';
 import { printable } from './printable.ts';
 import type { OwnedLine } from '../drift/owned-lines.ts';

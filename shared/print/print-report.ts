@@ -1,4 +1,4 @@
-import type { Report } from '../report/report.ts';
+import type { Report } from '../release/report/report.ts';
 import { stringifyJson } from '../value/json-text.ts';
 import { type MarkdownOptions, printedMarkdown } from './markdown.ts';
 import { printableLines } from './printable.ts';

@@ -1,7 +1,7 @@
-import type { Change } from '../report/report.ts';
+import type { Change } from '../release/report/report.ts';
 import { groupedBy } from '../value/grouping.ts';
 import { stringifyJson } from '../value/json-text.ts';
-import { briefYaml } from '../yaml/brief.ts';
+import { briefYaml } from '../value/yaml/brief.ts';
 import type { Group } from './grouping.ts';
 
 /** Changes that several objects get alike, such as a chart's label. */

@@ -1,6 +1,6 @@
-import { fieldPath } from '../fields/path.ts';
-import { buildReport, type Change, type ObjectReport, type Outline, type Report } from '../report/report.ts';
-import { MASK } from '../secret/mask.ts';
+import { fieldPath } from '../apiserver/fields/path.ts';
+import { buildReport, type Change, type ObjectReport, type Outline, type Report } from '../release/report/report.ts';
+import { MASK } from '../release/secret/mask.ts';
 import { groupedBy } from '../value/grouping.ts';
 import { equal } from '../value/json.ts';
 import { stringifyJson } from '../value/json-text.ts';

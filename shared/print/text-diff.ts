@@ -1,5 +1,5 @@
-import { CONTEXT } from '../findings/outline.ts';
-import { counted } from '../text/wording.ts';
+import { CONTEXT } from '../forecast/findings/outline.ts';
+import { counted } from '../value/text/wording.ts';
 import { aligned, around } from './alignment.ts';
 import { type Diff, diffLine } from './diff-line.ts';
 

@@ -1,4 +1,4 @@
-import type { Report } from '../report/report.ts';
+import type { Report } from '../release/report/report.ts';
 import { capped, type Diff } from './diff-line.ts';
 import { describeFact, findingDiff } from './findings.ts';
 import {

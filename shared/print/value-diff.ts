@@ -1,9 +1,9 @@
 // Two values as a diff of their YAML. It follows their structure, so what is equal is never written out, the order of
 // keys does not matter, and each edit stands under all the keys that lead to it.
-import { isNear } from '../findings/outline.ts';
-import { counted } from '../text/wording.ts';
+import { isNear } from '../forecast/findings/outline.ts';
+import { counted } from '../value/text/wording.ts';
 import { compareText, equal, isEmpty, isObject, type Json, type JsonObject, own } from '../value/json.ts';
-import { briefYaml, scalarYaml } from '../yaml/brief.ts';
+import { briefYaml, scalarYaml } from '../value/yaml/brief.ts';
 import { aligned, around } from './alignment.ts';
 import { asItem, type Diff, type DiffLine, diffLine, indented } from './diff-line.ts';
 import { narrowed, textDiff } from './text-diff.ts';

@@ -1,8 +1,8 @@
-import type { Change } from '../report/report.ts';
+import type { Change } from '../release/report/report.ts';
 import type { Json } from '../value/json.ts';
 import { stringifyJson } from '../value/json-text.ts';
-import { shortened } from '../text/wording.ts';
-import { briefYaml } from '../yaml/brief.ts';
+import { shortened } from '../value/text/wording.ts';
+import { briefYaml } from '../value/yaml/brief.ts';
 import type { Diff, DiffLine } from './diff-line.ts';
 import { changeDiff, remarkOn } from './object-diff.ts';
 

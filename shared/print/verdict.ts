@@ -1,8 +1,8 @@
-import type { DataAge } from '../live/live-source.ts';
-import { CHECK_FAILS_ON, DRIFT_FAILS_ON, FAILURES, type Failure, stopsRollout } from '../report/gate.ts';
-import type { Outcome, Report, Unchecked } from '../report/report.ts';
-import { counted, duration } from '../text/wording.ts';
-import { UNCHECKED } from '../report/codes.ts';
+import type { DataAge } from '../release/live/live-source.ts';
+import { CHECK_FAILS_ON, DRIFT_FAILS_ON, FAILURES, type Failure, stopsRollout } from '../release/report/gate.ts';
+import type { Outcome, Report, Unchecked } from '../release/report/report.ts';
+import { counted, duration } from '../value/text/wording.ts';
+import { UNCHECKED } from '../release/report/codes.ts';
 import { groupedBy } from '../value/grouping.ts';
 
 /** Which command made a report, and which findings fail it. */

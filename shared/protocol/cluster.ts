@@ -1,5 +1,5 @@
-import type { Coverage } from '../live/coverage.ts';
-import type { DataAge, Lookup } from '../live/live-source.ts';
+import type { Coverage } from '../release/live/coverage.ts';
+import type { DataAge, Lookup } from '../release/live/live-source.ts';
 import type { JsonObject } from '../value/json.ts';
 
 export type ClusterMode = 'mirror' | 'standalone';

@@ -1,6 +1,6 @@
-import type { ObjectRef } from '../meta/object-ref.ts';
+import type { ObjectRef } from '../apiserver/meta/object-ref.ts';
 import type { Tracking } from '../drift/tracking.ts';
-import type { Coverage } from '../live/coverage.ts';
+import type { Coverage } from '../release/live/coverage.ts';
 import type { JsonObject } from '../value/json.ts';
 import type { ClusterMode } from './cluster.ts';
 import type { Doubt } from './sync.ts';

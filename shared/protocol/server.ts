@@ -1,4 +1,4 @@
-import type { ApiStructure, ServerInfo } from '../schema/server.ts';
+import type { ApiStructure, ServerInfo } from '../apiserver/schema/server.ts';
 import type { Mark } from './sync.ts';
 
 /** The body of `PUT /server`. Send it without `structures` first, and then with those that the answer wants. */

@@ -1,5 +1,5 @@
-import { namespaceRef, type ObjectRef } from '../meta/object-ref.ts';
-import type { Coverage, Listing } from '../live/coverage.ts';
+import { namespaceRef, type ObjectRef } from '../apiserver/meta/object-ref.ts';
+import type { Coverage, Listing } from '../release/live/coverage.ts';
 import type { JsonObject } from '../value/json.ts';
 
 /** A cluster is known by the uid of this Namespace, which cannot be deleted. */

@@ -1,7 +1,7 @@
-import type { ObjectRef } from '../meta/object-ref.ts';
+import type { ObjectRef } from '../apiserver/meta/object-ref.ts';
 import type { HistoryEntry } from '../drift/tracking.ts';
-import type { Writer } from '../ownership/owner.ts';
-import type { Drift } from '../report/report.ts';
+import type { Writer } from '../apiserver/ownership/owner.ts';
+import type { Drift } from '../release/report/report.ts';
 
 export interface InventoryItem extends ObjectRef {
   /** How many drift findings it has. Left out if it has no baseline to be held against, or its data is not current. */

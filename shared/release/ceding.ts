@@ -1,11 +1,11 @@
-import type { ObjectRef } from '../meta/object-ref.ts';
-import { FieldSet } from '../fields/field-set.ts';
-import type { Path } from '../fields/path.ts';
-import { removeFields } from '../merge/select.ts';
-import { asMap } from '../merge/shape.ts';
-import type { Schema } from '../schema/schema.ts';
+import type { ObjectRef } from '../apiserver/meta/object-ref.ts';
+import { FieldSet } from '../apiserver/fields/field-set.ts';
+import type { Path } from '../apiserver/fields/path.ts';
+import { removeFields } from '../apiserver/merge/select.ts';
+import { asMap } from '../apiserver/merge/shape.ts';
+import type { Schema } from '../apiserver/schema/schema.ts';
 import { isObject, type Json, type JsonObject, own } from '../value/json.ts';
-import { matchesWildcard } from '../text/wildcard.ts';
+import { matchesWildcard } from '../value/text/wildcard.ts';
 import type { CedeRule } from './options.ts';
 import { matchesObject, matchesPath } from './patterns.ts';
 

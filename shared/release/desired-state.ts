@@ -1,10 +1,10 @@
-import { SECRET, sameKind } from '../meta/object-ref.ts';
-import type { ResourceType } from '../schema/resource-type.ts';
-import { ApiError } from '../meta/status.ts';
-import type { Path } from '../fields/path.ts';
-import { schemaAt } from '../merge/place.ts';
-import { valueAt } from '../merge/select.ts';
-import { textToBase64 } from '../text/base64.ts';
+import { SECRET, sameKind } from '../apiserver/meta/object-ref.ts';
+import type { ResourceType } from '../apiserver/schema/resource-type.ts';
+import { ApiError } from '../apiserver/meta/status.ts';
+import type { Path } from '../apiserver/fields/path.ts';
+import { schemaAt } from '../apiserver/merge/place.ts';
+import { valueAt } from '../apiserver/merge/select.ts';
+import { textToBase64 } from '../value/text/base64.ts';
 import { equal, isObject, type Json, type JsonObject, objectIn } from '../value/json.ts';
 
 /** What one version of a manifest asks for. */

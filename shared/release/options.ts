@@ -1,4 +1,4 @@
-import type { Failure } from '../report/gate.ts';
+import type { Failure } from './report/gate.ts';
 import type { JsonObject } from '../value/json.ts';
 
 export const DEPLOYERS = ['auto', 'ssa', 'kubectl', 'kubectl-client', 'helm', 'argocd', 'flux', 'fieldgate'] as const;

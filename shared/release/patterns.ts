@@ -1,7 +1,7 @@
-import type { ObjectRef } from '../meta/object-ref.ts';
-import type { FieldSet } from '../fields/field-set.ts';
-import { formatStep, type Path } from '../fields/path.ts';
-import { matchesWildcard } from '../text/wildcard.ts';
+import type { ObjectRef } from '../apiserver/meta/object-ref.ts';
+import type { FieldSet } from '../apiserver/fields/field-set.ts';
+import { formatStep, type Path } from '../apiserver/fields/path.ts';
+import { matchesWildcard } from '../value/text/wildcard.ts';
 import type { ObjectPattern, PathPattern } from './options.ts';
 
 const OBJECT_PARTS = ['group', 'kind', 'namespace', 'name'] as const;

@@ -1,5 +1,5 @@
-import type { Manifest } from '../manifest/manifest.ts';
-import type { Obstacle, ReleaseId, Unchecked } from '../report/report.ts';
+import type { Manifest } from './manifest/manifest.ts';
+import type { Obstacle, ReleaseId, Unchecked } from './report/report.ts';
 import type { PlanOptions } from './options.ts';
 
 /** What one tool deploys as one unit, as one side of a change renders it. */

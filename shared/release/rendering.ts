@@ -1,7 +1,7 @@
-import { ENCRYPTED, isEncrypted } from '../manifest/classify.ts';
-import type { ManifestFile } from '../manifest/read-manifests.ts';
-import { describeRef, refOf } from '../meta/object-ref.ts';
-import type { SkippedFile, Unchecked } from '../report/report.ts';
+import { ENCRYPTED, isEncrypted } from './manifest/classify.ts';
+import type { ManifestFile } from './manifest/read-manifests.ts';
+import { describeRef, refOf } from '../apiserver/meta/object-ref.ts';
+import type { SkippedFile, Unchecked } from './report/report.ts';
 import { equal } from '../value/json.ts';
 import type { Rendering } from './release.ts';
 

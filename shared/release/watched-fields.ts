@@ -1,8 +1,8 @@
-import { APPLIED_HASH, LAST_APPLIED } from '../meta/object-ref.ts';
-import { FieldSet } from '../fields/field-set.ts';
-import { fieldPath, fieldStep, type Path } from '../fields/path.ts';
-import { type Owner, ownersOf } from '../ownership/owner.ts';
-import { isSecret } from '../secret/digest.ts';
+import { APPLIED_HASH, LAST_APPLIED } from '../apiserver/meta/object-ref.ts';
+import { FieldSet } from '../apiserver/fields/field-set.ts';
+import { fieldPath, fieldStep, type Path } from '../apiserver/fields/path.ts';
+import { type Owner, ownersOf } from '../apiserver/ownership/owner.ts';
+import { isSecret } from './secret/digest.ts';
 import type { JsonObject } from '../value/json.ts';
 
 export const LAST_APPLIED_PATH: Path = fieldPath('metadata', 'annotations', LAST_APPLIED);

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type KubeServer, refusalFrom } from '../../action/kube/kube-api.ts';
-import { readServerInfo, readStructures } from '../../action/kube/server-info.ts';
-import type { ServerDescription } from '../../shared/kinds/built-in.ts';
-import { servedTypes } from '../../shared/custom/definition.ts';
+import { type KubeServer, refusalFrom } from '../../action/cluster/kube/kube-api.ts';
+import { readServerInfo, readStructures } from '../../action/cluster/kube/server-info.ts';
+import type { ServerDescription } from '../../shared/apiserver/kinds/built-in.ts';
+import { servedTypes } from '../../shared/apiserver/custom/definition.ts';
 import type { KubeApiServer } from '../support/kube-apiserver.ts';
 import { collectionPath } from './exchange.ts';
 import { NAMESPACE } from './moves.ts';

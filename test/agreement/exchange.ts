@@ -1,8 +1,8 @@
-import type { ResourceType } from '../../shared/schema/resource-type.ts';
-import { ApiError } from '../../shared/meta/status.ts';
-import { rulesAlone } from '../../shared/admission/expressions.ts';
-import { write } from '../../shared/api/write.ts';
-import { type Admit, timestamp, type WriteRequest } from '../../shared/meta/write-request.ts';
+import type { ResourceType } from '../../shared/apiserver/schema/resource-type.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
+import { rulesAlone } from '../../shared/cluster/admission/expressions.ts';
+import { write } from '../../shared/apiserver/api/write.ts';
+import { type Admit, timestamp, type WriteRequest } from '../../shared/apiserver/meta/write-request.ts';
 import { clone, equal, isObject } from '../../shared/value/json.ts';
 import { canonicalJson, stringifyJson } from '../../shared/value/json-text.ts';
 import type { KubeApiServer } from '../support/kube-apiserver.ts';

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
-import { read } from '../../shared/api/read.ts';
-import type { Registry } from '../../shared/api/registry.ts';
-import type { ResourceType } from '../../shared/schema/resource-type.ts';
-import { ApiError } from '../../shared/meta/status.ts';
-import type { Verb, WriteRequest } from '../../shared/meta/write-request.ts';
-import { clientSideApply } from '../../shared/patch/three-way.ts';
+import { read } from '../../shared/apiserver/api/read.ts';
+import type { Registry } from '../../shared/apiserver/api/registry.ts';
+import type { ResourceType } from '../../shared/apiserver/schema/resource-type.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
+import type { Verb, WriteRequest } from '../../shared/apiserver/meta/write-request.ts';
+import { clientSideApply } from '../../shared/apiserver/patch/three-way.ts';
 import { isObject } from '../../shared/value/json.ts';
 import { metadata, type Subject, some, typeOf } from './subjects.ts';
 

@@ -2,7 +2,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { Registry } from '../../shared/api/registry.ts';
+import { Registry } from '../../shared/apiserver/api/registry.ts';
 import { KubeApiServer } from '../support/kube-apiserver.ts';
 import { prepareCluster, releaseAllocations } from './cluster.ts';
 import { exchange } from './exchange.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Registry } from '../../shared/api/registry.ts';
+import { Registry } from '../../shared/apiserver/api/registry.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';
 import { disagreement } from './exchange.ts';
 import { readRecording, recordings } from './recording.ts';

@@ -1,4 +1,4 @@
-import type { Verb } from '../../shared/meta/write-request.ts';
+import type { Verb } from '../../shared/apiserver/meta/write-request.ts';
 
 export type Write = Verb & { manager: string; subresource?: 'status' | 'scale'; apiVersion?: string };
 

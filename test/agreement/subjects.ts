@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { Registry } from '../../shared/api/registry.ts';
+import { Registry } from '../../shared/apiserver/api/registry.ts';
 import { ALMANAC, GROUP, ORCHARD } from './definitions.ts';
 
 /** A kind under test: the least that makes a valid object, and random parts to lay over that. */

@@ -1,5 +1,5 @@
 import { expect, onTestFinished } from 'vitest';
-import { readManifests } from '../../shared/manifest/read-manifests.ts';
+import { readManifests } from '../../shared/release/manifest/read-manifests.ts';
 import { run } from '../support/cli.ts';
 import { gitRepository, kustomization, URL } from '../support/flux.ts';
 import { findTool, KubeApiServer } from '../support/kube-apiserver.ts';

@@ -1,5 +1,5 @@
-import { Registry } from '../../shared/api/registry.ts';
-import { write } from '../../shared/api/write.ts';
+import { Registry } from '../../shared/apiserver/api/registry.ts';
+import { write } from '../../shared/apiserver/api/write.ts';
 
 const registry = new Registry();
 

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { objectUrl } from '../../shared/report/object-url.ts';
+import { objectUrl } from '../../shared/release/report/object-url.ts';
 import { HOT_FIX, IMAGE, liveObjects, web } from '../support/storefront.ts';
 import { configMap } from '../support/web-app.ts';
 import { ADMIN_TOKEN, useWorker } from '../support/worker.ts';

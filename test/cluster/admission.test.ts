@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { dryRun } from '../../shared/admission/dry-run.ts';
-import { Registry } from '../../shared/api/registry.ts';
-import { write } from '../../shared/api/write.ts';
-import { Snapshot } from '../../shared/live/snapshot.ts';
-import { refKey, refOf } from '../../shared/meta/object-ref.ts';
-import { ApiError } from '../../shared/meta/status.ts';
+import { dryRun } from '../../shared/cluster/admission/dry-run.ts';
+import { Registry } from '../../shared/apiserver/api/registry.ts';
+import { write } from '../../shared/apiserver/api/write.ts';
+import { Snapshot } from '../../shared/release/live/snapshot.ts';
+import { refKey, refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
 import { collectionPath } from '../agreement/exchange.ts';
 import { claim, cpu, inGroup, pod, policy, RULES } from '../support/admission.ts';
 import { ERRORS, SUBJECT, TRUE } from '../support/expressions.ts';

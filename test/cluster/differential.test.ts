@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Registry } from '../../shared/api/registry.ts';
-import { BuiltInKinds } from '../../shared/kinds/built-in.ts';
+import { Registry } from '../../shared/apiserver/api/registry.ts';
+import { BuiltInKinds } from '../../shared/apiserver/kinds/built-in.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';
 import { describeServer, prepareCluster, releaseAllocations } from '../agreement/cluster.ts';
 import { disagreement, exchange } from '../agreement/exchange.ts';

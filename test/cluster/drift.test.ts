@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import type { Report } from '../../shared/report/report.ts';
+import type { Report } from '../../shared/release/report/report.ts';
 import { driftLines, findingsOf, useClusters } from '../support/commands.ts';
 import { KubeApiServer } from '../support/kube-apiserver.ts';
 import { CONTAINER, configMap, podPatch, policy, policyDefinition, stream, webApp } from '../support/web-app.ts';

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { memoryTree } from '../../action/files/memory-tree.ts';
-import { BuildQueue } from '../../action/kustomize/build-queue.ts';
-import { joinable } from '../../action/kustomize/joint-build.ts';
-import { readOverlay } from '../../action/kustomize/overlay.ts';
-import { renderOverlay } from '../../action/kustomize/render-overlay.ts';
+import { memoryTree } from '../../action/system/files/memory-tree.ts';
+import { BuildQueue } from '../../action/render/kustomize/build-queue.ts';
+import { joinable } from '../../action/render/kustomize/joint-build.ts';
+import { readOverlay } from '../../action/render/kustomize/overlay.ts';
+import { renderOverlay } from '../../action/render/kustomize/render-overlay.ts';
 import { filesOf } from '../support/flux.ts';
 import { useRenderers } from '../support/renderers.ts';
 import { core, deployment } from '../support/world.ts';

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { Registry } from '../../shared/api/registry.ts';
-import { BuiltInKinds, NEWEST } from '../../shared/kinds/built-in.ts';
-import type { ResourceType } from '../../shared/schema/resource-type.ts';
+import { Registry } from '../../shared/apiserver/api/registry.ts';
+import { BuiltInKinds, NEWEST } from '../../shared/apiserver/kinds/built-in.ts';
+import type { ResourceType } from '../../shared/apiserver/schema/resource-type.ts';
 import { describeServer } from '../agreement/cluster.ts';
 import { type Answer, type Attempt, askEngine, askServer, attempt, content, faultyFields } from '../kinds/answers.ts';
 import { CASES } from '../kinds/cases.ts';

@@ -1,9 +1,9 @@
 // No server newer than the engine can be had, so the engine is made older than the server: it gets only its oldest data.
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Registry } from '../../shared/api/registry.ts';
-import { BuiltInKinds, OLDEST } from '../../shared/kinds/built-in.ts';
-import type { ResourceType } from '../../shared/schema/resource-type.ts';
+import { Registry } from '../../shared/apiserver/api/registry.ts';
+import { BuiltInKinds, OLDEST } from '../../shared/apiserver/kinds/built-in.ts';
+import type { ResourceType } from '../../shared/apiserver/schema/resource-type.ts';
 import { describeServer, prepareCluster } from '../agreement/cluster.ts';
 import { collectionPath, disagreement, exchange } from '../agreement/exchange.ts';
 import { moves, NAMESPACE, requestFor } from '../agreement/moves.ts';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { mapConcurrently } from '../../shared/value/batches.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
-import { parseYamlValue } from '../../shared/yaml/read.ts';
+import { parseYamlValue } from '../../shared/value/yaml/read.ts';
 import { built, scratchFolder } from '../support/cli.ts';
 import { useClusters } from '../support/commands.ts';
 import { KubeApiServer } from '../support/kube-apiserver.ts';

@@ -1,7 +1,7 @@
-import { ApiError } from '../../shared/meta/status.ts';
-import type { ResourceType } from '../../shared/schema/resource-type.ts';
-import { write } from '../../shared/api/write.ts';
-import type { WriteRequest } from '../../shared/meta/write-request.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
+import type { ResourceType } from '../../shared/apiserver/schema/resource-type.ts';
+import { write } from '../../shared/apiserver/api/write.ts';
+import type { WriteRequest } from '../../shared/apiserver/meta/write-request.ts';
 import { withoutAllocations } from '../agreement/allocations.ts';
 import { collectionPath } from '../agreement/exchange.ts';
 import type { KubeApiServer } from '../support/kube-apiserver.ts';

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import type { ResourceType } from '../../shared/schema/resource-type.ts';
+import type { ResourceType } from '../../shared/apiserver/schema/resource-type.ts';
 import { type Answer, type Attempt, attempt, faultyFields } from './answers.ts';
 import { type Case, manifestOf, valueAt } from './cases.ts';
 import { sample } from './samples.ts';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
-import { Registry } from '../../shared/api/registry.ts';
-import type { ResourceType } from '../../shared/schema/resource-type.ts';
+import { Registry } from '../../shared/apiserver/api/registry.ts';
+import type { ResourceType } from '../../shared/apiserver/schema/resource-type.ts';
 
 export interface Sample {
   /** `Kind/name`. */

@@ -1,4 +1,4 @@
-import { memberSchema, type Schema } from '../../shared/schema/schema.ts';
+import { memberSchema, type Schema } from '../../shared/apiserver/schema/schema.ts';
 import { isObject } from '../../shared/value/json.ts';
 
 export interface Variant {

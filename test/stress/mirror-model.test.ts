@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { Mirror } from '../../action/client/mirror.ts';
-import { syncDump } from '../../action/sync/dump-sync.ts';
-import { Filter } from '../../action/sync/filter.ts';
-import { syncOnce } from '../../action/sync/once.ts';
-import { watchCluster } from '../../action/sync/watch.ts';
-import { timestamp } from '../../shared/meta/write-request.ts';
+import { Mirror } from '../../action/cluster/client/mirror.ts';
+import { syncDump } from '../../action/commands/sync/dump-sync.ts';
+import { Filter } from '../../action/commands/sync/filter.ts';
+import { syncOnce } from '../../action/commands/sync/once.ts';
+import { watchCluster } from '../../action/commands/sync/watch.ts';
+import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
 import { Api } from '../support/api.ts';
 import { largeDump } from '../support/large-dump.ts';
 import { mapRef } from '../support/mirrored.ts';

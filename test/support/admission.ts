@@ -1,8 +1,8 @@
 /** Objects that decide admission, and short ways to read what a plan made of them. */
 import { expect } from 'vitest';
-import { refKey, refOf } from '../../shared/meta/object-ref.ts';
-import { plan } from '../../shared/plan/plan.ts';
-import type { ObjectReport } from '../../shared/report/report.ts';
+import { refKey, refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import { plan } from '../../shared/plan.ts';
+import type { ObjectReport } from '../../shared/release/report/report.ts';
 import { core, manifestsOf, NOW, releasesOf, World } from './world.ts';
 
 export const inGroup =

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { COMPATIBILITY_DATE, DURABLE_OBJECTS } from '../../action/serve/local-worker.ts';
+import { COMPATIBILITY_DATE, DURABLE_OBJECTS } from '../../action/commands/serve/local-worker.ts';
 import { built } from './cli.ts';
 import { ADMIN_TOKEN, TestWorker } from './worker.ts';
 

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Report } from '../../shared/report/report.ts';
+import type { Report } from '../../shared/release/report/report.ts';
 import { Api } from './api.ts';
 import { fieldgate, type RunOptions, scratchFolder } from './cli.ts';
 import { ADMIN_TOKEN, newCluster, useWorker } from './worker.ts';

@@ -1,10 +1,10 @@
 /** A Flux repository and an in-memory cluster that deploys it. */
-import { discover } from '../../action/discover/discover.ts';
-import type { LiveSource } from '../../shared/live/live-source.ts';
-import { refKey, refOf } from '../../shared/meta/object-ref.ts';
-import { plan } from '../../shared/plan/plan.ts';
+import { discover } from '../../action/releases/discover.ts';
+import type { LiveSource } from '../../shared/release/live/live-source.ts';
+import { refKey, refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import { plan } from '../../shared/plan.ts';
 import type { Release } from '../../shared/release/release.ts';
-import { buildReport, type Report } from '../../shared/report/report.ts';
+import { buildReport, type Report } from '../../shared/release/report/report.ts';
 import type { Files } from './origin.ts';
 import { Repository } from './repository.ts';
 import { core, NOW, World, withMetadata } from './world.ts';

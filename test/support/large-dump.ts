@@ -1,5 +1,5 @@
-import { OutlinedDump } from '../../action/live/dump-outlines.ts';
-import { Snapshot, type SnapshotOptions } from '../../shared/live/snapshot.ts';
+import { OutlinedDump } from '../../action/cluster/live/dump-outlines.ts';
+import { Snapshot, type SnapshotOptions } from '../../shared/release/live/snapshot.ts';
 import { listOf } from './commands.ts';
 
 /** The objects as sync reads them from a file: in a List or, if `isBare`, one after another. */

@@ -1,5 +1,5 @@
 import { EventEmitter, once } from 'node:events';
-import { type KubeApi, KubeUnreachable, refusalFrom } from '../../action/kube/kube-api.ts';
+import { type KubeApi, KubeUnreachable, refusalFrom } from '../../action/cluster/kube/kube-api.ts';
 import { kubeSystem, liveMap } from './mirrored.ts';
 
 const RESOURCES = [

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { afterEach, beforeEach, onTestFinished, vi } from 'vitest';
 import type { Selection } from '../../action/config/selection.ts';
-import { ManifestError } from '../../shared/manifest/read-manifests.ts';
+import { ManifestError } from '../../shared/release/manifest/read-manifests.ts';
 import { toolPath } from './kube-apiserver.ts';
 import type { Repository } from './repository.ts';
 

@@ -1,6 +1,6 @@
 import { micromark } from 'micromark';
 import { gfm, gfmHtml } from 'micromark-extension-gfm';
-import { buildReport, type ObjectReport } from '../../shared/report/report.ts';
+import { buildReport, type ObjectReport } from '../../shared/release/report/report.ts';
 
 export const objectReport = (fields: Partial<ObjectReport> = {}): ObjectReport => ({
   cluster: 'prod',

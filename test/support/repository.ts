@@ -1,13 +1,13 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Selection } from '../../action/config/selection.ts';
-import { discover } from '../../action/discover/discover.ts';
-import { refOf } from '../../shared/meta/object-ref.ts';
-import type { Manifest } from '../../shared/manifest/manifest.ts';
+import { discover } from '../../action/releases/discover.ts';
+import { refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import { scratchFolder } from './cli.ts';
 import { type Files, gitIn, writeFiles } from './origin.ts';
-import { plan } from '../../shared/plan/plan.ts';
-import { buildReport } from '../../shared/report/report.ts';
+import { plan } from '../../shared/plan.ts';
+import { buildReport } from '../../shared/release/report/report.ts';
 import { NOW, type World } from './world.ts';
 
 export const configMap = (name: string, value = 'a') =>

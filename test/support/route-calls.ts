@@ -1,4 +1,4 @@
-import { assumedServer } from '../../shared/live/assumed-server.ts';
+import { assumedServer } from '../../shared/release/live/assumed-server.ts';
 import { APPLY, Api, CONFIG_MAPS, core, MERGE_PATCH, SECRETS } from './api.ts';
 import { newCluster, type TestWorker } from './worker.ts';
 

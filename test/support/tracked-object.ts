@@ -1,7 +1,7 @@
-import { refOf } from '../../shared/meta/object-ref.ts';
-import { Registry } from '../../shared/api/registry.ts';
-import { write } from '../../shared/api/write.ts';
-import { timestamp, type Verb } from '../../shared/meta/write-request.ts';
+import { refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import { Registry } from '../../shared/apiserver/api/registry.ts';
+import { write } from '../../shared/apiserver/api/write.ts';
+import { timestamp, type Verb } from '../../shared/apiserver/meta/write-request.ts';
 import { track } from '../../shared/drift/baseline.ts';
 import { baselineReport } from '../../shared/drift/baseline-report.ts';
 import { indexOf } from '../../shared/drift/drift-index.ts';

@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll } from 'vitest';
-import { WorkerClient } from '../../action/client/worker-client.ts';
-import { type LocalWorker, startLocalWorker } from '../../action/serve/local-worker.ts';
+import { WorkerClient } from '../../action/cluster/client/worker-client.ts';
+import { type LocalWorker, startLocalWorker } from '../../action/commands/serve/local-worker.ts';
 import { parseJson, stringifyJson } from '../../shared/value/json-text.ts';
 import { built } from './cli.ts';
 

@@ -1,12 +1,12 @@
 /** An in-memory cluster and example manifests, for tests of plan(). */
-import { CRD, refKey, refOf, sameKind } from '../../shared/meta/object-ref.ts';
-import { Registry } from '../../shared/api/registry.ts';
-import { write } from '../../shared/api/write.ts';
-import { Snapshot } from '../../shared/live/snapshot.ts';
-import { clientSideApply } from '../../shared/patch/three-way.ts';
+import { CRD, refKey, refOf, sameKind } from '../../shared/apiserver/meta/object-ref.ts';
+import { Registry } from '../../shared/apiserver/api/registry.ts';
+import { write } from '../../shared/apiserver/api/write.ts';
+import { Snapshot } from '../../shared/release/live/snapshot.ts';
+import { clientSideApply } from '../../shared/apiserver/patch/three-way.ts';
 import type { PlanOptions } from '../../shared/release/options.ts';
-import { plan } from '../../shared/plan/plan.ts';
-import type { ObjectReport } from '../../shared/report/report.ts';
+import { plan } from '../../shared/plan.ts';
+import type { ObjectReport } from '../../shared/release/report/report.ts';
 import { widgetDefinition as definitionWith } from './widget.ts';
 import { configuredId, type Releases } from '../../shared/release/release.ts';
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { LAST_APPLIED } from '../../shared/meta/object-ref.ts';
+import { LAST_APPLIED } from '../../shared/apiserver/meta/object-ref.ts';
 import { Api, APPLY, core, JSON_PATCH, MERGE_PATCH, SECRETS, STRATEGIC_PATCH } from '../support/api.ts';
 import { fieldgate, scratchFolder } from '../support/cli.ts';
 import { WHOLE } from '../support/mirrored.ts';

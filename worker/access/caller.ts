@@ -1,7 +1,14 @@
-import { CRD, describeRef, NAMESPACE, type ObjectRef, SECRET, sameKind } from '../../shared/meta/object-ref.ts';
-import { ApiError } from '../../shared/meta/status.ts';
+import {
+  CRD,
+  describeRef,
+  NAMESPACE,
+  type ObjectRef,
+  SECRET,
+  sameKind,
+} from '../../shared/apiserver/meta/object-ref.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
 import { ABILITIES, type Ability, type Grant, type Identity } from '../../shared/protocol/access.ts';
-import { matchesWildcard } from '../../shared/text/wildcard.ts';
+import { matchesWildcard } from '../../shared/value/text/wildcard.ts';
 import { type Collection, ObjectPattern } from './object-pattern.ts';
 
 interface Scope {

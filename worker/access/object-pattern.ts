@@ -1,5 +1,5 @@
-import type { GroupKind, ObjectRef } from '../../shared/meta/object-ref.ts';
-import { matchesWildcard } from '../../shared/text/wildcard.ts';
+import type { GroupKind, ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
+import { matchesWildcard } from '../../shared/value/text/wildcard.ts';
 
 /** `KIND[.GROUP][:[NAMESPACE/]NAME]`. Names may hold colons, as RBAC's do, but never a slash. */
 export const OBJECT_PATTERN = /^([A-Za-z0-9*][A-Za-z0-9*.-]*)(?::(?:([a-z0-9*-]*)\/)?([^/\s]+))?$/;

@@ -1,7 +1,7 @@
 import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from 'jose';
 import * as v from 'valibot';
-import { ApiError, unauthorized } from '../../shared/meta/status.ts';
-import { timestamp } from '../../shared/meta/write-request.ts';
+import { ApiError, unauthorized } from '../../shared/apiserver/meta/status.ts';
+import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
 import type { Identity } from '../../shared/protocol/access.ts';
 import type { Env } from '../platform/env.ts';
 import { askControl } from './control-client.ts';

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { Registry } from '../../shared/api/registry.ts';
-import { kindCalled } from '../../shared/meta/document-kinds.ts';
+import { Registry } from '../../shared/apiserver/api/registry.ts';
+import { kindCalled } from '../../shared/apiserver/meta/document-kinds.ts';
 import { ABILITIES } from '../../shared/protocol/access.ts';
 import { OBJECT_PATTERN } from './object-pattern.ts';
 

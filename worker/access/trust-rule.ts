@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import type { Grant, TrustRule } from '../../shared/protocol/access.ts';
-import { matchesWildcard } from '../../shared/text/wildcard.ts';
+import { matchesWildcard } from '../../shared/value/text/wildcard.ts';
 import { abilitiesOf } from './caller.ts';
 
 /** The claims of a GitHub OIDC token that trust rests on. `sub` is not one: a repository can change its format. */

@@ -1,7 +1,7 @@
 import { atVersion, type Order, type Stamps, type Written, writeDocument } from '../../shared/documents/write.ts';
 import { track } from '../../shared/drift/baseline.ts';
 import type { Tracking } from '../../shared/drift/tracking.ts';
-import { SCHEMALESS } from '../../shared/schema/schema.ts';
+import { SCHEMALESS } from '../../shared/apiserver/schema/schema.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
 import type { Decision, Moment } from '../store/resource.ts';
 import { type Content, contentOf, objectOf, restorable, storedText, trackingOf, versionOf } from '../store/state.ts';

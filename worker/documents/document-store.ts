@@ -1,5 +1,5 @@
-import { timestamp } from '../../shared/meta/write-request.ts';
-import { DOCUMENTS, type DocumentRef } from '../../shared/meta/document-kinds.ts';
+import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
+import { DOCUMENTS, type DocumentRef } from '../../shared/apiserver/meta/document-kinds.ts';
 import type { Stamps, Written } from '../../shared/documents/write.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
 import type { Env } from '../platform/env.ts';

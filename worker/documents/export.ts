@@ -1,9 +1,9 @@
 import { Hono } from 'hono';
 import * as v from 'valibot';
-import { describeRef, refKey, refOf } from '../../shared/meta/object-ref.ts';
-import { ApiError, badRequest } from '../../shared/meta/status.ts';
-import { maskedPaths } from '../../shared/secret/env.ts';
-import { DOCUMENTS, type DocumentRef, documentRef, isDocument } from '../../shared/meta/document-kinds.ts';
+import { describeRef, refKey, refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import { ApiError, badRequest } from '../../shared/apiserver/meta/status.ts';
+import { maskedPaths } from '../../shared/release/secret/env.ts';
+import { DOCUMENTS, type DocumentRef, documentRef, isDocument } from '../../shared/apiserver/meta/document-kinds.ts';
 import { readPartial, requireIdentity } from '../../shared/documents/partial.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
 import type { ExportRecord } from '../../shared/protocol/export.ts';

@@ -1,12 +1,17 @@
 import * as v from 'valibot';
-import { describeRef } from '../../shared/meta/object-ref.ts';
+import { describeRef } from '../../shared/apiserver/meta/object-ref.ts';
 import { LIMITS } from '../../shared/limits.ts';
-import { ApiError, badRequest } from '../../shared/meta/status.ts';
-import { DOCUMENTS, type DocumentKind, type DocumentRef, documentRef } from '../../shared/meta/document-kinds.ts';
+import { ApiError, badRequest } from '../../shared/apiserver/meta/status.ts';
+import {
+  DOCUMENTS,
+  type DocumentKind,
+  type DocumentRef,
+  documentRef,
+} from '../../shared/apiserver/meta/document-kinds.ts';
 import { requireIdentity } from '../../shared/documents/partial.ts';
-import { splitDocuments } from '../../shared/yaml/stream.ts';
+import { splitDocuments } from '../../shared/value/yaml/stream.ts';
 import type { Json } from '../../shared/value/json.ts';
-import { parseYamlValue, YamlSyntaxError } from '../../shared/yaml/read.ts';
+import { parseYamlValue, YamlSyntaxError } from '../../shared/value/yaml/read.ts';
 import type { AppContext } from '../http/context.ts';
 import { audit } from '../http/audit.ts';
 import { readingBudget } from '../http/memory.ts';

@@ -1,6 +1,12 @@
 import { Hono } from 'hono';
-import { ApiError } from '../../shared/meta/status.ts';
-import { DOCUMENTS, type DocumentKind, documentRef, MEMBER_KINDS, PLURALS } from '../../shared/meta/document-kinds.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
+import {
+  DOCUMENTS,
+  type DocumentKind,
+  documentRef,
+  MEMBER_KINDS,
+  PLURALS,
+} from '../../shared/apiserver/meta/document-kinds.ts';
 import { onlyMembersArePatched, readPartial } from '../../shared/documents/partial.ts';
 import { noSuchDocument } from '../../shared/documents/write.ts';
 import { LIMITS } from '../../shared/limits.ts';

@@ -1,11 +1,11 @@
 import { base64url } from 'jose';
-import { describeRef } from '../../shared/meta/object-ref.ts';
-import { type EnvValue, envValues, mapEnv } from '../../shared/secret/env.ts';
-import type { DocumentRef } from '../../shared/meta/document-kinds.ts';
+import { describeRef } from '../../shared/apiserver/meta/object-ref.ts';
+import { type EnvValue, envValues, mapEnv } from '../../shared/release/secret/env.ts';
+import type { DocumentRef } from '../../shared/apiserver/meta/document-kinds.ts';
 import { pointerOf } from '../../shared/documents/pointer.ts';
-import { valueAt } from '../../shared/merge/select.ts';
-import { SCHEMALESS } from '../../shared/schema/schema.ts';
-import { MASK } from '../../shared/secret/mask.ts';
+import { valueAt } from '../../shared/apiserver/merge/select.ts';
+import { SCHEMALESS } from '../../shared/apiserver/schema/schema.ts';
+import { MASK } from '../../shared/release/secret/mask.ts';
 import type { Json, JsonObject } from '../../shared/value/json.ts';
 import { canonicalJson, parseJson } from '../../shared/value/json-text.ts';
 import { storedKey } from '../access/control-client.ts';

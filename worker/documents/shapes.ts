@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { MEMBER_KINDS } from '../../shared/meta/document-kinds.ts';
+import { MEMBER_KINDS } from '../../shared/apiserver/meta/document-kinds.ts';
 
 // For /openapi.json.
 

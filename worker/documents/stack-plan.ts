@@ -1,7 +1,7 @@
-import { describeRef } from '../../shared/meta/object-ref.ts';
-import { ApiError } from '../../shared/meta/status.ts';
+import { describeRef } from '../../shared/apiserver/meta/object-ref.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
 import { resourceVersionOf, stackOf } from '../../shared/documents/document.ts';
-import { DOCUMENTS, type DocumentRef } from '../../shared/meta/document-kinds.ts';
+import { DOCUMENTS, type DocumentRef } from '../../shared/apiserver/meta/document-kinds.ts';
 import type { PartialDocument } from '../../shared/documents/partial.ts';
 import { droppedMembers, stackManager, withMembers } from '../../shared/documents/stack.ts';
 import { identityOf, noSuchDocument, requireVersion, type Written } from '../../shared/documents/write.ts';

@@ -1,6 +1,6 @@
-import { ApiError } from '../../shared/meta/status.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
 import { stackOf } from '../../shared/documents/document.ts';
-import type { DocumentRef } from '../../shared/meta/document-kinds.ts';
+import type { DocumentRef } from '../../shared/apiserver/meta/document-kinds.ts';
 import { membersOf, stackManager, withMembers } from '../../shared/documents/stack.ts';
 import type { Written } from '../../shared/documents/write.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';

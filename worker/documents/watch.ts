@@ -1,8 +1,8 @@
 import { Hono } from 'hono';
 import * as v from 'valibot';
-import { refOf } from '../../shared/meta/object-ref.ts';
-import { ApiError } from '../../shared/meta/status.ts';
-import { DOCUMENTS, documentRef, isDocument, kindCalled } from '../../shared/meta/document-kinds.ts';
+import { refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
+import { DOCUMENTS, documentRef, isDocument, kindCalled } from '../../shared/apiserver/meta/document-kinds.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
 import { parseStored, stringifyJson } from '../../shared/value/json-text.ts';
 import type { Caller } from '../access/caller.ts';

@@ -1,5 +1,5 @@
 import type { Next } from 'hono';
-import { ApiError } from '../../shared/meta/status.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
 import type { Caller } from '../access/caller.ts';
 import type { AppContext, AuditNote } from './context.ts';
 

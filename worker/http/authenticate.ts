@@ -1,5 +1,5 @@
 import type { Next } from 'hono';
-import { ApiError, unauthorized } from '../../shared/meta/status.ts';
+import { ApiError, unauthorized } from '../../shared/apiserver/meta/status.ts';
 import type { Identity } from '../../shared/protocol/access.ts';
 import type { AppContext } from './context.ts';
 import { countRequest, refuseIfOverRate } from './rate-limit.ts';

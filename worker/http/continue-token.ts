@@ -1,6 +1,6 @@
 import { base64url } from 'jose';
 import * as v from 'valibot';
-import { badRequest } from '../../shared/meta/status.ts';
+import { badRequest } from '../../shared/apiserver/meta/status.ts';
 
 /** Where a listing goes on, as opaque text. It needs no signature: access is checked anew on every page. */
 export function continueToken(cursor: object): string {

@@ -1,6 +1,6 @@
 import type { Next } from 'hono';
 import { LIMITS } from '../../shared/limits.ts';
-import { tooLarge } from '../../shared/meta/status.ts';
+import { tooLarge } from '../../shared/apiserver/meta/status.ts';
 import { Budget } from '../../shared/value/budget.ts';
 import { Lease, MemoryPool } from '../platform/memory.ts';
 import type { AppContext } from './context.ts';

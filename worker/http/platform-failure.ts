@@ -1,4 +1,4 @@
-import { ApiError } from '../../shared/meta/status.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
 
 /** The answer to an error that is no refusal. Only Cloudflare's own limits are told, since other messages may quote a value. */
 export function unexpectedFailure({ name, message }: Error): ApiError {

@@ -1,4 +1,4 @@
-import { ApiError } from '../../shared/meta/status.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import type { Env } from '../platform/env.ts';
 

@@ -1,8 +1,8 @@
 import type { Next } from 'hono';
 import * as v from 'valibot';
 import { LIMITS } from '../../shared/limits.ts';
-import { ApiError, badRequest, tooLarge } from '../../shared/meta/status.ts';
-import { DOCUMENTS, DOCUMENTS_PATH } from '../../shared/meta/document-kinds.ts';
+import { ApiError, badRequest, tooLarge } from '../../shared/apiserver/meta/status.ts';
+import { DOCUMENTS, DOCUMENTS_PATH } from '../../shared/apiserver/meta/document-kinds.ts';
 import type { Json } from '../../shared/value/json.ts';
 import { JsonSyntaxError, parseJson } from '../../shared/value/json-text.ts';
 import { measureJson } from '../../shared/value/size.ts';

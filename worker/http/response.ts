@@ -1,4 +1,4 @@
-import type { Status } from '../../shared/meta/status.ts';
+import type { Status } from '../../shared/apiserver/meta/status.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';
 
 export interface ResponseOptions {

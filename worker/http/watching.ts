@@ -1,4 +1,4 @@
-import { ApiError } from '../../shared/meta/status.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';
 import { identify } from './authenticate.ts';
 import type { Caller } from '../access/caller.ts';

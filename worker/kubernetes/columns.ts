@@ -1,6 +1,6 @@
-import { kindKey } from '../../shared/meta/object-ref.ts';
-import type { ResourceType } from '../../shared/schema/resource-type.ts';
-import { servedVersion } from '../../shared/custom/definition.ts';
+import { kindKey } from '../../shared/apiserver/meta/object-ref.ts';
+import type { ResourceType } from '../../shared/apiserver/schema/resource-type.ts';
+import { servedVersion } from '../../shared/apiserver/custom/definition.ts';
 import { getIn, isObject, type Json, type JsonObject, objectIn, objectsIn, stringIn } from '../../shared/value/json.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';
 

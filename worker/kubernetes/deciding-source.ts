@@ -1,4 +1,4 @@
-import type { ServerInfo } from '../../shared/schema/server.ts';
+import type { ServerInfo } from '../../shared/apiserver/schema/server.ts';
 import type { Caller } from '../access/caller.ts';
 import { CatalogSource } from '../routes/catalog-source.ts';
 import type { CatalogClient } from '../store/catalog-client.ts';

@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
-import { refOf } from '../../shared/meta/object-ref.ts';
-import { Registry } from '../../shared/api/registry.ts';
-import { noSuchRoute } from '../../shared/meta/status.ts';
+import { refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import { Registry } from '../../shared/apiserver/api/registry.ts';
+import { noSuchRoute } from '../../shared/apiserver/meta/status.ts';
 import type { AppContext, AppEnv } from '../http/context.ts';
 import { json } from '../http/response.ts';
 import {

@@ -1,7 +1,7 @@
-import { NAMESPACE, sameKind } from '../../shared/meta/object-ref.ts';
-import { NEWEST } from '../../shared/kinds/built-in.ts';
-import type { ResourceType } from '../../shared/schema/resource-type.ts';
-import { compareVersions } from '../../shared/meta/version.ts';
+import { NAMESPACE, sameKind } from '../../shared/apiserver/meta/object-ref.ts';
+import { NEWEST } from '../../shared/apiserver/kinds/built-in.ts';
+import type { ResourceType } from '../../shared/apiserver/schema/resource-type.ts';
+import { compareVersions } from '../../shared/apiserver/meta/version.ts';
 
 const VERBS = ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'update', 'watch'];
 const SUBRESOURCE_VERBS = ['get', 'patch', 'update'];

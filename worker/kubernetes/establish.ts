@@ -1,5 +1,5 @@
-import { ApiError } from '../../shared/meta/status.ts';
-import { timestamp, type WriteRequest } from '../../shared/meta/write-request.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
+import { timestamp, type WriteRequest } from '../../shared/apiserver/meta/write-request.ts';
 import { equal, getIn, type JsonObject, objectIn, objectsIn } from '../../shared/value/json.ts';
 import type { RequestInfo } from './request-info.ts';
 

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { refOf } from '../../shared/meta/object-ref.ts';
-import { ApiError } from '../../shared/meta/status.ts';
+import { refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';
 import type { AppContext } from '../http/context.ts';

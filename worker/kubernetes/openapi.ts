@@ -1,5 +1,5 @@
-import type { ResourceType } from '../../shared/schema/resource-type.ts';
-import type { Field, ListSchema, MapSchema, Schema } from '../../shared/schema/schema.ts';
+import type { ResourceType } from '../../shared/apiserver/schema/resource-type.ts';
+import type { Field, ListSchema, MapSchema, Schema } from '../../shared/apiserver/schema/schema.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
 import { type ApiGroup, type ApiVersion, VERSION } from './discovery.ts';
 import { patchMediaTypes } from './write-body.ts';

@@ -1,6 +1,6 @@
-import { badRequest, type FieldError, fieldErrors, invalid } from '../../shared/meta/status.ts';
-import type { WriteRequest } from '../../shared/meta/write-request.ts';
-import { byteLength } from '../../shared/text/byte-length.ts';
+import { badRequest, type FieldError, fieldErrors, invalid } from '../../shared/apiserver/meta/status.ts';
+import type { WriteRequest } from '../../shared/apiserver/meta/write-request.ts';
+import { byteLength } from '../../shared/value/text/byte-length.ts';
 import { getIn, type Json, type JsonObject } from '../../shared/value/json.ts';
 import type { AppContext } from '../http/context.ts';
 

@@ -1,5 +1,5 @@
-import { read } from '../../shared/api/read.ts';
-import { ApiError, badRequest, CannotTell } from '../../shared/meta/status.ts';
+import { read } from '../../shared/apiserver/api/read.ts';
+import { ApiError, badRequest, CannotTell } from '../../shared/apiserver/meta/status.ts';
 import { type JsonObject, stringIn } from '../../shared/value/json.ts';
 import type { AppContext } from '../http/context.ts';
 import { columnsOf } from './columns.ts';

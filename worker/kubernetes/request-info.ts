@@ -1,6 +1,6 @@
-import { type ObjectRef, refOf } from '../../shared/meta/object-ref.ts';
-import type { ResourceType } from '../../shared/schema/resource-type.ts';
-import { badRequest, noSuchRoute } from '../../shared/meta/status.ts';
+import { type ObjectRef, refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import type { ResourceType } from '../../shared/apiserver/schema/resource-type.ts';
+import { badRequest, noSuchRoute } from '../../shared/apiserver/meta/status.ts';
 import type { AppContext } from '../http/context.ts';
 import type { ClusterStore } from '../store/cluster-store.ts';
 import { subresourcesOf } from './discovery.ts';

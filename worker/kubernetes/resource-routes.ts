@@ -1,7 +1,7 @@
 import { Hono, type Next } from 'hono';
-import { read } from '../../shared/api/read.ts';
-import { scaleOf } from '../../shared/api/scale.ts';
-import { ApiError, notFound } from '../../shared/meta/status.ts';
+import { read } from '../../shared/apiserver/api/read.ts';
+import { scaleOf } from '../../shared/apiserver/api/scale.ts';
+import { ApiError, notFound } from '../../shared/apiserver/meta/status.ts';
 import type { AppContext, AppEnv } from '../http/context.ts';
 import { addWarnings, json } from '../http/response.ts';
 import { deletesCollections } from './discovery.ts';

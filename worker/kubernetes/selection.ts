@@ -1,8 +1,8 @@
-import { kindKey, refOf } from '../../shared/meta/object-ref.ts';
-import type { ResourceType } from '../../shared/schema/resource-type.ts';
-import { matchesLabels, parseFieldSelector, parseLabelSelector } from '../../shared/api/selector.ts';
-import { badRequest } from '../../shared/meta/status.ts';
-import { servedVersion } from '../../shared/custom/definition.ts';
+import { kindKey, refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import type { ResourceType } from '../../shared/apiserver/schema/resource-type.ts';
+import { matchesLabels, parseFieldSelector, parseLabelSelector } from '../../shared/apiserver/api/selector.ts';
+import { badRequest } from '../../shared/apiserver/meta/status.ts';
+import { servedVersion } from '../../shared/apiserver/custom/definition.ts';
 import { getIn, type JsonObject, objectsIn, stringIn } from '../../shared/value/json.ts';
 import type { Caller } from '../access/caller.ts';
 import type { AppContext } from '../http/context.ts';

@@ -1,10 +1,10 @@
-import type { ResourceType } from '../../shared/schema/resource-type.ts';
-import { ApiError, badRequest, fieldErrors, invalid } from '../../shared/meta/status.ts';
-import type { PatchType, WriteRequest } from '../../shared/meta/write-request.ts';
+import type { ResourceType } from '../../shared/apiserver/schema/resource-type.ts';
+import { ApiError, badRequest, fieldErrors, invalid } from '../../shared/apiserver/meta/status.ts';
+import type { PatchType, WriteRequest } from '../../shared/apiserver/meta/write-request.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { isObject, type Json, type JsonObject } from '../../shared/value/json.ts';
 import { JsonSyntaxError, parseJson } from '../../shared/value/json-text.ts';
-import { parseYaml, YamlSyntaxError } from '../../shared/yaml/read.ts';
+import { parseYaml, YamlSyntaxError } from '../../shared/value/yaml/read.ts';
 import type { AppContext } from '../http/context.ts';
 import { readingBudget } from '../http/memory.ts';
 import { jsonBody, mediaType, readText, requireNodes } from '../http/request.ts';

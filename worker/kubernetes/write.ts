@@ -1,6 +1,6 @@
-import { CRD, describeRef, refOf, SECRET, sameKind } from '../../shared/meta/object-ref.ts';
-import { ApiError, badRequest } from '../../shared/meta/status.ts';
-import type { Verb, WriteRequest } from '../../shared/meta/write-request.ts';
+import { CRD, describeRef, refOf, SECRET, sameKind } from '../../shared/apiserver/meta/object-ref.ts';
+import { ApiError, badRequest } from '../../shared/apiserver/meta/status.ts';
+import type { Verb, WriteRequest } from '../../shared/apiserver/meta/write-request.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { type JsonObject, stringIn } from '../../shared/value/json.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';

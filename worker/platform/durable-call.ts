@@ -1,4 +1,4 @@
-import { ApiError } from '../../shared/meta/status.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
 
 const ATTEMPTS = 3;
 const FIRST_DELAY_MS = 50;

@@ -1,5 +1,5 @@
 import { LIMITS } from '../../shared/limits.ts';
-import { ApiError } from '../../shared/meta/status.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
 
 // An isolate's requests share 128 MB. Each says what it is about to hold, and waits while the others hold too much.
 // One at a time may overdraw the pool, so the largest request has its turn and none waits for ever on another.

@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import * as v from 'valibot';
-import { alreadyExists, badRequest, notFound } from '../../shared/meta/status.ts';
-import { timestamp } from '../../shared/meta/write-request.ts';
+import { alreadyExists, badRequest, notFound } from '../../shared/apiserver/meta/status.ts';
+import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { ABILITIES, type ClusterList, type TokenRecord, type TrustRule } from '../../shared/protocol/access.ts';
 import { askControl } from '../access/control-client.ts';

@@ -1,5 +1,5 @@
-import { describeRef, refOf } from '../../shared/meta/object-ref.ts';
-import { tooLarge } from '../../shared/meta/status.ts';
+import { describeRef, refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import { tooLarge } from '../../shared/apiserver/meta/status.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { type Json, type JsonObject, listIn, withIn } from '../../shared/value/json.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';

@@ -1,9 +1,9 @@
-import { CRD, describeRef, type GroupKind, type ObjectRef, refOf } from '../../shared/meta/object-ref.ts';
-import { tooLarge } from '../../shared/meta/status.ts';
-import { timestamp } from '../../shared/meta/write-request.ts';
+import { CRD, describeRef, type GroupKind, type ObjectRef, refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import { tooLarge } from '../../shared/apiserver/meta/status.ts';
+import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
 import { LIMITS } from '../../shared/limits.ts';
-import { describeScope, secondsBetween, WHOLE_LISTING } from '../../shared/live/coverage.ts';
-import type { DataAge, LiveSource, Lookup } from '../../shared/live/live-source.ts';
+import { describeScope, secondsBetween, WHOLE_LISTING } from '../../shared/release/live/coverage.ts';
+import type { DataAge, LiveSource, Lookup } from '../../shared/release/live/live-source.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
 import { parseStored } from '../../shared/value/json-text.ts';
@@ -14,8 +14,8 @@ import type { ReadQuery } from '../store/catalog.ts';
 import type { CatalogClient } from '../store/catalog-client.ts';
 import { atTheDoor } from '../store/digests.ts';
 import type { Found, Head } from '../store/records.ts';
-import { withDefinitions } from '../../shared/live/with-definitions.ts';
-import type { ApiStructure, ServerInfo } from '../../shared/schema/server.ts';
+import { withDefinitions } from '../../shared/release/live/with-definitions.ts';
+import type { ApiStructure, ServerInfo } from '../../shared/apiserver/schema/server.ts';
 import { outlinesOf, parsedStructures } from '../store/defined-types.ts';
 
 type Wanted = ReadQuery['wanted'][number];

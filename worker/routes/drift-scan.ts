@@ -1,9 +1,9 @@
-import { kindKey } from '../../shared/meta/object-ref.ts';
+import { kindKey } from '../../shared/apiserver/meta/object-ref.ts';
 import { baselineReport, type TrackedObject } from '../../shared/drift/baseline-report.ts';
 import type { DriftIndex } from '../../shared/drift/drift-index.ts';
 import type { DriftQuery } from '../../shared/drift/drift-report.ts';
 import type { Tracking } from '../../shared/drift/tracking.ts';
-import type { ObjectReport } from '../../shared/report/report.ts';
+import type { ObjectReport } from '../../shared/release/report/report.ts';
 import type { Caller } from '../access/caller.ts';
 import type { CatalogClient } from '../store/catalog-client.ts';
 import { definitionsOf, typesWith } from '../store/defined-types.ts';

@@ -1,13 +1,13 @@
 import { Hono } from 'hono';
 import * as v from 'valibot';
-import { describeRef } from '../../shared/meta/object-ref.ts';
-import { ApiError } from '../../shared/meta/status.ts';
-import { timestamp } from '../../shared/meta/write-request.ts';
-import { DOCUMENTS } from '../../shared/meta/document-kinds.ts';
+import { describeRef } from '../../shared/apiserver/meta/object-ref.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
+import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
+import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
 import { baselinesReport } from '../../shared/drift/baseline-report.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { DEPLOYERS } from '../../shared/release/options.ts';
-import { buildReport, type ObjectReport, type Summary } from '../../shared/report/report.ts';
+import { buildReport, type ObjectReport, type Summary } from '../../shared/release/report/report.ts';
 import type { Tracking } from '../../shared/drift/tracking.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';
 import type { AppContext, AppEnv } from '../http/context.ts';

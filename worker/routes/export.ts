@@ -1,8 +1,8 @@
 import { Hono } from 'hono';
 import * as v from 'valibot';
-import { refKey, refOf } from '../../shared/meta/object-ref.ts';
-import { badRequest } from '../../shared/meta/status.ts';
-import { timestamp } from '../../shared/meta/write-request.ts';
+import { refKey, refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import { badRequest } from '../../shared/apiserver/meta/status.ts';
+import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
 import { type StoredTracking, unpack } from '../../shared/drift/packed-tracking.ts';
 import { EXPORT_FORMAT, type ExportHeader } from '../../shared/protocol/export.ts';
 import type { AppEnv } from '../http/context.ts';

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import type { ObjectRef } from '../../shared/meta/object-ref.ts';
+import type { ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
 import { continueToken, readContinueToken } from '../http/continue-token.ts';
 import type { ScanQuery } from '../store/catalog.ts';
 import type { CatalogClient, Named } from '../store/catalog-client.ts';

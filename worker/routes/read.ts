@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import * as v from 'valibot';
-import { badRequest } from '../../shared/meta/status.ts';
-import { isSecret } from '../../shared/secret/digest.ts';
+import { badRequest } from '../../shared/apiserver/meta/status.ts';
+import { isSecret } from '../../shared/release/secret/digest.ts';
 import type { AppEnv } from '../http/context.ts';
 import { operation } from '../http/operation.ts';
 import { clusterOf, validated } from '../http/request.ts';

@@ -1,10 +1,10 @@
 import * as v from 'valibot';
 import { LIMITS } from '../../shared/limits.ts';
 import { DOUBT_CAUSES } from '../../shared/protocol/sync.ts';
-import { FAILURES } from '../../shared/report/gate.ts';
-import { OUTCOMES } from '../../shared/report/report.ts';
+import { FAILURES } from '../../shared/release/report/gate.ts';
+import { OUTCOMES } from '../../shared/release/report/report.ts';
 import { isObject, type JsonObject } from '../../shared/value/json.ts';
-import { UNCHECKED } from '../../shared/report/codes.ts';
+import { UNCHECKED } from '../../shared/release/report/codes.ts';
 
 // The shapes that several of a cluster's routes take or give.
 

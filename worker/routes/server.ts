@@ -1,9 +1,9 @@
 import { Hono } from 'hono';
 import * as v from 'valibot';
 import { LIMITS } from '../../shared/limits.ts';
-import { tooLarge } from '../../shared/meta/status.ts';
+import { tooLarge } from '../../shared/apiserver/meta/status.ts';
 import type { ServerReceipt } from '../../shared/protocol/server.ts';
-import { byteLength } from '../../shared/text/byte-length.ts';
+import { byteLength } from '../../shared/value/text/byte-length.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';
 import type { AppEnv } from '../http/context.ts';
 import { operation } from '../http/operation.ts';

@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import * as v from 'valibot';
-import { timestamp } from '../../shared/meta/write-request.ts';
-import { type Coverage, secondsBetween } from '../../shared/live/coverage.ts';
+import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
+import { type Coverage, secondsBetween } from '../../shared/release/live/coverage.ts';
 import type { ClusterStatus } from '../../shared/protocol/cluster.ts';
 import { CLUSTER_IDENTITY } from '../../shared/protocol/sync.ts';
 import type { Caller } from '../access/caller.ts';

@@ -1,9 +1,9 @@
 import { Hono } from 'hono';
 import * as v from 'valibot';
-import { refOf } from '../../shared/meta/object-ref.ts';
-import { timestamp } from '../../shared/meta/write-request.ts';
-import { type Coverage, describeScope, type Scope } from '../../shared/live/coverage.ts';
-import { withListType } from '../../shared/manifest/read-manifests.ts';
+import { refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
+import { type Coverage, describeScope, type Scope } from '../../shared/release/live/coverage.ts';
+import { withListType } from '../../shared/release/manifest/read-manifests.ts';
 import type { VersionsPage } from '../../shared/protocol/sync.ts';
 import { isObject, type Json } from '../../shared/value/json.ts';
 import type { Caller } from '../access/caller.ts';

@@ -1,5 +1,5 @@
-import type { GroupKind, ObjectRef } from '../../shared/meta/object-ref.ts';
-import { ApiError } from '../../shared/meta/status.ts';
+import type { GroupKind, ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
 import { callDurable } from '../platform/durable-call.ts';
 import type { Env } from '../platform/env.ts';
 import type { Catalog, ObjectsPage, Reading, ReadQuery, Scanned, ScanQuery } from './catalog.ts';

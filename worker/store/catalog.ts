@@ -1,7 +1,7 @@
 import { DurableObject } from 'cloudflare:workers';
-import { CRD, type GroupKind, NAMESPACE, type ObjectRef, sameKind } from '../../shared/meta/object-ref.ts';
-import { DOCUMENTS } from '../../shared/meta/document-kinds.ts';
-import { type Coverage, type Scope, WHOLE_LISTING } from '../../shared/live/coverage.ts';
+import { CRD, type GroupKind, NAMESPACE, type ObjectRef, sameKind } from '../../shared/apiserver/meta/object-ref.ts';
+import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
+import { type Coverage, type Scope, WHOLE_LISTING } from '../../shared/release/live/coverage.ts';
 import type { ClusterMode } from '../../shared/protocol/cluster.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';
 import { askControl } from '../access/control-client.ts';
@@ -33,7 +33,7 @@ import { alreadyInUse, clusterGone, noSuchCluster, requireMode } from './refusal
 import { type Answer, answer } from './remote.ts';
 import { Removals } from './removals.ts';
 import { ServerBook, type ServerTexts, type StructureText } from './server-book.ts';
-import type { ServerInfo } from '../../shared/schema/server.ts';
+import type { ServerInfo } from '../../shared/apiserver/schema/server.ts';
 import { Texts } from './texts.ts';
 
 const ENTRIES_AT_ONCE = 1000;

@@ -1,4 +1,4 @@
-import { ApiError } from '../../shared/meta/status.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
 import { conditionOf } from './entry-table.ts';
 import { type LogEntry, type Entry, fillPage, type Selection } from './records.ts';
 import type { Texts } from './texts.ts';

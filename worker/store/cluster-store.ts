@@ -1,14 +1,26 @@
-import { CRD, NAMESPACE, namespaceRef, type ObjectRef, SECRET, sameKind } from '../../shared/meta/object-ref.ts';
-import type { BuiltInKinds } from '../../shared/kinds/built-in.ts';
-import type { ResourceType } from '../../shared/schema/resource-type.ts';
-import { ApiError, badRequest, noSuchRoute } from '../../shared/meta/status.ts';
-import { dryRun as throughAdmission } from '../../shared/admission/dry-run.ts';
-import { rulesAlone } from '../../shared/admission/expressions.ts';
-import type { LiveSource } from '../../shared/live/live-source.ts';
-import { write } from '../../shared/api/write.ts';
-import { type Admit, timestamp, type WriteRequest, type WriteResult } from '../../shared/meta/write-request.ts';
+import {
+  CRD,
+  NAMESPACE,
+  namespaceRef,
+  type ObjectRef,
+  SECRET,
+  sameKind,
+} from '../../shared/apiserver/meta/object-ref.ts';
+import type { BuiltInKinds } from '../../shared/apiserver/kinds/built-in.ts';
+import type { ResourceType } from '../../shared/apiserver/schema/resource-type.ts';
+import { ApiError, badRequest, noSuchRoute } from '../../shared/apiserver/meta/status.ts';
+import { dryRun as throughAdmission } from '../../shared/cluster/admission/dry-run.ts';
+import { rulesAlone } from '../../shared/cluster/admission/expressions.ts';
+import type { LiveSource } from '../../shared/release/live/live-source.ts';
+import { write } from '../../shared/apiserver/api/write.ts';
+import {
+  type Admit,
+  timestamp,
+  type WriteRequest,
+  type WriteResult,
+} from '../../shared/apiserver/meta/write-request.ts';
 import { LIMITS } from '../../shared/limits.ts';
-import { digestWrite } from '../../shared/secret/digest-write.ts';
+import { digestWrite } from '../../shared/release/secret/digest-write.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
 import { parseStored } from '../../shared/value/json-text.ts';
 import type { Env } from '../platform/env.ts';

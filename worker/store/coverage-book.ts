@@ -1,6 +1,6 @@
-import { type GroupKind, kindKey } from '../../shared/meta/object-ref.ts';
-import { type Coverage, isOmission, type Listing } from '../../shared/live/coverage.ts';
-import { latestOf } from '../../shared/live/resource-version.ts';
+import { type GroupKind, kindKey } from '../../shared/apiserver/meta/object-ref.ts';
+import { type Coverage, isOmission, type Listing } from '../../shared/release/live/coverage.ts';
+import { latestOf } from '../../shared/release/live/resource-version.ts';
 import type { Texts } from './texts.ts';
 
 /** No sequence is this low. All listings are one text, so that a heartbeat writes one row and not hundreds. */

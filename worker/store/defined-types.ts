@@ -1,7 +1,7 @@
-import { CRD, type GroupKind, kindKey } from '../../shared/meta/object-ref.ts';
-import { Registry } from '../../shared/api/registry.ts';
-import { BuiltInKinds, NEWEST_KINDS } from '../../shared/kinds/built-in.ts';
-import type { ApiStructure, ServerInfo } from '../../shared/schema/server.ts';
+import { CRD, type GroupKind, kindKey } from '../../shared/apiserver/meta/object-ref.ts';
+import { Registry } from '../../shared/apiserver/api/registry.ts';
+import { BuiltInKinds, NEWEST_KINDS } from '../../shared/apiserver/kinds/built-in.ts';
+import type { ApiStructure, ServerInfo } from '../../shared/apiserver/schema/server.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
 import { parseStored } from '../../shared/value/json-text.ts';
 import { SizedCache } from '../platform/sized-cache.ts';

@@ -1,6 +1,6 @@
-import { type ObjectRef, refOf } from '../../shared/meta/object-ref.ts';
-import { gistOf } from '../../shared/live/gist.ts';
-import { digestSecret, isSecret, type Mac } from '../../shared/secret/digest.ts';
+import { type ObjectRef, refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import { gistOf } from '../../shared/release/live/gist.ts';
+import { digestSecret, isSecret, type Mac } from '../../shared/release/secret/digest.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
 import { storedKey } from '../access/control-client.ts';
 import type { Env } from '../platform/env.ts';

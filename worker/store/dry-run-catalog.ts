@@ -1,7 +1,7 @@
-import { ALWAYS_LISTED } from '../../shared/admission/deciding-objects.ts';
-import { ADMISSION_GROUP, POLICY_BINDING } from '../../shared/admission/kinds.ts';
-import { type Scope, WHOLE_LISTING } from '../../shared/live/coverage.ts';
-import { type GroupKind, type ObjectRef, refKey } from '../../shared/meta/object-ref.ts';
+import { ALWAYS_LISTED } from '../../shared/cluster/admission/deciding-objects.ts';
+import { ADMISSION_GROUP, POLICY_BINDING } from '../../shared/cluster/admission/kinds.ts';
+import { type Scope, WHOLE_LISTING } from '../../shared/release/live/coverage.ts';
+import { type GroupKind, type ObjectRef, refKey } from '../../shared/apiserver/meta/object-ref.ts';
 import { SizedCache } from '../platform/sized-cache.ts';
 import type { Reading, ReadQuery } from './catalog.ts';
 import { CatalogClient } from './catalog-client.ts';

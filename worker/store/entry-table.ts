@@ -1,4 +1,4 @@
-import { CRD, type GroupKind, kindKey, type ObjectRef } from '../../shared/meta/object-ref.ts';
+import { CRD, type GroupKind, kindKey, type ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
 import type { Entry, NamedText, Selection, Version } from './records.ts';
 
 type Row = Record<'group' | 'kind' | 'namespace' | 'name' | 'version' | 'seen_at', string> &

@@ -1,4 +1,4 @@
-import { ApiError } from '../../shared/meta/status.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
 
 /** The layout of a Resource's and a Catalog's storage. A release that changes it must go on reading the older ones. */
 const FORMAT = 1;

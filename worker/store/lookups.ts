@@ -1,7 +1,7 @@
-import { type GroupKind, kindKey, type ObjectRef } from '../../shared/meta/object-ref.ts';
-import { timestamp } from '../../shared/meta/write-request.ts';
-import { type Coverage, CoverageRule } from '../../shared/live/coverage.ts';
-import type { Lookup } from '../../shared/live/live-source.ts';
+import { type GroupKind, kindKey, type ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
+import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
+import { type Coverage, CoverageRule } from '../../shared/release/live/coverage.ts';
+import type { Lookup } from '../../shared/release/live/live-source.ts';
 import type { Entry, Head } from './records.ts';
 import { beingRestored, noSuchCluster } from './refusals.ts';
 

@@ -1,6 +1,6 @@
-import { CoverageRule, type Coverage } from '../../shared/live/coverage.ts';
-import { describeRef, type ObjectRef } from '../../shared/meta/object-ref.ts';
-import { timestamp } from '../../shared/meta/write-request.ts';
+import { CoverageRule, type Coverage } from '../../shared/release/live/coverage.ts';
+import { describeRef, type ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
+import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
 import { CLUSTER_IDENTITY, type Mark, type SyncRequest } from '../../shared/protocol/sync.ts';
 import type { CoverageBook } from './coverage-book.ts';
 import type { EntryTable } from './entry-table.ts';

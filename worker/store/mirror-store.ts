@@ -1,4 +1,12 @@
-import { CRD, type GroupKind, kindKey, type ObjectRef, refKey, refOf, sameKind } from '../../shared/meta/object-ref.ts';
+import {
+  CRD,
+  type GroupKind,
+  kindKey,
+  type ObjectRef,
+  refKey,
+  refOf,
+  sameKind,
+} from '../../shared/apiserver/meta/object-ref.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
 import {
   CLUSTER_IDENTITY,

@@ -5,11 +5,11 @@ import {
   refOf,
   SYSTEM_NAMESPACES,
   sameKind,
-} from '../../shared/meta/object-ref.ts';
-import type { ResourceType } from '../../shared/schema/resource-type.ts';
-import { ApiError, forbidden, notFound } from '../../shared/meta/status.ts';
-import type { Stamps } from '../../shared/meta/write-request.ts';
-import { impliedNamespace } from '../../shared/live/coverage.ts';
+} from '../../shared/apiserver/meta/object-ref.ts';
+import type { ResourceType } from '../../shared/apiserver/schema/resource-type.ts';
+import { ApiError, forbidden, notFound } from '../../shared/apiserver/meta/status.ts';
+import type { Stamps } from '../../shared/apiserver/meta/write-request.ts';
+import { impliedNamespace } from '../../shared/release/live/coverage.ts';
 import { getIn, type JsonObject, objectIn, stringIn } from '../../shared/value/json.ts';
 import type { Found } from './records.ts';
 import { objectOf } from './state.ts';

@@ -1,5 +1,5 @@
-import type { GroupKind, ObjectRef } from '../../shared/meta/object-ref.ts';
-import type { Lookup } from '../../shared/live/live-source.ts';
+import type { GroupKind, ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
+import type { Lookup } from '../../shared/release/live/live-source.ts';
 import type { ClusterMode } from '../../shared/protocol/cluster.ts';
 import type { Doubt } from '../../shared/protocol/sync.ts';
 

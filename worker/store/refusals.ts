@@ -1,4 +1,4 @@
-import { ApiError } from '../../shared/meta/status.ts';
+import { ApiError } from '../../shared/apiserver/meta/status.ts';
 import type { ClusterMode } from '../../shared/protocol/cluster.ts';
 import type { Head } from './records.ts';
 

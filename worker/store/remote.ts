@@ -1,4 +1,4 @@
-import { ApiError, type Status } from '../../shared/meta/status.ts';
+import { ApiError, type Status } from '../../shared/apiserver/meta/status.ts';
 
 /** A refusal crosses from a Durable Object as data: the runtime logs what is thrown, and a message may quote a value. */
 export type Answer<T> = { readonly value: T } | { readonly refusal: Status };

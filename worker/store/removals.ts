@@ -1,4 +1,4 @@
-import type { ObjectRef } from '../../shared/meta/object-ref.ts';
+import type { ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
 import type { Env } from '../platform/env.ts';
 import { conditionOf } from './entry-table.ts';

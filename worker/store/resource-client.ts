@@ -1,4 +1,4 @@
-import { refKey } from '../../shared/meta/object-ref.ts';
+import { refKey } from '../../shared/apiserver/meta/object-ref.ts';
 import { callDurable } from '../platform/durable-call.ts';
 import type { Env } from '../platform/env.ts';
 import { paced } from './pacing.ts';

@@ -1,8 +1,8 @@
 import { DurableObject } from 'cloudflare:workers';
-import { ApiError, noSuchRoute } from '../../shared/meta/status.ts';
-import { rulesAlone } from '../../shared/admission/expressions.ts';
-import { write } from '../../shared/api/write.ts';
-import { timestamp, type WriteRequest, type WriteResult } from '../../shared/meta/write-request.ts';
+import { ApiError, noSuchRoute } from '../../shared/apiserver/meta/status.ts';
+import { rulesAlone } from '../../shared/cluster/admission/expressions.ts';
+import { write } from '../../shared/apiserver/api/write.ts';
+import { timestamp, type WriteRequest, type WriteResult } from '../../shared/apiserver/meta/write-request.ts';
 import { acknowledge, expiresAt } from '../../shared/drift/baseline.ts';
 import type { DriftIndex } from '../../shared/drift/drift-index.ts';
 import type { Env } from '../platform/env.ts';

@@ -1,4 +1,4 @@
-import { minorOf, type ServerInfo } from '../../shared/schema/server.ts';
+import { minorOf, type ServerInfo } from '../../shared/apiserver/schema/server.ts';
 
 const SERVER = 'server';
 const STRUCTURE = 'structure/';

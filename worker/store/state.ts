@@ -1,15 +1,15 @@
-import { CRD, kindKey, refOf, sameKind } from '../../shared/meta/object-ref.ts';
-import { tooLarge } from '../../shared/meta/status.ts';
+import { CRD, kindKey, refOf, sameKind } from '../../shared/apiserver/meta/object-ref.ts';
+import { tooLarge } from '../../shared/apiserver/meta/status.ts';
 import { track } from '../../shared/drift/baseline.ts';
 import { indexOf } from '../../shared/drift/drift-index.ts';
 import { fitTracking } from '../../shared/drift/fit-tracking.ts';
 import { type StoredTracking, unpack } from '../../shared/drift/packed-tracking.ts';
 import type { Observation, Tracking } from '../../shared/drift/tracking.ts';
 import { LIMITS } from '../../shared/limits.ts';
-import { customKindOf, withoutSchemas } from '../../shared/custom/definition.ts';
+import { customKindOf, withoutSchemas } from '../../shared/apiserver/custom/definition.ts';
 import { type Json, type JsonObject, stringIn, withIn } from '../../shared/value/json.ts';
 import { parseStored, stringifyJson } from '../../shared/value/json-text.ts';
-import { byteLength } from '../../shared/text/byte-length.ts';
+import { byteLength } from '../../shared/value/text/byte-length.ts';
 import { countJsonNodes, countNodes, pathCharacters } from '../../shared/value/size.ts';
 import type { State, Version } from './records.ts';
 

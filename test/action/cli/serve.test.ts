@@ -5,8 +5,8 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { parse } from 'yaml';
-import { loopbackCertificate } from '../../../action/serve/certificate.ts';
-import { COMPATIBILITY_DATE, DURABLE_OBJECTS } from '../../../action/serve/local-worker.ts';
+import { loopbackCertificate } from '../../../action/commands/serve/certificate.ts';
+import { COMPATIBILITY_DATE, DURABLE_OBJECTS } from '../../../action/commands/serve/local-worker.ts';
 import { built, fieldgate, scratchFolder } from '../../support/cli.ts';
 import { PATIENT } from '../../support/mirrored.ts';
 

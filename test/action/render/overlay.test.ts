@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { memoryTree } from '../../../action/files/memory-tree.ts';
-import { readOverlay } from '../../../action/kustomize/overlay.ts';
+import { memoryTree } from '../../../action/system/files/memory-tree.ts';
+import { readOverlay } from '../../../action/render/kustomize/overlay.ts';
 
 function read(kustomization: object) {
   const files = new Map([['apps/a/kustomization.yaml', Buffer.from(JSON.stringify(kustomization))]]);

@@ -1,4 +1,4 @@
-import { LAST_APPLIED } from '../../../shared/meta/object-ref.ts';
+import { LAST_APPLIED } from '../../../shared/apiserver/meta/object-ref.ts';
 import { apply, create, force, json, merge, remove, replace, type Scenario, scale, toStatus } from '../scenario.ts';
 
 const configMap = { apiVersion: 'v1', kind: 'ConfigMap' };

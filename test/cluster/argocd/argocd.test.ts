@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { argoCdPath } from '../../../scripts/cluster/argocd.ts';
-import type { Report } from '../../../shared/report/report.ts';
+import type { Report } from '../../../shared/release/report/report.ts';
 import { application, argoObject, asFiles, IN_CLUSTER } from '../../support/argocd.ts';
 import { writeFiles } from '../../support/origin.ts';
 import { randomApps } from './random-apps.ts';

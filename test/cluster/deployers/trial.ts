@@ -1,13 +1,13 @@
 /** Holds a forecast against what a deployment then does to a real API server. */
 import { expect } from 'vitest';
-import { refOf } from '../../../shared/meta/object-ref.ts';
-import { Registry } from '../../../shared/api/registry.ts';
-import { formatPath } from '../../../shared/fields/path.ts';
-import { Snapshot } from '../../../shared/live/snapshot.ts';
-import { differences } from '../../../shared/findings/changes.ts';
+import { refOf } from '../../../shared/apiserver/meta/object-ref.ts';
+import { Registry } from '../../../shared/apiserver/api/registry.ts';
+import { formatPath } from '../../../shared/apiserver/fields/path.ts';
+import { Snapshot } from '../../../shared/release/live/snapshot.ts';
+import { differences } from '../../../shared/release/changes.ts';
 import type { PlanOptions } from '../../../shared/release/options.ts';
-import { plan } from '../../../shared/plan/plan.ts';
-import type { ObjectReport } from '../../../shared/report/report.ts';
+import { plan } from '../../../shared/plan.ts';
+import type { ObjectReport } from '../../../shared/release/report/report.ts';
 import { KubeApiServer } from '../../support/kube-apiserver.ts';
 import { manifestsOf, releasesOf, NOW, widgetDefinition } from '../../support/world.ts';
 

@@ -3,12 +3,12 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { discover } from '../../../action/discover/discover.ts';
-import { ExpressionError, expand } from '../../../shared/flux/envsubst.ts';
-import { releaseValues } from '../../../shared/flux/helm-values.ts';
-import { readManifests } from '../../../shared/manifest/read-manifests.ts';
-import { refKey, refOf } from '../../../shared/meta/object-ref.ts';
-import { parseYamlValue } from '../../../shared/yaml/read.ts';
+import { discover } from '../../../action/releases/discover.ts';
+import { ExpressionError, expand } from '../../../shared/tools/flux/envsubst.ts';
+import { releaseValues } from '../../../shared/tools/flux/helm-values.ts';
+import { readManifests } from '../../../shared/release/manifest/read-manifests.ts';
+import { refKey, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
+import { parseYamlValue } from '../../../shared/value/yaml/read.ts';
 import {
   FLEET,
   filesOf,

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { encoded } from '../../../action/helm/records.ts';
+import { encoded } from '../../../action/render/helm/records.ts';
 import { effectsOf, FLEET, Fleet, fluxObject, kustomization, looseDefinition } from '../../support/flux.ts';
 import { useRenderers } from '../../support/renderers.ts';
 import { core } from '../../support/world.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import type { LiveSource } from '../../../shared/live/live-source.ts';
+import type { LiveSource } from '../../../shared/release/live/live-source.ts';
 import {
   effectsOf,
   FLEET,

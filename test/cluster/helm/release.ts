@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, expect } from 'vitest';
-import type { Report } from '../../../shared/report/report.ts';
+import type { Report } from '../../../shared/release/report/report.ts';
 import { fieldgate, run, scratchFolder } from '../../support/cli.ts';
 import { findTool, KubeApiServer, toolPath } from '../../support/kube-apiserver.ts';
 import type { Files } from '../../support/origin.ts';

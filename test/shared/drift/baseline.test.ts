@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { LAST_APPLIED } from '../../../shared/meta/object-ref.ts';
+import { LAST_APPLIED } from '../../../shared/apiserver/meta/object-ref.ts';
 import { acknowledge, track } from '../../../shared/drift/baseline.ts';
 import { baselinesReport } from '../../../shared/drift/baseline-report.ts';
 import { TrackedObject } from '../../support/tracked-object.ts';

@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { ownedLines } from '../../../shared/drift/owned-lines.ts';
 import { printedOwners } from '../../../shared/print/owners-text.ts';
-import { formatPath } from '../../../shared/fields/path.ts';
-import { withoutOwners } from '../../../shared/ownership/owner.ts';
+import { formatPath } from '../../../shared/apiserver/fields/path.ts';
+import { withoutOwners } from '../../../shared/apiserver/ownership/owner.ts';
 import { painter } from '../../../shared/print/paint.ts';
-import { parseYamlValue } from '../../../shared/yaml/read.ts';
+import { parseYamlValue } from '../../../shared/value/yaml/read.ts';
 import { TrackedObject } from '../../support/tracked-object.ts';
 import { CONTAINER, configMap, containerPatch, webApp } from '../../support/web-app.ts';
 

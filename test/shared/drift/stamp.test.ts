@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { Registry } from '../../../shared/api/registry.ts';
+import { Registry } from '../../../shared/apiserver/api/registry.ts';
 import { checkStamp, stampFor, withStamp } from '../../../shared/drift/stamp.ts';
 import { stampReport } from '../../../shared/drift/stamp-report.ts';
 import type { CedeRule } from '../../../shared/release/options.ts';

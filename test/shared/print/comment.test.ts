@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { printedMarkdown } from '../../../shared/print/markdown.ts';
-import { CHECK_FAILS_ON } from '../../../shared/report/gate.ts';
-import { buildReport } from '../../../shared/report/report.ts';
+import { CHECK_FAILS_ON } from '../../../shared/release/report/gate.ts';
+import { buildReport } from '../../../shared/release/report/report.ts';
 import { objectReport } from '../../support/reports.ts';
 import { containerPatch, core, deployment, World, widgetDefinition } from '../../support/world.ts';
 

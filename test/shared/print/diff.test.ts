@@ -3,8 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { printedMarkdown } from '../../../shared/print/markdown.ts';
 import { objectDiff } from '../../../shared/print/object-diff.ts';
 import { printedText } from '../../../shared/print/text.ts';
-import { CHECK_FAILS_ON } from '../../../shared/report/gate.ts';
-import { buildReport } from '../../../shared/report/report.ts';
+import { CHECK_FAILS_ON } from '../../../shared/release/report/gate.ts';
+import { buildReport } from '../../../shared/release/report/report.ts';
 import { objectReport, toHtml } from '../../support/reports.ts';
 import { core, deployment, World, widget, widgetDefinition } from '../../support/world.ts';
 

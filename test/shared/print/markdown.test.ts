@@ -2,8 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { describeFact, findingsOf } from '../../../shared/print/findings.ts';
 import { printedMarkdown } from '../../../shared/print/markdown.ts';
 import { prose } from '../../../shared/print/markdown-text.ts';
-import { CHECK_FAILS_ON, DRIFT_FAILS_ON } from '../../../shared/report/gate.ts';
-import { buildReport } from '../../../shared/report/report.ts';
+import { CHECK_FAILS_ON, DRIFT_FAILS_ON } from '../../../shared/release/report/gate.ts';
+import { buildReport } from '../../../shared/release/report/report.ts';
 import { objectReport, reportOf, toHtml } from '../../support/reports.ts';
 
 const check = { command: 'check', failOn: CHECK_FAILS_ON } as const;

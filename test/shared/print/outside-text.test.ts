@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { printedUnfinished } from '../../../shared/print/markdown.ts';
 import { link } from '../../../shared/print/markdown-text.ts';
 import { FORMATS, printedReport } from '../../../shared/print/print-report.ts';
-import { CHECK_FAILS_ON } from '../../../shared/report/gate.ts';
-import { buildReport } from '../../../shared/report/report.ts';
+import { CHECK_FAILS_ON } from '../../../shared/release/report/gate.ts';
+import { buildReport } from '../../../shared/release/report/report.ts';
 import { objectReport, toHtml } from '../../support/reports.ts';
 
 const PIECES = [

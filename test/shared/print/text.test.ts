@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from 'vitest';
 import { printedText } from '../../../shared/print/text.ts';
-import { CHECK_FAILS_ON } from '../../../shared/report/gate.ts';
+import { CHECK_FAILS_ON } from '../../../shared/release/report/gate.ts';
 import { objectReport, reportOf } from '../../support/reports.ts';
 
 const check = { command: 'check', failOn: CHECK_FAILS_ON } as const;

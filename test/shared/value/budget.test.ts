@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { plan } from '../../../shared/index.ts';
 import { LIMITS } from '../../../shared/limits.ts';
-import { readManifests } from '../../../shared/manifest/read-manifests.ts';
+import { readManifests } from '../../../shared/release/manifest/read-manifests.ts';
 import { countJsonNodes, countNodes } from '../../../shared/value/size.ts';
 import { aliased, many, nestedDefaults, SLOW_PATTERN, withSchema } from '../../support/costly-input.ts';
 

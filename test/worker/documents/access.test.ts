@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { MASK } from '../../../shared/secret/mask.ts';
+import { MASK } from '../../../shared/release/secret/mask.ts';
 import { Documents, newName } from '../../support/documents.ts';
 import { useWorker } from '../../support/worker.ts';
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { buildReport } from '../../../shared/report/report.ts';
+import { buildReport } from '../../../shared/release/report/report.ts';
 import { Api, APPLY, CONFIG_MAPS, core, MERGE_PATCH } from '../../support/api.ts';
 import { liveMap, liveMaps, mapRef, WHOLE } from '../../support/mirrored.ts';
 import { newCluster, useWorker } from '../../support/worker.ts';

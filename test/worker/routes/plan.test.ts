@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, it } from 'vitest';
-import { stringifyYaml } from '../../../shared/yaml/write.ts';
+import { stringifyYaml } from '../../../shared/value/yaml/write.ts';
 import { Api, CONFIG_MAPS, core } from '../../support/api.ts';
 import { liveMap, WHOLE } from '../../support/mirrored.ts';
 import { useWorker } from '../../support/worker.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { WorkerSource } from '../../../action/client/worker-source.ts';
+import { WorkerSource } from '../../../action/cluster/client/worker-source.ts';
 import { Api, core, widgetDefinition } from '../../support/api.ts';
 import { liveMap, mapRef, WHOLE } from '../../support/mirrored.ts';
 import { newCluster, useWorker } from '../../support/worker.ts';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { assumedServer } from '../../../shared/live/assumed-server.ts';
-import { versionOfMinor } from '../../../shared/schema/server.ts';
+import { assumedServer } from '../../../shared/release/live/assumed-server.ts';
+import { versionOfMinor } from '../../../shared/apiserver/schema/server.ts';
 import { APPLY, Api, core } from '../../support/api.ts';
 import { kubeSystem } from '../../support/mirrored.ts';
 import { widgetDefinition } from '../../support/widget.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { Mirror, MirrorLost } from '../../../action/client/mirror.ts';
+import { Mirror, MirrorLost } from '../../../action/cluster/client/mirror.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { Api, CONFIG_MAPS, core } from '../../support/api.ts';
 import { liveMap, liveMaps, mapRef, WHOLE } from '../../support/mirrored.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { Mirror } from '../../../action/client/mirror.ts';
+import { Mirror } from '../../../action/cluster/client/mirror.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { Api, CONFIG_MAPS, core, widgetDefinition } from '../../support/api.ts';
 import { idleCluster } from '../../support/idle-objects.ts';

@@ -1,6 +1,6 @@
 import type { ClusterStatus } from '../../../shared/protocol/cluster.ts';
 import type { InventoryItem } from '../../../shared/protocol/views.ts';
-import { counted, moment } from '../../../shared/text/wording.ts';
+import { counted, moment } from '../../../shared/value/text/wording.ts';
 import { ask, inventoryOf } from './api.ts';
 import { el, field, fill, form, inParts, row, table } from './dom.ts';
 import { clusterLink, listingOf, objectLink, type View } from './links.ts';

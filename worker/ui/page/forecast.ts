@@ -1,11 +1,11 @@
-import { describeRef, splitApiVersion } from '../../../shared/meta/object-ref.ts';
+import { describeRef, splitApiVersion } from '../../../shared/apiserver/meta/object-ref.ts';
 import { type Finding, findingsOf } from '../../../shared/print/findings.ts';
 import { objectDiff } from '../../../shared/print/object-diff.ts';
 import { describeAge, tally, verdictOf } from '../../../shared/print/verdict.ts';
 import type { DeployerName } from '../../../shared/release/options.ts';
-import { CHECK_FAILS_ON, failuresOf } from '../../../shared/report/gate.ts';
-import type { ObjectReport, Report } from '../../../shared/report/report.ts';
-import { duration } from '../../../shared/text/wording.ts';
+import { CHECK_FAILS_ON, failuresOf } from '../../../shared/release/report/gate.ts';
+import type { ObjectReport, Report } from '../../../shared/release/report/report.ts';
+import { duration } from '../../../shared/value/text/wording.ts';
 import { ask } from './api.ts';
 import { el, ticking } from './dom.ts';
 import { DEPLOYER_NAMES } from './draft.ts';

@@ -1,5 +1,5 @@
-import type { ObjectRef } from '../../../shared/meta/object-ref.ts';
-import { objectUrl } from '../../../shared/report/object-url.ts';
+import type { ObjectRef } from '../../../shared/apiserver/meta/object-ref.ts';
+import { objectUrl } from '../../../shared/release/report/object-url.ts';
 import { type Query, queryString } from './api.ts';
 import { type Memory, memory } from './memory.ts';
 

@@ -1,4 +1,4 @@
-import { describeRef, type ObjectRef } from '../../../shared/meta/object-ref.ts';
+import { describeRef, type ObjectRef } from '../../../shared/apiserver/meta/object-ref.ts';
 import { driftFinding } from '../../../shared/print/findings.ts';
 import type { Ownership } from '../../../shared/protocol/views.ts';
 import { ask } from './api.ts';

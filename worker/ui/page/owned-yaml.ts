@@ -1,7 +1,7 @@
 import type { Ownership, OwnershipLine } from '../../../shared/protocol/views.ts';
 import { isLong, showValues } from '../../../shared/print/values.ts';
-import { moment } from '../../../shared/text/wording.ts';
-import type { Drift } from '../../../shared/report/report.ts';
+import { moment } from '../../../shared/value/text/wording.ts';
+import type { Drift } from '../../../shared/release/report/report.ts';
 import { button, el, inParts } from './dom.ts';
 import type { Palette } from './palette.ts';
 import { withTabs } from './stored-text.ts';

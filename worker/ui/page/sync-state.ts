@@ -1,7 +1,7 @@
-import { CoverageRule, secondsBetween } from '../../../shared/live/coverage.ts';
+import { CoverageRule, secondsBetween } from '../../../shared/release/live/coverage.ts';
 import type { ClusterStatus } from '../../../shared/protocol/cluster.ts';
 import type { InventoryItem } from '../../../shared/protocol/views.ts';
-import { counted, duration } from '../../../shared/text/wording.ts';
+import { counted, duration } from '../../../shared/value/text/wording.ts';
 import { type Child, el, ticking } from './dom.ts';
 
 export const alarm = (text: string): HTMLElement => el('strong', { class: 'alarm' }, text);

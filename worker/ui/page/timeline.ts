@@ -1,5 +1,5 @@
 import type { FieldEvent, HistoryEntry } from '../../../shared/drift/tracking.ts';
-import { counted, moment } from '../../../shared/text/wording.ts';
+import { counted, moment } from '../../../shared/value/text/wording.ts';
 import { el, pathCode } from './dom.ts';
 import type { Palette } from './palette.ts';
 

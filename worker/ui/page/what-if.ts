@@ -1,5 +1,5 @@
 import { DEPLOYERS, type DeployerName } from '../../../shared/release/options.ts';
-import type { Report } from '../../../shared/report/report.ts';
+import type { Report } from '../../../shared/release/report/report.ts';
 import { ask } from './api.ts';
 import { el, field, fill, form, problem } from './dom.ts';
 import { DEPLOYER_NAMES, type Draft, draftOf, EMPTY_DRAFT } from './draft.ts';

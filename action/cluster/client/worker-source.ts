@@ -1,0 +1,117 @@
+import { type GroupKind, kindKey, type ObjectRef } from '../../../shared/apiserver/meta/object-ref.ts';
+import type { DataAge, LiveSource, Lookup, Narrowing } from '../../../shared/release/live/live-source.ts';
+import { batches, mapConcurrently } from '../../../shared/value/batches.ts';
+import type { ObjectsPage, ReadResult } from '../../../shared/protocol/cluster.ts';
+import type { JsonObject } from '../../../shared/value/json.ts';
+import { stringifyJson } from '../../../shared/value/json-text.ts';
+import type { ServerAnswer } from '../../../shared/protocol/server.ts';
+import type { ApiStructure, ServerInfo } from '../../../shared/apiserver/schema/server.ts';
+import { CannotRun } from '../../system/cannot-run.ts';
+import { Refusal } from './connection.ts';
+import { uploadBatches, type WorkerClient } from './worker-client.ts';
+
+/** Small enough that the Worker reads one batch while this process parses another. */
+const READ_BATCH = 250;
+const READS_AT_ONCE = 4;
+
+/** A cluster as its catalog in the Worker has it. */
+export class WorkerSource implements LiveSource {
+  readonly #client: WorkerClient;
+  readonly #listings = new Map<string, Promise<JsonObject[]>>();
+  #oldest: DataAge | undefined;
+  #server: Promise<ServerInfo | undefined> | undefined;
+
+  constructor(client: WorkerClient) {
+    this.#client = client;
+  }
+
+  definitions(kinds: readonly GroupKind[]): Promise<Lookup[]> {
+    return this.#readAll(
+      'definitions',
+      kinds.map(({ group, kind }) => ({ group, kind })),
+    );
+  }
+
+  read(refs: readonly ObjectRef[]): Promise<Lookup[]> {
+    return this.#readAll(
+      'objects',
+      refs.map(({ group, kind, namespace, name }) => ({ group, kind, namespace, name })),
+    );
+  }
+
+  /** The Worker lists only whole kinds, so all who want a part of one share a listing. */
+  list(kind: GroupKind, wanted?: Narrowing): Promise<JsonObject[]> {
+    if (!wanted) return this.#list(kind);
+    const listing = this.#listings.get(kindKey(kind)) ?? this.#list(kind);
+    this.#listings.set(kindKey(kind), listing);
+    return listing;
+  }
+
+  async #list({ group, kind }: GroupKind): Promise<JsonObject[]> {
+    const pages: (readonly JsonObject[])[] = [];
+    let token: string | undefined;
+    do {
+      const query = { group, kind, continue: token };
+      const page = await this.#client.ask<ObjectsPage>('items', { method: 'GET', path: '/objects', query });
+      pages.push(page.items);
+      token = page.continue;
+    } while (token);
+    return pages.flat();
+  }
+
+  server(): Promise<ServerInfo | undefined> {
+    return (this.#server ??= this.#serverRecord([]).then(({ server }) => server));
+  }
+
+  async structures(apiVersions: readonly string[]): Promise<ApiStructure[]> {
+    return [...(await this.#serverRecord(apiVersions)).structures];
+  }
+
+  async age(): Promise<DataAge> {
+    return this.#oldest ?? (await this.#read({ objects: [] })).age;
+  }
+
+  async digestSecrets(secrets: readonly JsonObject[]): Promise<JsonObject[]> {
+    const texts = secrets.map((secret) => stringifyJson(secret));
+    const pages = await mapConcurrently(uploadBatches(texts), READS_AT_ONCE, (batch) =>
+      this.#client.inHalves('/digest', batch, (part, divisible) => {
+        const body = `{"items":[${part.join()}]}`;
+        return this.#client.ask<ObjectsPage>('items', { method: 'POST', path: '/digest', body, divisible });
+      }),
+    );
+    return pages.flat().flatMap(({ items }) => items);
+  }
+
+  async #serverRecord(apiVersions: readonly string[]): Promise<ServerAnswer> {
+    const query = { structures: apiVersions.join() || undefined };
+    try {
+      return await this.#client.ask<ServerAnswer>('structures', { method: 'GET', path: '/server', query });
+    } catch (error) {
+      // An older Worker has no such route.
+      if (error instanceof Refusal && error.status.code === 404) return { structures: [] };
+      throw error;
+    }
+  }
+
+  async #readAll(what: 'objects' | 'definitions', wanted: readonly GroupKind[]): Promise<Lookup[]> {
+    const answers = await mapConcurrently(batches(wanted, READ_BATCH), READS_AT_ONCE, (batch) =>
+      this.#client.inHalves('/read', batch, async (part, divisible) => {
+        let lookups: Lookup[] = [];
+        while (lookups.length < part.length) {
+          const more = (await this.#read({ [what]: part.slice(lookups.length) }, divisible)).lookups;
+          if (more.length === 0) throw new CannotRun(`${this.#client.connection.server} left a read unanswered`);
+          lookups = lookups.concat(more);
+        }
+        return lookups;
+      }),
+    );
+    return answers.flat(2);
+  }
+
+  async #read(wanted: object, divisible = false): Promise<ReadResult> {
+    const body = { ...wanted, staleAfterSeconds: this.#client.staleAfterSeconds };
+    const result = await this.#client.ask<ReadResult>('lookups', { method: 'POST', path: '/read', body, divisible });
+    if (!this.#oldest || (result.age.ageSeconds ?? -1) > (this.#oldest.ageSeconds ?? -1)) this.#oldest = result.age;
+    return result;
+  }
+}

@@ -1,0 +1,95 @@
+import { resolve } from 'node:path';
+import type { LiveSource } from '../../../shared/release/live/live-source.ts';
+import { CannotRun } from '../../system/cannot-run.ts';
+import type { TokenProvider } from '../client/connection.ts';
+import type { WorkerClient } from '../client/worker-client.ts';
+import type { KubeApi } from '../kube/kube-api.ts';
+import type { ClusterList } from '../../../shared/protocol/access.ts';
+
+export interface WorkerOptions {
+  readonly server?: string;
+  readonly cluster?: string;
+  readonly token?: string | TokenProvider;
+}
+
+/** Where live objects come from: exactly one of `server`, `live` and `kubeconfig`. */
+export interface SourceOptions extends WorkerOptions {
+  readonly cwd: string;
+  readonly live?: string;
+  /** The `live` file is the whole cluster. */
+  readonly complete?: boolean;
+  /** The Kubernetes version that the `live` file was taken from. */
+  readonly kubeVersion?: string;
+  readonly kubeconfig?: string;
+}
+
+export interface LiveSources {
+  /** A Worker serves any cluster that it is asked for; a file or a kubeconfig is the same one whatever its name. */
+  open(cluster: string | undefined, staleAfterSeconds?: number): Promise<LiveSource>;
+  /** The clusters in the Worker that the token can read. A file or a kubeconfig has none. */
+  mirrors(): Promise<string[]>;
+}
+
+/** A file or kubectl is opened at once, so that it gets ready while `work` reads manifests. */
+export async function withLiveSources<T>(
+  options: SourceOptions,
+  work: (sources: LiveSources) => Promise<T>,
+): Promise<T> {
+  const { cwd, live, kubeconfig } = checkedSource(options);
+  if (live !== undefined) {
+    const snapshot = import('./dump.ts').then(({ readDump }) => readDump(live, options));
+    return withOpening(snapshot, work);
+  }
+  if (kubeconfig !== undefined) {
+    const api = openKubeconfig(cwd, kubeconfig);
+    const source = api.then(async (opened) => new (await import('./cluster-source.ts')).ClusterSource(opened));
+    try {
+      return await withOpening(source, work);
+    } finally {
+      (await api.catch(() => undefined))?.close();
+    }
+  }
+  return work({
+    async open(cluster = options.cluster, staleAfterSeconds) {
+      const { WorkerSource } = await import('../client/worker-source.ts');
+      return new WorkerSource(await openWorker({ ...options, cluster }, staleAfterSeconds));
+    },
+    async mirrors() {
+      // The list belongs to no cluster, so any name serves.
+      const { connection } = await openWorker({ ...options, cluster: '*' });
+      const { clusters } = await connection.json<ClusterList>({ method: 'GET', path: '/clusters' });
+      return clusters.map(({ name }) => name);
+    },
+  });
+}
+
+export async function openWorker(
+  { server, cluster, token }: WorkerOptions,
+  staleAfterSeconds?: number,
+): Promise<WorkerClient> {
+  if (!server) throw new CannotRun("give the Worker's address with --server");
+  if (!cluster) throw new CannotRun('--server needs --cluster, the name of the cluster in the Worker');
+  if (!token) throw new CannotRun('--server needs a token: set FIELDGATE_TOKEN');
+  const { WorkerClient } = await import('../client/worker-client.ts');
+  return new WorkerClient({ server, cluster, token, staleAfterSeconds });
+}
+
+export function checkedSource(options: SourceOptions): SourceOptions {
+  const given = [options.server, options.live, options.kubeconfig].filter((value) => value !== undefined);
+  if (given.length !== 1) {
+    throw new CannotRun('give exactly one source of live objects: --server URL, --live FILE or --kubeconfig FILE');
+  }
+  return options;
+}
+
+async function openKubeconfig(cwd: string, kubeconfig: string): Promise<KubeApi> {
+  return (await import('../kube/kube-api.ts')).KubeApi.open(resolve(cwd, kubeconfig));
+}
+
+/** A source that cannot be opened is an error even if no manifest turns out to need it. */
+async function withOpening<T>(source: Promise<LiveSource>, work: (sources: LiveSources) => Promise<T>): Promise<T> {
+  const [result, opened] = await Promise.allSettled([work({ open: () => source, mirrors: async () => [] }), source]);
+  if (result.status === 'rejected') throw result.reason;
+  if (opened.status === 'rejected') throw opened.reason;
+  return result.value;
+}

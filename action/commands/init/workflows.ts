@@ -1,0 +1,106 @@
+import { version } from '../../../package.json';
+
+export interface WorkflowSettings {
+  /** As `uses:` takes it. */
+  readonly action?: string;
+  readonly server?: string;
+}
+
+/** The Action lives wherever its user keeps a copy of this repository. */
+export const ACTION_PLACEHOLDER = `YOUR-ORG/fieldgate@v${version}`;
+const SERVER_VARIABLE = '${{ vars.FIELDGATE_SERVER }}';
+
+export function checkWorkflow({ action = ACTION_PLACEHOLDER, server = SERVER_VARIABLE }: WorkflowSettings): string {
+  return `name: Fieldgate
+
+# No path filter: a required check that does not run blocks the merge.
+on:
+  pull_request:
+  merge_group:
+
+permissions:
+  contents: read
+  id-token: write
+  pull-requests: write
+  statuses: write
+
+# An older run must not write its comment over a newer one's.
+concurrency:
+  group: fieldgate-\${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 2
+          persist-credentials: false
+      - uses: ${action}
+        with:
+          server: ${server}
+`;
+}
+
+export function recheckWorkflow({ action = ACTION_PLACEHOLDER, server = SERVER_VARIABLE }: WorkflowSettings): string {
+  return `# Checks the open pull requests again, so that a hot-fix made after a green check turns it red.
+# Give it the inputs of the check, and require the commit status "Fieldgate" in a ruleset.
+name: Fieldgate recheck
+
+on:
+  schedule:
+    - cron: '7,22,37,52 * * * *'
+  workflow_dispatch:
+
+permissions:
+  contents: read
+  id-token: write
+  pull-requests: write
+  statuses: write
+
+concurrency: fieldgate-recheck
+
+jobs:
+  recheck:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ${action}
+        with:
+          mode: recheck
+          server: ${server}
+`;
+}
+
+export function driftWorkflow({ action = ACTION_PLACEHOLDER, server = SERVER_VARIABLE }: WorkflowSettings): string {
+  return `name: Fieldgate drift
+
+on:
+  schedule:
+    # GitHub delays and drops the most runs on the hour.
+    - cron: '23 * * * *'
+  workflow_dispatch:
+
+permissions:
+  contents: read
+  id-token: write
+  issues: write
+
+concurrency: fieldgate-drift
+
+jobs:
+  drift:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ${action}
+        with:
+          mode: drift
+          server: ${server}
+`;
+}

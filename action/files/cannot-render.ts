@@ -1,4 +1,0 @@
-import { ManifestError } from '../../shared/manifest/read-manifests.ts';
-
-/** The deployer could render this, but something that it would use is not at hand here. The release is `unknown`. */
-export class CannotRender extends ManifestError {}

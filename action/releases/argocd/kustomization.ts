@@ -1,0 +1,73 @@
+import { join, resolve } from 'node:path';
+import type { BuildOptions } from '../../../shared/tools/argocd/installation.ts';
+import { withOverrides } from '../../../shared/tools/argocd/kustomize-overrides.ts';
+import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+import { renderingOf } from '../../../shared/release/rendering.ts';
+import type { JsonObject } from '../../../shared/value/json.ts';
+import { CannotRender } from '../../system/files/cannot-render.ts';
+import { kustomizationIn, readOverlay } from '../../render/kustomize/overlay.ts';
+import type { Render, SourceContext } from './source-context.ts';
+import { stringsIn } from '../../../shared/value/json.ts';
+
+export async function readKustomization(
+  folder: string,
+  overrides: JsonObject | undefined,
+  flags: BuildOptions,
+  context: SourceContext,
+): Promise<Render> {
+  const { tree, inputs, config, parsed, expand, trusted } = context;
+  const file = await kustomizationIn(tree, folder);
+  if (!file) throw tree.error(folder, 'it is a Kustomize source, and has no kustomization file');
+  const edit = overrides && (await withComponentsAtHand(overrides, folder, context));
+  const overlay = await readOverlay(tree, file, edit && ((written = {}) => withOverrides(written, edit, expand)));
+  inputs.addFiles(overlay.inputs);
+
+  return async () => {
+    const { renderOverlay } = await import('../../render/kustomize/render-overlay.ts');
+    const live = await context.target();
+    const settings = {
+      options: { deployer: 'argocd' } as const,
+      remoteSources: config.remoteSources,
+      namedAtBase: config.namedAtBase,
+      parsed,
+      trusted: [...trusted, ...(overlay.remotes.length > 0 ? await remotesAtBase(file, context) : [])],
+      live: live && (async () => live),
+    };
+    try {
+      return renderingOf([await renderOverlay(tree, overlay, settings, { ...flags, mayBeEmpty: true })]);
+    } catch (error) {
+      if (
+        !(error instanceof ManifestError) ||
+        !/plugin|exec|function/i.test(error.problem) ||
+        flags.others.length === 0
+      )
+        throw error;
+      throw new CannotRender(
+        `${error.problem} (Argo CD builds with ${flags.others.join(' ')}, and Fieldgate does not)`,
+        error.file,
+      );
+    }
+  };
+}
+
+/** The remote bases that this overlay has before the change. */
+async function remotesAtBase(file: string, { tree, trees, home }: SourceContext): Promise<string[]> {
+  if (tree !== home.tree) return [];
+  return (await readOverlay(trees.base ?? tree, file)).remotes.map(({ url }) => url);
+}
+
+async function withComponentsAtHand(
+  overrides: JsonObject,
+  folder: string,
+  { tree, inputs }: SourceContext,
+): Promise<JsonObject> {
+  if (overrides.ignoreMissingComponents !== true) return overrides;
+  const components = [];
+  for (const component of stringsIn(overrides, 'components')) {
+    const path = resolve(join(folder, component));
+    if (!tree.mayReach(folder, path)) continue;
+    if (await tree.has(path)) components.push(component);
+    else inputs.addFolder(path);
+  }
+  return { ...overrides, components };
+}

@@ -1,0 +1,36 @@
+import type { Application } from '../../../shared/tools/argocd/application.ts';
+import type { Installation } from '../../../shared/tools/argocd/installation.ts';
+import type { Expand } from '../../../shared/tools/argocd/source.ts';
+import { follows } from '../../../shared/release/origin.ts';
+import type { LiveSource } from '../../../shared/release/live/live-source.ts';
+import type { Rendering } from '../../../shared/release/release.ts';
+import { type JsonObject, stringIn } from '../../../shared/value/json.ts';
+import type { ControllerContext } from '../controller.ts';
+import type { Inputs } from '../inputs.ts';
+
+/** What reading one source of an Application needs. */
+export interface SourceContext extends ControllerContext {
+  readonly application: Application;
+  readonly installation: Installation;
+  readonly expand: Expand;
+  /** The files of the change's side, for `$ref`. `root` and `tree` are the source's own, which may be others. */
+  readonly home: Pick<ControllerContext, 'root' | 'tree'>;
+  /** Gathers what is read. */
+  readonly inputs: Inputs;
+  /** The cluster that the Application deploys to, if there is data on it. */
+  target(): Promise<LiveSource | undefined>;
+}
+
+/** Reading a source runs nothing and notes its inputs. It gives this, which does the rest. */
+export type Render = () => Promise<Rendering>;
+
+/** Whether a source is this repository, at the change's branch. */
+export function isHome(source: JsonObject, { origin }: ControllerContext): boolean {
+  return !source.chart && follows(origin, stringIn(source, 'repoURL') ?? '', stringIn(source, 'targetRevision'));
+}
+
+/** With its scheme, which Argo CD leaves off a registry of charts. */
+export function addressOf(source: JsonObject): string {
+  const url = stringIn(source, 'repoURL') ?? '';
+  return source.chart && !url.includes('://') ? `oci://${url}` : url;
+}

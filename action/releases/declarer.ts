@@ -1,0 +1,103 @@
+import { type ObjectRef, refKey } from '../../shared/apiserver/meta/object-ref.ts';
+import { equal } from '../../shared/value/json.ts';
+import type { ClusterView, Renders, Side, Subject } from './cluster-view.ts';
+import type { Controller, ControllerContext, DeclaredRelease, RunContext } from './controller.ts';
+
+export interface Declaration {
+  readonly release: DeclaredRelease | undefined;
+  /** Whether a render has a say in anything that it read. */
+  readonly isRendered: boolean;
+}
+
+interface Known extends Declaration {
+  /** The objects and kinds that were read for it. */
+  readonly subjects: Subject[];
+  /** The latest round in which it is known to hold. */
+  renders: Renders;
+}
+
+/** An object that declares a release, such as an Application. Its controller is asked again only if what it read has changed. */
+export class Declarer {
+  readonly #ref: ObjectRef;
+  readonly #controller: Controller;
+  readonly #view: ClusterView;
+  readonly #run: RunContext;
+  readonly #known: Record<Side | 'live', Known | undefined> = { head: undefined, base: undefined, live: undefined };
+
+  constructor(ref: ObjectRef, controller: Controller, view: ClusterView, run: RunContext) {
+    this.#ref = ref;
+    this.#controller = controller;
+    this.#view = view;
+    this.#run = run;
+  }
+
+  /** The last answer for this side, if it still holds. */
+  current(side: Side | 'live'): Declaration | undefined {
+    const known = this.#known[side];
+    const view = this.#view;
+    if (!known || known.renders === view.rendered) return known;
+    if (!known.subjects.every((subject) => view.isAsIn(known.renders, subject))) return undefined;
+    known.renders = view.rendered;
+    return known;
+  }
+
+  async declared(side: Side | 'live'): Promise<Declaration> {
+    const current = this.current(side);
+    if (current) return current;
+    const view = this.#view;
+    const { trees, trusted } = this.#run;
+    const subjects: Subject[] = [];
+    const context = this.#context(side, subjects);
+    const found = await context.get(this.#ref);
+    const release = found.state === 'present' ? await this.#controller.declared(found.object, context) : undefined;
+    const isRendered = subjects.some((subject) => view.isRendered(subject));
+    // Only what head renders is the change's own word.
+    if (release?.remotes && (side !== 'head' || !isRendered || !trees.base)) {
+      for (const url of release.remotes) if (!trusted.includes(url)) trusted.push(url);
+    }
+    const known = { release, isRendered, subjects, renders: view.rendered };
+    this.#known[side] = known;
+    return known;
+  }
+
+  /** It adds what is read through it to `subjects`. */
+  #context(side: Side | 'live', subjects: Subject[]): ControllerContext {
+    const view = this.#view;
+    const run = this.#run;
+    // Thousands of these are made, and a spread takes many times as long.
+    return {
+      root: run.root,
+      trees: run.trees,
+      origin: run.origin,
+      config: run.config,
+      parsed: run.parsed,
+      clusters: run.clusters,
+      open: run.open,
+      trusted: run.trusted,
+      remoteTrees: run.remoteTrees,
+      builds: run.builds,
+      side,
+      tree: (side === 'base' && run.trees.base) || run.trees.head,
+      cluster: view.name,
+      get(ref) {
+        const key = refKey(ref);
+        subjects.push(key);
+        return view.get(side, ref, key);
+      },
+      async list({ group, kind }) {
+        subjects.push({ group, kind });
+        const lookups = await Promise.all((await view.refsOf({ group, kind })).map((ref) => view.get(side, ref)));
+        return lookups.flatMap((lookup) => (lookup.state === 'present' ? [lookup.object] : []));
+      },
+      rendered(ref) {
+        const key = refKey(ref);
+        subjects.push(key);
+        const said = view.rendered.get(key);
+        const manifest = side === 'live' ? undefined : said?.manifests?.[side];
+        return said && { manifest, isEdited: !equal(said.base, said.head) };
+      },
+      live: (ref) => view.get('live', ref),
+      preload: ({ group, kind }) => view.gapIn({ group, kind }),
+    };
+  }
+}

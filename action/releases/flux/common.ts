@@ -1,0 +1,113 @@
+// What kustomize-controller and helm-controller do alike.
+import { type ControllerFlags, flagsOf } from '../../../shared/tools/flux/controller-flags.ts';
+import { dependenciesOf } from '../../../shared/tools/flux/spec.ts';
+import {
+  describeRef,
+  type GroupKind,
+  kindKey,
+  type ObjectRef,
+  refKey,
+  refOf,
+} from '../../../shared/apiserver/meta/object-ref.ts';
+import { describeRelease } from '../../../shared/release/release.ts';
+import type { Unchecked } from '../../../shared/release/report/report.ts';
+import { getIn, type JsonObject, stringIn } from '../../../shared/value/json.ts';
+import type { ControllerContext, DeclaredRelease } from '../controller.ts';
+
+/** A version, as a tag may spell it. */
+export const EXACT_VERSION = /^v?\d+\.\d+\.\d+(?:[-+_][\w.+-]*)?$/;
+
+const listings = new WeakMap<object, Map<string, Promise<JsonObject[]>>>();
+const knownFlags = new WeakMap<object, Map<string, Promise<ControllerFlags>>>();
+
+/** The flags of a controller where Flux is usually installed, and the managers that the configuration adds. */
+export function controllerFlags(name: 'kustomize' | 'helm', context: ControllerContext): Promise<ControllerFlags> {
+  return onceInRun(knownFlags, name, context, async () => {
+    const ref = { group: 'apps', kind: 'Deployment', namespace: 'flux-system', name: `${name}-controller` };
+    const found = await context.live(ref);
+    const flags = flagsOf(found.state === 'present' ? found.object : undefined);
+    const configured = context.config.defaults.options.flux?.overrideManagers ?? [];
+    return { ...flags, overrideManagers: [...flags.overrideManagers, ...configured] };
+  });
+}
+
+/** For what depends only on the live objects of the context's cluster. */
+function onceInRun<T>(
+  runs: WeakMap<object, Map<string, T>>,
+  subject: string,
+  { parsed, cluster }: ControllerContext,
+  find: () => T,
+): T {
+  const known = runs.get(parsed) ?? new Map<string, T>();
+  const key = `${cluster} ${subject}`;
+  const found = known.get(key) ?? find();
+  runs.set(parsed, known.set(key, found));
+  return found;
+}
+
+/** With a `kubeConfig`, the cluster goes by the name of the Secret or ConfigMap that holds it. */
+export function destinationOf(spec: JsonObject, { cluster, config }: ControllerContext): string {
+  const name =
+    stringIn(spec, 'kubeConfig', 'secretRef', 'name') ?? stringIn(spec, 'kubeConfig', 'configMapRef', 'name');
+  return name === undefined ? cluster : (config.destinations.get(name) ?? name);
+}
+
+/** The base of a change, and a drift run, are about the version that a range led to, not about a newer one. */
+export function isAsDeployed({ side, trees }: ControllerContext): boolean {
+  return side === 'base' || !trees.base;
+}
+
+/** A registry is trusted as a whole, and a chart repository by its address. */
+export function trustedPart(url: string): string {
+  return /^oci:\/\/[^/]+/.exec(url)?.[0] ?? url;
+}
+
+/** A note for each entry of `dependsOn` that names nothing, or leads back to the object. */
+export async function endlessWaits(object: JsonObject, context: ControllerContext): Promise<Unchecked[]> {
+  const notes: Unchecked[] = [];
+  const own = refOf(object);
+  for (const ref of dependenciesOf(object)) {
+    const isMissing = (await context.get(ref)).state === 'absent';
+    if (!isMissing && !(await waitsFor(ref, own, context))) continue;
+    const why = isMissing ? 'does not exist' : 'waits for it in turn';
+    const message = `${describeRef(own)} depends on ${describeRef(ref)}, which ${why}. Flux deploys none of it until that is ready.`;
+    notes.push({ code: 'release-waits', message });
+  }
+  return notes;
+}
+
+async function waitsFor(start: ObjectRef, wanted: ObjectRef, context: ControllerContext): Promise<boolean> {
+  const reached = new Map([[refKey(start), start]]);
+  for (const ref of reached.values()) {
+    const found = await context.get(ref);
+    if (found.state === 'present') for (const next of dependenciesOf(found.object)) reached.set(refKey(next), next);
+  }
+  return reached.has(refKey(wanted));
+}
+
+/** The objects of a kind as they are now, whatever the side. Each kind is listed once in a run. */
+export function liveObjects(kind: GroupKind, context: ControllerContext): Promise<JsonObject[]> {
+  return onceInRun(listings, kindKey(kind), context, async () => (await context.open(context.cluster)).list(kind));
+}
+
+/** For an object that the change adds: the live ones of its kind that the change deletes, and that then clean up. */
+export async function replacedPeers(object: JsonObject, context: ControllerContext): Promise<JsonObject[]> {
+  if (context.side !== 'head' || (await context.live(refOf(object))).state !== 'absent') return [];
+  const { group, kind } = refOf(object);
+  const kept = new Set((await context.list({ group, kind })).map((each) => refKey(refOf(each))));
+  const live = await liveObjects({ group, kind }, context);
+  return live.filter((each) => !kept.has(refKey(refOf(each))) && getIn(each, 'spec', 'suspend') !== true);
+}
+
+/** What a suspended object declares: it deploys nothing and prunes nothing, even when it is deleted. */
+export function suspended(release: DeclaredRelease): DeclaredRelease {
+  const note = `${describeRelease(release.id)} is suspended. Nothing of it is deployed or checked until it is resumed.`;
+  return {
+    ...release,
+    options: { ...release.options, prune: false },
+    settings: ['suspended', release.settings],
+    inventory: () => [],
+    uninstalls: false,
+    render: async () => ({ manifests: [], notes: [note] }),
+  };
+}

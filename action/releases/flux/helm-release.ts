@@ -1,0 +1,87 @@
+import { isSameRelease, isStuck, optionsOf, reinstalls, targetOf } from '../../../shared/tools/flux/helm-release.ts';
+import { inventoryOf } from '../../../shared/tools/flux/inventory.ts';
+import { HELM_GROUP } from '../../../shared/tools/flux/references.ts';
+import {
+  crossNamespaceRefusal,
+  dependenciesOf,
+  fieldsIn,
+  parentOf,
+  releaseIdOf,
+} from '../../../shared/tools/flux/spec.ts';
+import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+import { describeRef, NAMESPACE, namespaceRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
+import { getIn, isEmpty, type JsonObject, objectIn, objectsIn } from '../../../shared/value/json.ts';
+import type { Controller, ControllerContext, DeclaredRelease } from '../controller.ts';
+import { Inputs } from '../inputs.ts';
+import { chartSourceOf } from './chart.ts';
+import { controllerFlags, destinationOf, replacedPeers, suspended } from './common.ts';
+import { referencesOf } from './references.ts';
+
+/** Flux's helm-controller. It upgrades a release only for another chart, other values or other post-rendering. */
+export const helmReleases: Controller = {
+  kind: { group: HELM_GROUP, kind: 'HelmRelease' },
+  async declared(object, context) {
+    const ref = refOf(object);
+    const spec = objectIn(object, 'spec') ?? {};
+    const chart = await chartSourceOf(object, context);
+    const references = await referencesOf(objectsIn(spec, 'valuesFrom'), object, context);
+    const rendered = context.rendered(ref);
+    const own = rendered?.manifest;
+    const flags = await controllerFlags('helm', context);
+    const refusal =
+      (flags.staysInNamespace ? crossNamespaceRefusal(object) : undefined) ?? (await storageRefusal(object, context));
+    // Under a new name, it still shares its Helm release with the old object, which uninstalls that.
+    const isRenamed = (await replacedPeers(object, context)).some((old) => isSameRelease(old, object));
+    const parent = rendered && parentOf(object);
+    const values = objectIn(spec, 'values') ?? {};
+
+    // Drift correction that is switched on undoes live edits, as an upgrade does.
+    const live = await context.live(ref);
+    const [corrects, corrected] = [object, live.state === 'present' ? live.object : {}].map(
+      (each) => getIn(each, 'spec', 'driftDetection', 'mode') === 'enabled',
+    );
+    const release: DeclaredRelease = {
+      id: releaseIdOf(ref),
+      options: optionsOf(object, isRenamed || (context.side === 'head' && reinstalls(object, chart.name)), flags),
+      compared: {},
+      after: [...dependenciesOf(object).map(releaseIdOf), ...(parent ? [parent] : [])],
+      destination: destinationOf(spec, context),
+      settings: [
+        { ...targetOf(object) },
+        refusal ?? chart.settings,
+        isRenamed,
+        [isEmpty(values) ? null : values, references.settings, own?.unknownValues?.map(({ from = '' }) => from) ?? []],
+        fieldsIn(spec, ['postRenderers', 'commonMetadata']),
+        Boolean(corrects && !corrected),
+        // A release whose installation is stuck is tried again with any new spec.
+        isStuck(object) ? fieldsIn(spec, ['install', 'dependsOn']) : null,
+      ],
+      restsOnUnknowns: references.restsOnUnknowns || own?.unknownValues !== undefined,
+      inputs: chart.inputs ?? new Inputs(),
+      idle:
+        chart.waitsForVersion && context.trees.base
+          ? `The chart of ${describeRef(ref)} changes, but not its version. Flux deploys that change only with a new version.`
+          : undefined,
+      remotes: chart.remotes,
+      inventory: () => inventoryOf(object),
+      uninstalls: true,
+      standIn: (reason) => ({ code: 'release-unrendered', message: `${describeRef(ref)}: ${reason}` }),
+      async render() {
+        if (refusal) throw new ManifestError(refusal, own?.file);
+        const { renderHelmRelease } = await import('./render-release.ts');
+        return renderHelmRelease({ object, own, chart, references, release }, context);
+      },
+    };
+    return spec.suspend === true ? { ...suspended(release), idle: undefined } : release;
+  },
+};
+
+/** Helm stores its record first, and creates at most the release's own namespace. */
+async function storageRefusal(object: JsonObject, context: ControllerContext): Promise<string | undefined> {
+  const { namespace, storageNamespace: name } = targetOf(object);
+  const isCreated = name === namespace && getIn(object, 'spec', 'install', 'createNamespace') === true;
+  if (name === refOf(object).namespace || isCreated || getIn(object, 'spec', 'kubeConfig')) return undefined;
+  if ((await context.live(namespaceRef(name))).state !== 'absent') return undefined;
+  const isAdded = (await context.list(NAMESPACE)).some((each) => refOf(each).name === name);
+  return isAdded ? undefined : `its storageNamespace, ${name}, does not exist`;
+}

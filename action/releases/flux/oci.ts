@@ -1,0 +1,54 @@
+// What source-controller pulls for an OCIRepository, as far as its registry answers without a login.
+import { resolve } from 'node:path';
+import { PatternMatcher } from '../../../shared/apiserver/custom/pattern.ts';
+import { CannotTell } from '../../../shared/apiserver/meta/status.ts';
+import { type JsonObject, stringIn } from '../../../shared/value/json.ts';
+import { CannotRender } from '../../system/files/cannot-render.ts';
+import { memoryTree } from '../../system/files/memory-tree.ts';
+import { unpackArchive } from '../../render/helm/chart-archive.ts';
+import { PublicRepository } from '../../render/helm/public-registry.ts';
+import type { ChartContext } from '../../render/helm/request.ts';
+import { requireTrusted } from '../../render/remote-sources.ts';
+import { type Artifact, checkout } from './artifact.ts';
+import { newestTag } from './version-range.ts';
+
+type Trust = Pick<ChartContext, 'config' | 'trusted'>;
+
+const ROOT = resolve('/artifact');
+
+/** The newest tag that fits an OCIRepository's `semver` and `semverFilter`, if its tags can be listed. */
+export async function tagInRange(spec: JsonObject, trust: Trust): Promise<string | undefined> {
+  const [range = '', filter] = ['semver', 'semverFilter'].map((key) => stringIn(spec, 'ref', key));
+  const tags = (await (await repositoryOf(spec, trust)).tags()) ?? [];
+  return newestTag(filter ? fitting(tags, filter) : tags, range);
+}
+
+function fitting(tags: readonly string[], filter: string): string[] {
+  const matcher = new PatternMatcher();
+  try {
+    return tags.filter((tag) => matcher.matches(filter, tag));
+  } catch (error) {
+    throw error instanceof CannotTell ? new CannotRender(`the semverFilter "${filter}" cannot be applied`) : error;
+  }
+}
+
+/** The files under a tag or a digest. Undefined if they are out of reach. */
+export async function pulled(spec: JsonObject, reference: string, trust: Trust): Promise<Artifact | undefined> {
+  const repository = await repositoryOf(spec, trust);
+  const type = stringIn(spec, 'layerSelector', 'mediaType');
+  const layer = (await repository.manifest(reference))?.layers.find(({ mediaType }) => !type || mediaType === type);
+  const archive = layer && (await repository.layer(layer));
+  if (!archive) return undefined;
+  const name = `${stringIn(spec, 'url')}@${reference}`;
+  const files = unpackArchive(archive);
+  if (!files) throw new CannotRender(`${name} is no archive of plain files that can be read`);
+  const artifact = checkout(memoryTree(ROOT, files, `${name}:`), ROOT, stringIn(spec, 'ignore'));
+  // A layer that is copied is never unpacked, so nothing of it is left out.
+  return stringIn(spec, 'layerSelector', 'operation') === 'copy' ? { ...artifact, keeps: async () => true } : artifact;
+}
+
+async function repositoryOf(spec: JsonObject, { config, trusted = [] }: Trust): Promise<PublicRepository> {
+  const url = stringIn(spec, 'url') ?? '';
+  await requireTrusted(url, config, trusted);
+  return new PublicRepository(url, spec.insecure === true);
+}

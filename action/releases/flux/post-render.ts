@@ -1,0 +1,55 @@
+import { join, resolve } from 'node:path';
+import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
+import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+import { kindKey, refKey, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
+import { type JsonObject, listIn, objectIn } from '../../../shared/value/json.ts';
+import { stringifyYaml } from '../../../shared/value/yaml/write.ts';
+import { CannotRender } from '../../system/files/cannot-render.ts';
+import { memoryTree } from '../../system/files/memory-tree.ts';
+import { readOverlay } from '../../render/kustomize/overlay.ts';
+import { renderOverlay } from '../../render/kustomize/render-overlay.ts';
+
+const FOLDER = resolve('/post-render');
+const INPUT = 'chart.yaml';
+
+/** Runs a HelmRelease's `postRenderers`, each on what the one before it made. */
+export async function postRendered(
+  manifests: readonly Manifest[],
+  renderers: readonly JsonObject[],
+): Promise<readonly Manifest[]> {
+  let current = manifests;
+  for (const renderer of renderers) {
+    const [patches, images] = ['patches', 'images'].map((key) => listIn(objectIn(renderer, 'kustomize'), key));
+    if (patches?.length || images?.length)
+      current = await kustomized(current, { patches: patches ?? [], images: images ?? [] });
+  }
+  return current;
+}
+
+async function kustomized(manifests: readonly Manifest[], edits: JsonObject): Promise<Manifest[]> {
+  const input = manifests.map(({ object }) => stringifyYaml(object)).join('---\n');
+  const tree = memoryTree(FOLDER, new Map([[INPUT, Buffer.from(input)]]));
+  const overlay = await readOverlay(tree, join(FOLDER, 'kustomization.yaml'), () => ({ resources: [INPUT], ...edits }));
+  try {
+    const settings = { options: {}, remoteSources: [], parsed: new Map() };
+    return inPlaceOf(manifests, (await renderOverlay(tree, overlay, settings, { mayBeEmpty: true })).manifests);
+  } catch (error) {
+    if (!(error instanceof ManifestError) || error instanceof CannotRender) throw error;
+    throw new ManifestError(`in a post-renderer, ${error.problem}`);
+  }
+}
+
+/** Each object takes the place and the file of the one that it was made from. A renamed one is known by its kind. */
+function inPlaceOf(given: readonly Manifest[], made: readonly Manifest[]): Manifest[] {
+  const keyOf = ({ object }: Manifest): string => refKey(refOf(object));
+  const known = new Set(given.map(keyOf));
+  const byKey = new Map(made.map((manifest) => [keyOf(manifest), manifest]));
+  const renamed = made.filter((manifest) => !known.has(keyOf(manifest)));
+  const placed = given.flatMap((manifest) => {
+    const isAlike = ({ object }: Manifest): boolean => kindKey(refOf(object)) === kindKey(refOf(manifest.object));
+    const index = byKey.has(keyOf(manifest)) ? -1 : renamed.findIndex(isAlike);
+    const twin = index < 0 ? byKey.get(keyOf(manifest)) : renamed.splice(index, 1)[0];
+    return twin ? [{ ...manifest, object: twin.object }] : [];
+  });
+  return [...placed, ...renamed.map(({ object }) => ({ object }))];
+}

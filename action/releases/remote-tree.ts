@@ -1,0 +1,116 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, relative, sep } from 'node:path';
+import { type Origin, repositoryKey } from '../../shared/release/origin.ts';
+import { CannotRender } from '../system/files/cannot-render.ts';
+import { Tree } from '../system/files/tree.ts';
+import { CommitStorage } from '../system/git/commit-storage.ts';
+import { ObjectReader } from '../system/git/object-reader.ts';
+import { gitOutput, runGit } from '../system/git/repository.ts';
+import { runProgram } from '../system/run-program.ts';
+
+/** One commit of another repository, or another revision of this one. */
+export interface RemoteTree {
+  /** Its top, in `tree`. */
+  readonly root: string;
+  readonly tree: Tree;
+  readonly commit: string;
+}
+
+const FETCH_TIMEOUT_MS = 120_000;
+/** Only an address that git reads as this does: no escapes, queries or options. */
+const PLAIN_ADDRESS = /^(?:(?:https?|ssh):\/\/(?:[\w.-]+@)?(\w[\w.-]*(?::\d+)?)\/|[\w.-]+@(\w[\w.-]*):)[\w./~+-]*$/;
+
+/** Fetches other git repositories with the runner's own git settings, each once, and only from trusted hosts. */
+export class RemoteTrees {
+  readonly #root: string;
+  readonly #origin: Origin;
+  readonly #trusted: () => readonly string[];
+  readonly #trees = new Map<string, Promise<RemoteTree>>();
+  readonly #readers = new Map<string, ObjectReader>();
+  readonly #folders: string[] = [];
+
+  constructor(root: string, origin: Origin, trusted: () => readonly string[]) {
+    this.#root = root;
+    this.#origin = origin;
+    this.#trusted = trusted;
+  }
+
+  /** `revision` is a branch, a tag, a full ref or a commit. Throws CannotRender. */
+  async at(url: string, revision: string): Promise<RemoteTree> {
+    const address = this.#allowed(url);
+    const key = `${repositoryKey(url)} ${revision}`;
+    const tree = this.#trees.get(key) ?? this.#open(address, revision || 'HEAD');
+    this.#trees.set(key, tree);
+    return tree;
+  }
+
+  async tags(url: string): Promise<string[]> {
+    const listing = await this.#ask(this.#root, ['ls-remote', '--tags', '--refs', '--', this.#allowed(url)], url);
+    return listing.match(/(?<=\trefs\/tags\/).+/g) ?? [];
+  }
+
+  close(): void {
+    for (const reader of this.#readers.values()) reader.close();
+    for (const folder of this.#folders) rmSync(folder, { recursive: true, force: true });
+  }
+
+  /** This repository is asked for as its clone spells it, since the runner's credentials fit that address. */
+  #allowed(url: string): string {
+    if (repositoryKey(url) === repositoryKey(this.#origin.url)) return this.#origin.url;
+    const host = hostOf(url);
+    const isKnown = (each: string): boolean => each === url || (host !== undefined && hostOf(`${each}/`) === host);
+    if (this.#trusted().some(isKnown)) return url;
+    const remedy = `add "${shown(url)}" to "remote-sources" in the base commit's configuration`;
+    throw new CannotRender(`neither the cluster nor the base commit names the host of ${shown(url)}: ${remedy}`);
+  }
+
+  async #open(url: string, revision: string): Promise<RemoteTree> {
+    if (!/^\w[\w./+@-]*$/.test(revision)) {
+      throw new CannotRender(`the revision "${revision}" of ${shown(url)} is no branch, tag or commit`);
+    }
+    const pinned = /^[\da-f]{7,}$/.test(revision) ? revision : `refs/tags/${revision.replace(/^refs\/tags\//, '')}`;
+    const held = url === this.#origin.url ? await commitIn(this.#root, pinned) : undefined;
+    const root = held ? this.#root : await this.#fetch(url, revision);
+    const commit = held ?? (await commitIn(root, 'FETCH_HEAD'));
+    if (!commit) throw new CannotRender(`the revision "${revision}" of ${shown(url)} is no commit`);
+    const readerOf = (folder: string): ObjectReader => {
+      const reader = this.#readers.get(folder) ?? new ObjectReader(folder);
+      this.#readers.set(folder, reader);
+      return reader;
+    };
+    const nameOf = (path: string): string => `${shown(url)}@${revision}:${relative(root, path).replaceAll(sep, '/')}`;
+    const tree = new Tree(new CommitStorage(root, commit, readerOf), { root, isRepository: true, nameOf });
+    return { root, tree, commit };
+  }
+
+  async #fetch(url: string, revision: string): Promise<string> {
+    const folder = realpathSync(mkdtempSync(join(tmpdir(), 'fieldgate-git-')));
+    this.#folders.push(folder);
+    await gitOutput(folder, ['init', '--quiet', '--bare']);
+    await this.#ask(folder, ['fetch', '--quiet', '--depth=1', '--no-tags', '--', url, revision], url);
+    return folder;
+  }
+
+  async #ask(cwd: string, args: readonly string[], url: string): Promise<string> {
+    const env = { ...process.env, GIT_TERMINAL_PROMPT: '0', GIT_ALLOW_PROTOCOL: 'https:http:ssh:file' };
+    const result = await runProgram('git', args, { cwd, env, timeoutMs: FETCH_TIMEOUT_MS });
+    if (result?.status === 0) return result.stdout;
+    const cause = /^fatal: (.*)/m.exec(result?.stderr ?? '')?.[1] ?? 'git gave no answer';
+    throw new CannotRender(`${shown(url)} cannot be fetched: ${shown(cause)}`);
+  }
+}
+
+async function commitIn(repository: string, revision: string): Promise<string | undefined> {
+  const { status, stdout } = await runGit(repository, ['rev-parse', '--verify', '--quiet', `${revision}^{commit}`]);
+  return status === 0 ? stdout.trim() : undefined;
+}
+
+function hostOf(url: string): string | undefined {
+  const [, withScheme, scp] = PLAIN_ADDRESS.exec(url) ?? [];
+  return (withScheme ?? scp)?.toLowerCase();
+}
+
+function shown(text: string): string {
+  return text.replace(/\/\/[^/\s]*@/g, '//');
+}

@@ -1,0 +1,58 @@
+import type { Manifest } from '../../shared/release/manifest/manifest.ts';
+import { type ObjectRef, refKey, refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import type { Release } from '../../shared/release/release.ts';
+import { type JsonObject, withIn } from '../../shared/value/json.ts';
+import type { Rendered } from './cluster-view.ts';
+
+type Destined = Release & Pick<Rendered, 'spares'> & { readonly destination: string };
+
+/** Kept, so that a later round finds the very same object and knows that nothing has changed. */
+const placed = new WeakMap<JsonObject, Map<string, JsonObject>>();
+
+/** What these releases say of each object, by cluster. Controllers read only namespaced objects, so all count as such. */
+export function renderedObjects(
+  releases: readonly { base?: Destined; head?: Destined }[],
+): Map<string, Map<string, Rendered>> {
+  const clusters = new Map<string, Map<string, Rendered>>();
+  const note = (
+    release: Destined,
+    manifest: Manifest,
+    say: (object: JsonObject, known?: Rendered) => Omit<Rendered, 'ref'>,
+  ): void => {
+    const objects = clusters.get(release.destination) ?? new Map<string, Rendered>();
+    clusters.set(release.destination, objects);
+    const object = inNamespace(manifest.object, release.options.namespace ?? 'default');
+    const ref: ObjectRef = refOf(object);
+    const known = objects.get(refKey(ref));
+    objects.set(refKey(ref), { ...known, ref, ...say(object, known) });
+  };
+  for (const { base, head } of releases) {
+    if (head?.failure) continue;
+    if (base)
+      for (const manifest of allOf(base))
+        note(base, manifest, (object, known) => ({ base: object, manifests: { ...known?.manifests, base: manifest } }));
+    if (head)
+      for (const manifest of allOf(head))
+        note(head, manifest, (object, known) => ({ head: object, manifests: { ...known?.manifests, head: manifest } }));
+  }
+  for (const { base, head } of releases) {
+    const current = head ?? base;
+    if (!current?.options.prune || head?.failure) continue;
+    for (const manifest of current.inventory ?? base?.manifests ?? []) {
+      note(current, manifest, (_, known) => ({ head: known?.head ?? null, spares: current.spares }));
+    }
+  }
+  return clusters;
+}
+
+function allOf({ manifests, definitions = [] }: Release): Manifest[] {
+  return [...definitions, ...manifests];
+}
+
+function inNamespace(object: JsonObject, namespace: string): JsonObject {
+  if (refOf(object).namespace) return object;
+  const copies = placed.get(object) ?? new Map<string, JsonObject>();
+  const copy = copies.get(namespace) ?? withIn(object, ['metadata', 'namespace'], namespace);
+  placed.set(object, copies.set(namespace, copy));
+  return copy;
+}

@@ -1,0 +1,51 @@
+import type { Config, Deployment, TargetRule } from '../../config/config.ts';
+import type { Scope } from './scope.ts';
+import { isCovered, isNamed, type Source, type Sources } from './sources.ts';
+
+/** One way in which the configuration deploys a source. */
+export interface Assignment {
+  readonly source: Source;
+  readonly deployment: Deployment | TargetRule;
+  /** `any`: whichever cluster the user names. `none`: no rule maps it to one. */
+  readonly clusters: readonly string[] | 'any' | 'none';
+}
+
+export interface Rules {
+  readonly scope: Scope;
+  readonly config: Config;
+  /** Whether a live release has this file in its source. Left out where no live object names the repository. */
+  readonly isDeployed?: (file: string) => boolean;
+}
+
+/** How a source is deployed. Empty if it is only a part of another, or an overlay above it leaves it out. */
+export async function assign(source: Source, sources: Sources, rules: Rules): Promise<Assignment[]> {
+  const { scope, config, isDeployed } = rules;
+  if (!isCovered(source, scope.searched)) return [];
+  const among = (targets: readonly TargetRule[]): TargetRule[] =>
+    targets.filter(({ paths }) => isCovered(source, paths));
+  const standing = among(config.targets);
+  const covering = standing.length > 0 || isDeployed?.(source.file) ? standing : among(config.addedTargets);
+  const assignments = await byTargets(source, sources, covering);
+  if (assignments.length > 0 || (covering.length > 0 && !scope.isNamed)) return assignments;
+  if (!(await sources.isAskedFor(source, scope.searched))) return [];
+  const deployment = covering[0] ?? config.defaults;
+  if (isDeployed) return [{ source, deployment, clusters: 'none' }];
+  const isMapped = scope.isNamed || config.targets.length === 0;
+  return [{ source, deployment, clusters: deployment.clusters ?? (isMapped ? 'any' : 'none') }];
+}
+
+/** For each cluster the first target counts. A later one that names the source installs it again, under another release or namespace. */
+async function byTargets(source: Source, sources: Sources, targets: readonly TargetRule[]): Promise<Assignment[]> {
+  const taken = new Set<string>();
+  const assignments: Assignment[] = [];
+  for (const target of targets) {
+    if (!(await sources.isAskedFor(source, target.paths))) continue;
+    const installation = (cluster: string): string =>
+      `${cluster} ${target.options.release} ${target.options.namespace}`;
+    const keyOf = isNamed(source, target.paths) ? installation : (cluster: string): string => cluster;
+    const free = (target.clusters ?? ['']).filter((cluster) => !taken.has(keyOf(cluster)));
+    for (const cluster of free) taken.add(cluster).add(installation(cluster));
+    if (free.length > 0) assignments.push({ source, deployment: target, clusters: target.clusters ? free : 'any' });
+  }
+  return assignments;
+}

@@ -1,0 +1,102 @@
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, relative, sep } from 'node:path';
+import { decodeText } from '../../../shared/value/text/decode.ts';
+import { folderFor, isSubchartArchive, unpackChart } from './chart-archive.ts';
+
+export interface Template {
+  /** Its path in the copy. */
+  readonly path: string;
+  readonly text: string;
+}
+
+/** The only references that Helm resolves without reading a file or a URL. */
+const LOCAL_REFERENCE = /^#|^https?:\/\/json-schema\.org\/(?:draft[-/][\d-]+\/)?schema#?$/;
+
+/** A chart in a sandbox, seen with its packaged subcharts opened. */
+export class ChartCopy {
+  readonly #folder: string;
+  readonly #files = new Map<string, Buffer>();
+  #hasSealedArchive = false;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+    this.#scan(folder);
+  }
+
+  templates(): Template[] {
+    return [...this.#files]
+      .filter(([path]) => this.#isTemplate(path))
+      .map(([path, content]) => ({ path, text: content.toString() }));
+  }
+
+  /** Helm fetches whatever a schema of values refers to, a local file included. */
+  hasOutwardSchema(): boolean {
+    const schemas = [...this.#files].filter(([path]) => basename(path) === 'values.schema.json');
+    return this.#hasSealedArchive || schemas.some(([, content]) => refersOutward(decodeText(content) ?? ''));
+  }
+
+  /** Its templates and values: all that `tpl` may be given. */
+  texts(): string[] {
+    const isText = (path: string): boolean =>
+      this.#isTemplate(path) || /(?:^|[/\\])values[^/\\]*\.yaml$|\.tpl$/.test(path);
+    return [...this.#files].flatMap(([path, content]) => (isText(path) ? content.toString() : []));
+  }
+
+  hasCrds(): boolean {
+    return [...this.#files.keys()].some((path) => relative(this.#folder, path).split(sep).includes('crds'));
+  }
+
+  /** Writes another copy, with its templates replaced, packaged ones included. */
+  rewrite(to: string, rewritten: (template: string) => string): string {
+    const files = [...this.#files].map(([path, content]): [string, string | Buffer] => [
+      relative(this.#folder, path),
+      this.#isTemplate(path) ? rewritten(content.toString()) : content,
+    ]);
+    writeFiles(to, files);
+    return to;
+  }
+
+  #isTemplate(path: string): boolean {
+    return relative(this.#folder, path).split(sep).includes('templates');
+  }
+
+  #scan(folder: string): void {
+    for (const entry of readdirSync(folder, { withFileTypes: true })) {
+      const path = join(folder, entry.name);
+      if (entry.isDirectory()) this.#scan(path);
+      else if (isSubchartArchive(path)) this.#open(path);
+      else this.#files.set(path, readFileSync(path));
+    }
+  }
+
+  #open(archive: string): void {
+    const bytes = readFileSync(archive);
+    const files = unpackChart(bytes);
+    if (!files) {
+      this.#hasSealedArchive = true;
+      this.#files.set(archive, bytes);
+    }
+    for (const [path, content] of files ?? []) this.#files.set(join(folderFor(archive), path), content);
+  }
+}
+
+export function writeFiles(folder: string, files: Iterable<readonly [string, string | Uint8Array]>): void {
+  for (const [path, content] of files) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+}
+
+function refersOutward(schema: string): boolean {
+  let isOutward = false;
+  try {
+    JSON.parse(schema, (key, value: unknown) => {
+      isOutward ||= /^\$(?:\w*ref|schema)$/i.test(key) && typeof value === 'string' && !LOCAL_REFERENCE.test(value);
+      return value;
+    });
+    return isOutward;
+  } catch {
+    // Helm is left to report a broken schema, unless it could hold a reference that only Helm can read.
+    return /\$|\\u/.test(schema);
+  }
+}

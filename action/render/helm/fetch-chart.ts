@@ -1,0 +1,103 @@
+import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+import { type JsonObject, objectIn, stringIn } from '../../../shared/value/json.ts';
+import { parseYamlValue, YamlSyntaxError } from '../../../shared/value/yaml/read.ts';
+import { CannotRender } from '../../system/files/cannot-render.ts';
+import { requireTrusted } from '../remote-sources.ts';
+import { CHART_FILE, versionIn } from './chart.ts';
+import { unpackChart } from './chart-archive.ts';
+import { digestOf } from './chart-cache.ts';
+import { fromRegistry } from './chart-registry.ts';
+import { ChartRepository, runnersRepositories } from './chart-repository.ts';
+import { Downloader } from './downloader.ts';
+import type { ChartContext, RemoteChart } from './request.ts';
+
+export interface FetchedChart {
+  readonly name: string;
+  /** As its Chart.yaml has it. */
+  readonly version: string;
+  /** Of the manifest in a registry, and otherwise of the archive. */
+  readonly digest: string;
+  readonly archive: Buffer;
+  readonly files: ReadonlyMap<string, Buffer>;
+}
+
+export const CHART_NAME = /^\w[\w.-]*$/;
+/** A registry may keep a chart some folders deep. */
+const CHART_PATH = /^\w[\w.-]*(?:\/\w[\w.-]*)*$/;
+
+/** What one run has fetched, so that base and head get the same version of a range. */
+interface Fetches {
+  readonly charts: Map<string, Promise<FetchedChart>>;
+  readonly indexes: Map<string, Promise<Buffer>>;
+  repositories?: Promise<JsonObject[]>;
+}
+
+const runs = new WeakMap<object, Fetches>();
+
+/** Throws CannotRender for a source that is not trusted or not in reach. `file`: the path that names the chart. */
+export async function fetchChart(chart: RemoteChart, context: ChartContext, file?: string): Promise<FetchedChart> {
+  const { tree, parsed, config, trusted = [] } = context;
+  const run: Fetches = runs.get(parsed) ?? { charts: new Map(), indexes: new Map() };
+  runs.set(parsed, run);
+  try {
+    const { name, version, digest } = chart;
+    const repository = (await withoutAlias(chart.repository, run)).replace(/\/+$/, '');
+    const isRegistry = repository.startsWith('oci://');
+    if (name === undefined ? !isRegistry : !CHART_PATH.test(name))
+      throw new ManifestError('the chart has no valid name');
+    if (digest !== undefined && !/^sha256:[\da-f]{64}$/.test(digest))
+      throw new ManifestError("the chart's digest is not valid");
+    const address = isRegistry && name ? `${repository}/${name}` : repository;
+    await requireTrusted(address, config, trusted);
+    const key = [address, name, version, chart.isTag, digest].join(' ');
+    const fetched = run.charts.get(key) ?? download(address, chart, run);
+    run.charts.set(key, fetched);
+    return await fetched;
+  } catch (error) {
+    if (!(error instanceof ManifestError) || file === undefined) throw error;
+    throw new (error instanceof CannotRender ? CannotRender : ManifestError)(error.problem, tree.nameOf(file));
+  }
+}
+
+/** A dependency may name a repository as the runner's Helm knows it. */
+async function withoutAlias(repository: string, run: Fetches): Promise<string> {
+  const alias = /^(?:@|alias:)(.*)/.exec(repository)?.[1];
+  if (alias === undefined) return repository;
+  const known = await (run.repositories ??= runnersRepositories());
+  const url = stringIn(
+    known.find(({ name }) => name === alias),
+    'url',
+  );
+  if (url === undefined) throw new CannotRender(`helm knows no repository called "${alias}": run helm repo add first`);
+  return url;
+}
+
+async function download(address: string, chart: RemoteChart, run: Fetches): Promise<FetchedChart> {
+  const { name = '', version = '' } = chart;
+  const downloader = new Downloader(address.startsWith('oci://') ? address : `${name} from ${address}`);
+  try {
+    if (address.startsWith('oci://')) return opened(await fromRegistry(address, chart, downloader));
+    const repository = new ChartRepository(address, await (run.repositories ??= runnersRepositories()), downloader);
+    const index = run.indexes.get(address) ?? repository.index();
+    run.indexes.set(address, index);
+    return opened({ archive: await repository.archive(name, version, await index) });
+  } finally {
+    downloader.remove();
+  }
+}
+
+function opened({ archive, digest = digestOf(archive) }: { archive: Buffer; digest?: string }): FetchedChart {
+  const files = unpackChart(archive);
+  const metadata = metadataIn(files?.get(CHART_FILE));
+  if (!files || !metadata) throw new CannotRender('what was fetched is not a packaged chart that can be read');
+  return { name: stringIn(metadata, 'name') ?? '', version: versionIn(metadata) ?? '', digest, archive, files };
+}
+
+function metadataIn(file: Buffer | undefined): JsonObject | undefined {
+  try {
+    return objectIn(parseYamlValue(file?.toString() ?? ''));
+  } catch (error) {
+    if (error instanceof YamlSyntaxError) return undefined;
+    throw error;
+  }
+}

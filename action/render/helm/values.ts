@@ -1,0 +1,102 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { UnknownValue } from '../../../shared/release/manifest/manifest.ts';
+import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+import type { Round } from '../../../shared/tools/helm/stand-ins.ts';
+import { mergedValues } from '../../../shared/tools/helm/values.ts';
+import { isEmpty, isObject, type JsonObject } from '../../../shared/value/json.ts';
+import { parseYamlValue, YamlSyntaxError } from '../../../shared/value/yaml/read.ts';
+import { stringifyYaml } from '../../../shared/value/yaml/write.ts';
+import { isWithin } from '../../system/files/path-pattern.ts';
+import type { Tree } from '../../system/files/tree.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { writeFiles } from './chart-copy.ts';
+import type { Values, ValuesFile } from './request.ts';
+
+/** The values of one request, written into its sandbox. */
+export class GivenValues {
+  /** Helm's arguments for each round. */
+  readonly flags: Record<Round, string[]> = { first: [], second: [] };
+  /** All that was given. Any of it may be a Secret's value. */
+  readonly texts: string[] = [];
+  /** Whether they set anything at all. */
+  isEmpty = true;
+  /** Why the rounds differ, if they do. */
+  unknown: Omit<UnknownValue, 'at'> | undefined;
+  readonly #tree: Tree;
+  readonly #sandbox: Sandbox;
+  readonly #chart: string;
+
+  /** `chart`: its folder in the sandbox. */
+  constructor(tree: Tree, sandbox: Sandbox, chart: string) {
+    this.#tree = tree;
+    this.#sandbox = sandbox;
+    this.#chart = chart;
+  }
+
+  async add(values: Values): Promise<void> {
+    if ('set' in values) return this.#set('set', values.set);
+    if ('setString' in values) return this.#set('set-string', values.setString);
+    if ('setFile' in values) {
+      // The rest of such a name would be read as a path on the runner.
+      if (/[=,]|\\$/.test(values.setFile)) throw new ManifestError('the name of a file parameter is not valid');
+      const text = await this.#read(values.from);
+      return text === undefined ? undefined : this.#set('set-file', `${values.setFile}=${this.#written(text)}`);
+    }
+    const text = 'inline' in values ? yamlOf(values.inline) : await this.#read(values);
+    if (text === undefined) return;
+    if (!isEmpty(this.#parsed(text, values))) this.isEmpty = false;
+    const otherwise = 'inline' in values ? values.otherwise : undefined;
+    const first = this.#written(text);
+    this.flags.first.push(`--values=${first}`);
+    this.flags.second.push(`--values=${otherwise ? this.#written(yamlOf(otherwise.inline)) : first}`);
+    this.unknown ??= otherwise && { reason: otherwise.reason, from: otherwise.from, isStable: true };
+  }
+
+  /** Replaces the chart's values.yaml. */
+  async replaceDefaults(files: readonly ValuesFile[]): Promise<void> {
+    let all: JsonObject = {};
+    for (const file of files) all = mergedValues(all, this.#parsed((await this.#read(file)) ?? '', file));
+    writeFiles(this.#chart, [['values.yaml', stringifyYaml(all)]]);
+  }
+
+  #set(flag: string, assignment: string): void {
+    this.isEmpty = false;
+    this.texts.push(assignment.slice(assignment.indexOf('=') + 1));
+    for (const flags of Object.values(this.flags)) flags.push(`--${flag}=${assignment}`);
+  }
+
+  #written(text: string): string {
+    const name = `${this.texts.push(text)}.yaml`;
+    writeFiles(this.#sandbox.scratch('values'), [[name, text]]);
+    return this.#sandbox.scratch('values', name);
+  }
+
+  async #read(values: ValuesFile): Promise<string | undefined> {
+    if ('file' in values) {
+      return values.isOptional && !(await this.#tree.has(values.file)) ? undefined : this.#tree.readText(values.file);
+    }
+    const path = resolve(join(this.#chart, values.chartFile));
+    if (isWithin(this.#chart, path) && existsSync(path)) return readFileSync(path, 'utf8');
+    if (values.isOptional) return undefined;
+    throw new ManifestError(`the chart has no values file ${values.chartFile}`);
+  }
+
+  /** Read here for an error with the file's own name and line. */
+  #parsed(text: string, values: Values): JsonObject {
+    try {
+      const read = parseYamlValue(text) ?? {};
+      if (isObject(read)) return read;
+      const problem = 'the values are no map';
+      throw 'file' in values ? this.#tree.error(values.file, problem) : new ManifestError(problem);
+    } catch (error) {
+      if (!(error instanceof YamlSyntaxError)) throw error;
+      if ('file' in values) throw this.#tree.error(values.file, error.problem, error.line);
+      throw new ManifestError(`in line ${error.line} of the values: ${error.problem}`);
+    }
+  }
+}
+
+function yamlOf(values: JsonObject | string): string {
+  return typeof values === 'string' ? values : stringifyYaml(values);
+}

@@ -1,0 +1,270 @@
+import { dirname, isAbsolute, join } from 'node:path';
+import { splitDocuments } from '../../../shared/value/yaml/stream.ts';
+import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+import { groupedBy } from '../../../shared/value/grouping.ts';
+import type { Json, JsonObject } from '../../../shared/value/json.ts';
+import { parseYamlValue, YamlSyntaxError } from '../../../shared/value/yaml/read.ts';
+import { childOf, goesAboveTop, isWithin, resolvedIn } from '../../system/files/path-pattern.ts';
+import { folded, readToolFile, stringsAt, valuesAt } from '../tool-file.ts';
+import type { Tree } from '../../system/files/tree.ts';
+import { type InflatedChart, inflatedCharts } from './helm-charts.ts';
+
+export const KUSTOMIZATION_FILES: readonly string[] = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+
+/** A folder that Kustomize builds, with all that it reads. */
+export interface Overlay {
+  readonly type: 'overlay';
+  readonly path: string;
+  /** Its kustomization file. */
+  readonly file: string;
+  /** What is built in place of that file's content. */
+  edited?: JsonObject;
+  /** A component is only ever part of another overlay. */
+  isComponent: boolean;
+  /** Files, its bases' included, whether or not they exist. */
+  readonly inputs: Set<string>;
+  /** The folders of its bases and components, at any depth. */
+  readonly bases: Set<string>;
+  readonly remotes: { readonly url: string; readonly file: string }[];
+  readonly charts: InflatedChart[];
+  /** Texts and files that become Secrets. */
+  readonly secretLiterals: string[];
+  readonly secretFiles: string[];
+  /** A file is named from outside its kustomization's folder, which Flux allows and Kustomize by default does not. */
+  reachesUp: boolean;
+  /** Folders that are built to give a plug-in's settings, the innermost first. What those name is not known here. */
+  readonly builtPlugins: string[];
+  /** A text that was taken for YAML could also be read as a path that leads upwards. */
+  mayHidePaths: boolean;
+  /** Raised only when the overlay is rendered: one that nobody changed must not stop a check. */
+  error?: ManifestError;
+}
+
+/** Gives the kustomization to build, from the one in the file, which it must not change. Without a file there is none. */
+export type KustomizationEdit = (kustomization: JsonObject | undefined) => JsonObject | Promise<JsonObject>;
+
+const FILE_FIELDS = [
+  ['resources'],
+  ['bases'],
+  ['components'],
+  ['crds'],
+  ['configurations'],
+  ['openapi', 'path'],
+  ['patches'],
+  ['patches', 'path'],
+  ['patchesjson6902', 'path'],
+  ['patchesstrategicmerge'],
+  ['replacements', 'path'],
+];
+/** These hold a built-in plug-in's settings, or name files that do. Such settings can name files in their turn. */
+const PLUGIN_FIELDS = ['generators', 'transformers', 'validators'];
+const FURTHER_FIELDS = ['helmcharts', 'secretgenerator', ...PLUGIN_FIELDS];
+const PLUGIN_FILE_FIELDS = [['path'], ['paths'], ['replacements', 'path'], ['targetfilepath']];
+const REMOTE = /^(?:git::|[a-z][a-z\d+.-]*:\/\/|[\w.-]+@|github\.com[/:])/i;
+
+export async function kustomizationIn(tree: Tree, folder: string): Promise<string | undefined> {
+  for (const name of KUSTOMIZATION_FILES) if (await tree.follow(childOf(folder, name))) return childOf(folder, name);
+  return undefined;
+}
+
+/** Follows an overlay's references without running anything. With an edit, the file need not exist. */
+export async function readOverlay(tree: Tree, file: string, edit?: KustomizationEdit): Promise<Overlay> {
+  const overlay: Overlay = {
+    type: 'overlay',
+    path: dirname(file),
+    file,
+    isComponent: false,
+    inputs: new Set(),
+    bases: new Set(),
+    remotes: [],
+    charts: [],
+    secretLiterals: [],
+    secretFiles: [],
+    reachesUp: false,
+    builtPlugins: [],
+    mayHidePaths: false,
+  };
+  await new OverlayScanner(tree, overlay).scan(file, edit);
+  return overlay;
+}
+
+/** Whether every file that the build can name has been seen. Only then is it safe to let it load any file. */
+export function isFullySeen({ mayHidePaths, builtPlugins, remotes }: Overlay): boolean {
+  return !mayHidePaths && builtPlugins.length === 0 && remotes.length === 0;
+}
+
+const kustomizations = new WeakMap<Tree, Map<string, Promise<JsonObject>>>();
+
+/** Thousands of overlays may share one base. */
+export function readKustomization(tree: Tree, file: string): Promise<JsonObject> {
+  const known = kustomizations.get(tree) ?? new Map<string, Promise<JsonObject>>();
+  const kustomization = known.get(file) ?? readToolFile(tree, file);
+  kustomizations.set(tree, known.set(file, kustomization));
+  return kustomization;
+}
+
+interface Summary {
+  /** The files, folders and URLs that it names outright. */
+  readonly references: readonly string[];
+  /** Whether it has charts, generated Secrets or plug-ins. */
+  readonly hasMore: boolean;
+}
+
+const FILE_FIELDS_BY_TOP = groupedBy(FILE_FIELDS, ([top]) => top);
+
+/** Every app's kustomization is read for each check, so this looks at each field just once. */
+function summaryOf(kustomization: JsonObject): Summary {
+  const references: string[] = [];
+  let hasMore = false;
+  for (const key in kustomization) {
+    const [field, value] = [folded(key), kustomization[key] ?? null];
+    hasMore ||= FURTHER_FIELDS.includes(field);
+    if (field === 'configmapgenerator') for (const file of generatorFiles(value)) references.push(file);
+    for (const keys of FILE_FIELDS_BY_TOP.get(field) ?? [])
+      for (const reference of stringsAt(value, ...keys.slice(1))) references.push(reference);
+  }
+  return { references, hasMore };
+}
+
+class OverlayScanner {
+  readonly #tree: Tree;
+  readonly #overlay: Overlay;
+
+  constructor(tree: Tree, overlay: Overlay) {
+    this.#tree = tree;
+    this.#overlay = overlay;
+  }
+
+  async scan(file: string, edit?: KustomizationEdit): Promise<void> {
+    const overlay = this.#overlay;
+    if (overlay.inputs.has(file)) return;
+    overlay.inputs.add(file);
+    try {
+      const kustomization = edit ? await this.#edited(file, edit) : await readKustomization(this.#tree, file);
+      if (file === overlay.file) overlay.isComponent = kustomization.kind === 'Component';
+      const { references, hasMore } = summaryOf(kustomization);
+      for (const reference of references) await this.#add(reference, file);
+      if (!hasMore) return;
+      await this.#addCharts(kustomization, file).catch((error: unknown) => this.#note(error));
+      await this.#addSecrets(kustomization, ['secretgenerator'], file);
+      for (const entry of PLUGIN_FIELDS.flatMap((key) => stringsAt(kustomization, key)))
+        await this.#addPlugin(entry, file).catch((error: unknown) => this.#note(error));
+    } catch (error) {
+      this.#note(error);
+    }
+  }
+
+  /** The scan goes on after a fault, so that a change to any file of a broken overlay still reaches it. */
+  #note(error: unknown): void {
+    if (!(error instanceof ManifestError)) throw error;
+    this.#overlay.error ??= error;
+  }
+
+  async #edited(file: string, edit: KustomizationEdit): Promise<JsonObject> {
+    this.#overlay.edited = await edit(
+      (await this.#tree.has(file)) ? await readKustomization(this.#tree, file) : undefined,
+    );
+    return this.#overlay.edited;
+  }
+
+  /** `file` is the kustomization that makes the reference. Gives the path, if it is a local one. */
+  async #add(reference: string, file: string): Promise<string | undefined> {
+    const overlay = this.#overlay;
+    if (isInline(reference)) {
+      overlay.mayHidePaths ||= /[/\\]\.\.[/\\]/.test(reference);
+      return undefined;
+    }
+    if (REMOTE.test(reference)) {
+      overlay.remotes.push({ url: reference, file });
+      return undefined;
+    }
+    const folder = dirname(file);
+    const path = resolvedIn(folder, reference);
+    // Only a reference that spells out the whole path can have gone above the top on its way.
+    const overshoots = reference.length > path.length && goesAboveTop(folder, reference);
+    if (isAbsolute(reference) || overshoots || !this.#tree.mayReach(file, path)) {
+      this.#note(this.#tree.error(file, `"${reference}" is outside the repository`));
+      return undefined;
+    }
+    const destination = await this.#tree.follow(path);
+    if (destination?.type === 'folder') {
+      overlay.bases.add(path);
+      await this.scan((await kustomizationIn(this.#tree, path)) ?? join(path, 'kustomization.yaml'));
+    } else {
+      overlay.inputs.add(path);
+      overlay.reachesUp ||= !isWithin(folder, path);
+    }
+    return path;
+  }
+
+  async #addCharts(kustomization: JsonObject, file: string): Promise<void> {
+    for (const chart of inflatedCharts(kustomization, file, this.#tree)) await this.#addChart(chart);
+  }
+
+  async #addChart(chart: InflatedChart): Promise<void> {
+    const { file, folder, valuesFiles } = chart;
+    this.#overlay.charts.push(chart);
+    this.#overlay.bases.add(folder);
+    // Kustomize reads the chart's values.yaml itself.
+    this.#overlay.reachesUp ||= !isWithin(dirname(file), folder);
+    for (const path of await this.#tree.walk(folder)) this.#overlay.inputs.add(path);
+    for (const reference of valuesFiles) await this.#add(reference, file);
+  }
+
+  async #addSecrets(settings: Json, keys: readonly string[], file: string): Promise<void> {
+    for (const literal of stringsAt(settings, ...keys, 'literals')) this.#overlay.secretLiterals.push(literal);
+    for (const reference of generatorFiles(settings, ...keys)) {
+      const path = await this.#add(reference, file);
+      if (path) this.#overlay.secretFiles.push(path);
+    }
+  }
+
+  async #addPlugin(entry: string, file: string): Promise<void> {
+    const path = await this.#add(entry, file);
+    const type = path && (await this.#tree.follow(path))?.type;
+    if (path && type === 'folder') this.#overlay.builtPlugins.push(path);
+    const text = path && type === 'file' ? await this.#tree.readText(path) : isInline(entry) ? entry : '';
+    try {
+      const all = pluginSettings(text);
+      for (const reference of pluginFiles(all)) await this.#add(reference, file);
+      await this.#addSecrets(all, [], file);
+    } catch (error) {
+      throw error instanceof YamlSyntaxError
+        ? this.#tree.error(path ?? file, error.problem, path ? error.line : undefined)
+        : error;
+    }
+  }
+}
+
+/** The URLs that the settings of built-in plug-ins name. */
+export function remotesInPlugins(text: string): string[] {
+  const settings = pluginSettings(text);
+  return [...pluginFiles(settings), ...generatorFiles(settings)].filter((reference) => REMOTE.test(reference));
+}
+
+function pluginSettings(text: string): Json {
+  const settings = splitDocuments(text).map((document) => parseYamlValue(document.text, document.line));
+  return [settings, ...valuesAt(settings, 'items')];
+}
+
+function pluginFiles(settings: Json): string[] {
+  return PLUGIN_FILE_FIELDS.flatMap((keys) => stringsAt(settings, ...keys));
+}
+
+function generatorFiles(settings: Json, ...keys: readonly string[]): string[] {
+  const withoutKey = (source: string): string => source.slice(source.indexOf('=') + 1);
+  return [
+    ...stringsAt(settings, ...keys, 'files').map(withoutKey),
+    ...stringsAt(settings, ...keys, 'envs'),
+    ...stringsAt(settings, ...keys, 'env'),
+  ];
+}
+
+/** Some fields take either a path or the YAML itself. A text that starts like a path is never taken for YAML. */
+function isInline(reference: string): boolean {
+  return (
+    /^\s*[{[]|\n/.test(reference) &&
+    !REMOTE.test(reference) &&
+    !/^\/|(?:^|\/)\.\.\//.test(reference.split('\n')[0] ?? '')
+  );
+}

@@ -1,0 +1,115 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { stringifyJson } from '../../../shared/value/json-text.ts';
+import { splitDocuments } from '../../../shared/value/yaml/stream.ts';
+import { ManifestError, type ManifestFile } from '../../../shared/release/manifest/read-manifests.ts';
+import { markUnsettled } from '../../../shared/release/manifest/unsettled.ts';
+import { parseYaml, YamlSyntaxError } from '../../../shared/value/yaml/read.ts';
+import { CannotRun } from '../../system/cannot-run.ts';
+import { CannotRender } from '../../system/files/cannot-render.ts';
+import { isFullySeen, type Overlay, remotesInPlugins } from './overlay.ts';
+import { LOAD_ANY_FILE, runKustomize } from './run-kustomize.ts';
+import type { RenderSettings } from '../settings.ts';
+import { mentionsSecret, redact, valueText } from '../redact.ts';
+import { allowedHost } from '../remote-sources.ts';
+import { readRendered, refuseEmpty } from '../rendered.ts';
+import { inSandbox } from '../sandbox.ts';
+import type { Tree } from '../../system/files/tree.ts';
+
+/** How a deployer calls Kustomize. */
+export interface BuildFlags {
+  /** `--load-restrictor=LoadRestrictionsNone`. By default, only for Flux. */
+  readonly loadsAnyFile?: boolean;
+  /** `--enable-helm`. By default, for all but Flux. */
+  readonly enablesHelm?: boolean;
+  /** A build without objects is no error. */
+  readonly mayBeEmpty?: boolean;
+}
+
+/** Builds an overlay with the real Kustomize. Plug-ins and functions stay off, as by default. */
+export async function renderOverlay(
+  tree: Tree,
+  overlay: Overlay,
+  settings: RenderSettings,
+  how: BuildFlags = {},
+): Promise<ManifestFile> {
+  if (overlay.error) throw overlay.error;
+  const { options, parsed } = settings;
+  const hosts = overlay.remotes.map(({ url, file }) => hostToFetch(url, settings, tree, file));
+  const { loadsAnyFile = options.deployer === 'flux', enablesHelm = options.deployer !== 'flux', mayBeEmpty } = how;
+  const mustLift = loadsAnyFile && overlay.reachesUp;
+  const mayLift = isFullySeen(overlay);
+  const flags = mustLift && mayLift ? [LOAD_ANY_FILE] : [];
+  const file = tree.nameOf(overlay.file);
+
+  return inSandbox(tree, overlay.file, async (sandbox) => {
+    const build = async (folder: string): Promise<string> => {
+      const result = await runKustomize(sandbox, [sandbox.pathOf(folder), ...flags], hosts);
+      if (!result) throw new CannotRun(`${file} needs kustomize or kubectl, and neither is installed`);
+      if (result.status === 0) return result.stdout;
+      const problem = `kustomize failed: ${await withoutSecrets(sandbox.explain(result), overlay, tree)}`;
+      if (enablesHelm && problem.includes('must specify --enable-helm')) throw new CannotRender(problem, file);
+      if (mustLift && !mayLift && problem.includes('is not in or below')) throw new CannotRender(problem, file);
+      // A fetch can fail by chance, which must not pass for a base that is broken.
+      throw hosts.length > 0 ? new CannotRun(`${file}: ${problem}`) : tree.error(overlay.file, problem);
+    };
+    for (const input of overlay.inputs) if (await tree.has(input)) await sandbox.copy(input);
+    if (overlay.edited) {
+      mkdirSync(sandbox.pathOf(overlay.path), { recursive: true });
+      writeFileSync(sandbox.pathOf(overlay.file), stringifyJson(overlay.edited));
+    }
+    for (const folder of overlay.builtPlugins) {
+      for (const url of remotesInPlugins(await build(folder)))
+        hosts.push(hostToFetch(url, settings, tree, overlay.file));
+    }
+    const charts = { charts: overlay.charts, hasRemotes: hosts.length > 0 };
+    const inflation =
+      enablesHelm && overlay.charts.length > 0
+        ? await (await import('./inflation.ts')).prepareInflation(tree, sandbox, charts, settings)
+        : undefined;
+    flags.push(...(inflation?.flags ?? []));
+    const read = async (): Promise<ManifestFile> => readRendered([{ text: await build(overlay.path), file }], parsed);
+    let rendered = await read();
+    if (inflation?.isVolatile) {
+      const why = { reason: 'a chart gives a random value or the time' };
+      rendered = { ...rendered, manifests: markUnsettled(rendered.manifests, (await read()).manifests, why) };
+    }
+    return mayBeEmpty ? rendered : refuseEmpty(rendered, file);
+  });
+}
+
+/** A release of the cluster may fetch from the hosts that are trusted, and is unknown if it needs another. */
+function hostToFetch(url: string, { remoteSources, trusted }: RenderSettings, tree: Tree, file: string): string {
+  const hosts = (trusted ?? []).flatMap((each) => /^(?:git::)?(https?:\/\/[\w.:-]+)\//.exec(`${each}/`)?.[1] ?? []);
+  if (trusted?.some((each) => each.startsWith('github.com/'))) hosts.push('https://github.com');
+  try {
+    return allowedHost(url, [...remoteSources, ...hosts], tree, file);
+  } catch (error) {
+    throw trusted && error instanceof ManifestError ? new CannotRender(error.problem, error.file) : error;
+  }
+}
+
+/** Throws our own error for a file of broken YAML: Kustomize counts lines from the document's start, and may quote them. */
+async function withoutSecrets(message: string, overlay: Overlay, tree: Tree): Promise<string> {
+  const sensitive = [...overlay.secretLiterals];
+  const isValues = (file: string): boolean =>
+    overlay.charts.some(
+      (chart) => file === chart.file || chart.valuesFiles.some((name) => basename(name) === basename(file)),
+    );
+  for (const file of overlay.inputs) {
+    if (!(await tree.has(file))) continue;
+    const text = new TextDecoder().decode(await tree.read(file));
+    if (overlay.secretFiles.includes(file)) sensitive.push(text);
+    else if (mentionsSecret(text) || isValues(file)) sensitive.push(valueText(text));
+    if (/\.ya?ml$/i.test(file) && message.includes(basename(file))) refuseBrokenYaml(text, tree, file);
+  }
+  return redact(message, sensitive);
+}
+
+function refuseBrokenYaml(text: string, tree: Tree, file: string): void {
+  try {
+    for (const document of splitDocuments(text)) parseYaml(document.text, document.line);
+  } catch (error) {
+    throw error instanceof YamlSyntaxError ? tree.error(file, error.problem, error.line) : error;
+  }
+}

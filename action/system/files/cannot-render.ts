@@ -1,0 +1,4 @@
+import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+
+/** The deployer could render this, but something that it would use is not at hand here. The release is `unknown`. */
+export class CannotRender extends ManifestError {}

@@ -1,0 +1,38 @@
+import type { Origin } from '../../../shared/release/origin.ts';
+import { runGit } from './repository.ts';
+
+export interface OriginOptions {
+  /** The repository's address, if not that of the remote `origin`. */
+  readonly repository?: string;
+  readonly base?: string;
+  /** The branch that the change is for, where `base` is only a commit. */
+  readonly branch?: string;
+  readonly defaultBranch?: string;
+}
+
+const USUAL_DEFAULTS = ['main', 'master'];
+
+/** Undefined if the repository has no address, so that nothing in a cluster can name it. */
+export async function findOrigin(root: string, options: OriginOptions): Promise<Origin | undefined> {
+  const answer = async (...args: string[]): Promise<string> => (await runGit(root, args)).stdout.trim();
+  const url = options.repository ?? (await answer('config', '--get', 'remote.origin.url'));
+  if (!url) return undefined;
+  const [named, remoteHead, usual] = await Promise.all([
+    answer('rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', options.base ?? 'HEAD'),
+    answer('symbolic-ref', '--quiet', 'refs/remotes/origin/HEAD'),
+    answer(
+      'for-each-ref',
+      '--format=%(refname)',
+      ...USUAL_DEFAULTS.flatMap((name) => [`refs/heads/${name}`, `refs/remotes/origin/${name}`]),
+    ),
+  ]);
+  // With no base, a branch that is checked out may well be a pull request's, which nothing deploys.
+  const branch = options.branch ?? (options.base === undefined ? undefined : branchOf(named));
+  const defaultBranch =
+    options.defaultBranch ?? branchOf(remoteHead) ?? branchOf(usual.split('\n')[0]) ?? branchOf(named) ?? 'main';
+  return { url, branch: branch ?? defaultBranch, defaultBranch };
+}
+
+function branchOf(ref = ''): string | undefined {
+  return /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/.exec(ref)?.[1];
+}

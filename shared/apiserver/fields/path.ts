@@ -1,0 +1,90 @@
+import { compareText, isObject, type Json, type JsonObject } from '../../value/json.ts';
+import { canonicalJson, JsonSyntaxError, parseJson } from '../../value/json-text.ts';
+import { rememberingCommon } from '../../value/remember.ts';
+
+/**
+ * One step into a value, in its canonical FieldsV1 spelling, so that equal steps are equal strings:
+ * `f:name` for a map key, `k:{"name":"a"}` for a keyed item, `v:"a"` for a set item, `i:0` for a position.
+ */
+export type Step = string;
+export type Path = readonly Step[];
+
+export type ParsedStep =
+  | { readonly type: 'field'; readonly name: string }
+  | { readonly type: 'key'; readonly key: JsonObject }
+  | { readonly type: 'value'; readonly value: Json }
+  | { readonly type: 'index'; readonly index: number };
+
+export class PathError extends Error {
+  override readonly name = 'PathError';
+}
+
+/** Joining and hashing a step costs more than the rest of a walk, and few names make up most objects. */
+export const fieldStep = rememberingCommon((name): Step => `f:${name}`);
+export const keyStep = (key: JsonObject): Step => `k:${canonicalJson(key)}`;
+export const valueStep = (value: Json): Step => `v:${canonicalJson(value)}`;
+export const indexStep = (index: number): Step => `i:${index}`;
+
+export function fieldPath(...names: readonly string[]): Path {
+  return names.map(fieldStep);
+}
+
+/** The map key that a step names, if it names one. */
+export function fieldName(step: Step): string | undefined {
+  return step.startsWith('f:') ? nameIn(step) : undefined;
+}
+
+const nameIn = rememberingCommon((step) => step.slice(2));
+
+export const parseStep: (step: Step) => ParsedStep = rememberingCommon(readStep);
+
+function readStep(step: Step): ParsedStep {
+  const name = fieldName(step);
+  if (name !== undefined) return { type: 'field', name };
+  if (/^i:\d{1,9}$/.test(step)) return { type: 'index', index: Number(step.slice(2)) };
+  try {
+    const value = /^[kv]:/.test(step) ? parseJson(step.slice(2)) : undefined;
+    if (step.startsWith('v:') && value !== undefined) return { type: 'value', value };
+    if (isObject(value)) return { type: 'key', key: value };
+  } catch (error) {
+    if (!(error instanceof JsonSyntaxError)) throw error;
+  }
+  throw new PathError(`${JSON.stringify(step.slice(0, 80))} is not a FieldsV1 key`);
+}
+
+/** Spells a path as the API server does: `.spec.containers[name="main"].image`. */
+export function formatPath(path: Path): string {
+  return path.map(formatStep).join('');
+}
+
+export const formatStep: (step: Step) => string = rememberingCommon(spellStep);
+
+function spellStep(step: Step): string {
+  const parsed = parseStep(step);
+  switch (parsed.type) {
+    case 'field':
+      return `.${parsed.name}`;
+    case 'key':
+      return `[${formatMembers(parsed.key).join(',')}]`;
+    case 'value':
+      return `[=${formatValue(parsed.value)}]`;
+    case 'index':
+      return `[${parsed.index}]`;
+  }
+}
+
+function formatMembers(object: JsonObject): string[] {
+  return Object.entries(object)
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([name, value]) => `${name}=${formatValue(value)}`);
+}
+
+function formatValue(value: Json): string {
+  if (Array.isArray(value)) return `[${value.map(formatValue).join(',')}]`;
+  if (isObject(value)) return formatMembers(value).join('');
+  return typeof value === 'string' ? JSON.stringify(value) : String(value);
+}
+
+export function startsWith(path: Path, prefix: Path): boolean {
+  return prefix.length <= path.length && prefix.every((step, index) => step === path[index]);
+}

@@ -1,0 +1,64 @@
+import { fieldStep, indexStep, type Path, type Step } from '../fields/path.ts';
+import { SCHEMALESS, type Schema } from '../schema/schema.ts';
+import { getIn, isObject, type Json, type JsonObject } from '../../value/json.ts';
+import { childSchema } from './fields-of.ts';
+import { valueAt } from './select.ts';
+import { asMap, itemStep } from './shape.ts';
+
+export function schemaAt(root: Schema, path: Path): Schema {
+  return path.reduce((schema, step) => childSchema(schema, step) ?? SCHEMALESS, root);
+}
+
+/** The path that map keys and list positions lead to. An item is named by its key where it has one. */
+export function pathOfKeys(root: Json, keys: readonly (string | number)[], rootSchema: Schema): Path {
+  let [value, schema]: [Json | undefined, Schema] = [root, rootSchema];
+  return keys.map((key) => {
+    const isItem = Array.isArray(value) && /^\d{1,9}$/.test(String(key));
+    value = Array.isArray(value) ? (isItem ? value[Number(key)] : undefined) : getIn(value, String(key));
+    const step = isItem ? stepToItem(value, Number(key), schema) : fieldStep(String(key));
+    schema = childSchema(schema, step) ?? SCHEMALESS;
+    return step;
+  });
+}
+
+/** The path of a JSON Pointer, such as `/spec/containers/0/image`. */
+export function pathOfPointer(root: Json, pointer: string, schema: Schema): Path {
+  const keys = pointer.split('/').slice(1);
+  return pathOfKeys(
+    root,
+    keys.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')),
+    schema,
+  );
+}
+
+/** `object` with the values that `source` has at these paths, wherever both have one. */
+export function withValuesOf(
+  source: Json | undefined,
+  object: JsonObject,
+  paths: readonly Path[],
+  schema: Schema,
+): JsonObject {
+  if (source === undefined || paths.length === 0) return object;
+  const visit = (value: Json, below: readonly Path[], at: Schema, path: Path): Json => {
+    const depth = path.length;
+    if (below.some(({ length }) => length === depth)) return valueAt(source, path, schema) ?? value;
+    const branches = new Map<Step | undefined, Path[]>();
+    for (const each of below) {
+      const branch = branches.get(each[depth]);
+      if (branch) branch.push(each);
+      else branches.set(each[depth], [each]);
+    }
+    const descend = (member: Json, step: Step): Json => {
+      const branch = branches.get(step);
+      return branch ? visit(member, branch, childSchema(at, step) ?? SCHEMALESS, [...path, step]) : member;
+    };
+    if (Array.isArray(value)) return value.map((item, index) => descend(item, stepToItem(item, index, at)));
+    if (!isObject(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, descend(member, fieldStep(key))]));
+  };
+  return asMap(visit(object, paths, schema, []));
+}
+
+function stepToItem(item: Json | undefined, index: number, { list }: Schema): Step {
+  return (item !== undefined && list && list.type !== 'atomic' && itemStep(item, list)) || indexStep(index);
+}

@@ -1,0 +1,20 @@
+import { type JsonObject, objectsIn, stringIn } from '../../value/json.ts';
+import type { Keys } from './request.ts';
+
+export interface PlacedContainer {
+  readonly name: string;
+  readonly container: JsonObject;
+  /** From the Pod's root. */
+  readonly at: Keys;
+}
+
+/** The containers in those lists of a Pod's spec. */
+export function containersOf(pod: JsonObject | undefined, lists = ['containers', 'initContainers']): PlacedContainer[] {
+  return lists.flatMap((list) =>
+    objectsIn(pod, 'spec', list).map((container, index) => ({
+      name: stringIn(container, 'name') ?? '',
+      container,
+      at: ['spec', list, index],
+    })),
+  );
+}

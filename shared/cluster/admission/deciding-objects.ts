@@ -1,0 +1,122 @@
+import { type Cluster, objectOf } from '../cluster.ts';
+import { customKindOf } from '../../apiserver/custom/definition.ts';
+import { WHOLE_LISTING } from '../../release/live/coverage.ts';
+import type { Lookup } from '../../release/live/live-source.ts';
+import {
+  CRD,
+  type GroupKind,
+  kindKey,
+  type ObjectRef,
+  refKey,
+  refOf,
+  sameKind,
+} from '../../apiserver/meta/object-ref.ts';
+import { groupedBy } from '../../value/grouping.ts';
+import { compareText, type JsonObject, stringIn } from '../../value/json.ts';
+import { OnDemand } from '../../value/on-demand.ts';
+import { MUTATING_POLICY, MUTATING_WEBHOOKS, POLICY, VALIDATING_WEBHOOKS } from './kinds.ts';
+
+/** The kinds that are looked through for every write. */
+export const ALWAYS_LISTED: readonly GroupKind[] = [POLICY, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, MUTATING_POLICY];
+
+interface Listing {
+  readonly objects: readonly JsonObject[];
+  readonly byNamespace: ReadonlyMap<string, readonly JsonObject[]>;
+  /** Why objects may be missing, by namespace. The empty name stands for the whole cluster. */
+  readonly gaps: ReadonlyMap<string, string | undefined>;
+}
+
+/** The objects on which admission decides, as the requests so far have left them. Each kind is read when first needed. */
+export class DecidingObjects {
+  readonly #cluster: Cluster;
+  readonly #listings = new Map<string, OnDemand<Listing>>();
+  readonly #reads = new Map<string, OnDemand<void>>();
+  readonly #definitions = new Map<string, OnDemand<Lookup[]>>();
+
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster;
+  }
+
+  /** Starts to list these kinds side by side, with one read for the gaps of them all. */
+  expect(kinds: readonly GroupKind[]): void {
+    const unread = kinds.filter((kind) => !this.#listings.has(kindKey(kind)));
+    if (unread.length === 0) return;
+    const gaps = this.#gapsOf(unread.map((kind) => ({ ...kind, namespace: '' })));
+    for (const [index, kind] of unread.entries()) {
+      const wideGap = gaps.then((all) => all[index]);
+      const listing = new OnDemand(() => this.#read(kind, wideGap));
+      this.#listings.set(kindKey(kind), listing);
+      listing.start();
+    }
+  }
+
+  /** Waits for the kinds that every write needs. A write that finds one missing has to be rehearsed again. */
+  prepare(): Promise<unknown> {
+    this.expect(ALWAYS_LISTED);
+    return Promise.all(ALWAYS_LISTED.map((kind) => this.#listing(kind).ready));
+  }
+
+  /** In one namespace or, with none given, in all. */
+  list(kind: GroupKind, namespace = ''): readonly JsonObject[] {
+    const { objects, byNamespace } = this.#listing(kind).value;
+    const live = namespace ? (byNamespace.get(namespace) ?? []) : objects;
+    const written = this.#cluster.writtenOf(kind);
+    if (written.size === 0) return live;
+    const added = [...written.values()].flatMap((lookup) => (lookup.state === 'present' ? [lookup.object] : []));
+    return [
+      ...live.filter((object) => !written.has(refKey(refOf(object)))),
+      ...added.filter((object) => !namespace || refOf(object).namespace === namespace),
+    ].sort((a, b) => compareText(refOf(a).name, refOf(b).name));
+  }
+
+  /** Why that list may lack objects, or hold old ones. */
+  gapIn(kind: GroupKind, namespace = ''): string | undefined {
+    const { gaps } = this.#listing(kind).value;
+    if (gaps.get('') === undefined || (namespace && this.#cluster.isNewNamespace(namespace))) return undefined;
+    return gaps.get(gaps.has(namespace) ? namespace : '');
+  }
+
+  get(ref: ObjectRef): Lookup {
+    const read = this.#reads.get(refKey(ref)) ?? new OnDemand(() => this.#cluster.read([ref]));
+    this.#reads.set(refKey(ref), read);
+    read.require();
+    return this.#cluster.current(ref);
+  }
+
+  /** Of a kind that no manifest need have. */
+  scopeOf(kind: GroupKind): 'Namespaced' | 'Cluster' | 'absent' | 'hidden' {
+    const { kinds, source } = this.#cluster;
+    const served = kinds.anyVersionOf(kind) ?? kinds.server.discovered(kind);
+    if (served) return served.namespaced ? 'Namespaced' : 'Cluster';
+    const live = this.#definitions.get(kindKey(kind)) ?? new OnDemand(() => source.definitions([kind]));
+    this.#definitions.set(kindKey(kind), live);
+    const lookups = [...this.#cluster.writtenOf(CRD).values(), ...live.value];
+    const definition = lookups.map(objectOf).find((each) => each && sameKind(customKindOf(each), kind));
+    if (definition) return stringIn(definition, 'spec', 'scope') === 'Cluster' ? 'Cluster' : 'Namespaced';
+    return live.value[0]?.state === 'absent' ? 'absent' : 'hidden';
+  }
+
+  #listing(kind: GroupKind): OnDemand<Listing> {
+    const listing = this.#listings.get(kindKey(kind));
+    if (listing) return listing;
+    this.expect([kind]);
+    return this.#listing(kind);
+  }
+
+  async #gapsOf(scopes: readonly Omit<ObjectRef, 'name'>[]): Promise<(string | undefined)[]> {
+    const refs = scopes.map(({ group, kind, namespace }) => ({ group, kind, namespace, name: WHOLE_LISTING }));
+    return (await this.#cluster.source.read(refs)).map((lookup) => ('reason' in lookup ? lookup.reason : undefined));
+  }
+
+  async #read({ group, kind }: GroupKind, wideGap: Promise<string | undefined>): Promise<Listing> {
+    const { source, kinds } = this.#cluster;
+    const [objects, wide] = await Promise.all([source.list({ group, kind }), wideGap]);
+    const gaps = new Map([['', wide]]);
+    if (wide !== undefined && kinds.isNamespaced({ group, kind })) {
+      const namespaces = this.#cluster.namespacesRead;
+      const narrow = await this.#gapsOf(namespaces.map((namespace) => ({ group, kind, namespace })));
+      for (const [index, namespace] of namespaces.entries()) gaps.set(namespace, narrow[index]);
+    }
+    return { objects, byNamespace: groupedBy(objects, (object) => refOf(object).namespace), gaps };
+  }
+}

@@ -1,0 +1,41 @@
+import type { ObjectRef } from '../../apiserver/meta/object-ref.ts';
+import { ApiError, forbidden } from '../../apiserver/meta/status.ts';
+import type { Located, Unchecked, Warning } from '../../release/report/report.ts';
+import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
+import type { JsonObject } from '../../value/json.ts';
+
+/** One write, as admission sees it. A create has no `old`, and a delete no `object`. */
+export interface AdmissionRequest {
+  readonly type: ResourceType;
+  readonly ref: ObjectRef;
+  readonly object?: JsonObject;
+  readonly old?: JsonObject;
+}
+
+/** A create or an update. */
+export interface Write extends AdmissionRequest {
+  readonly object: JsonObject;
+}
+
+/** Map keys and list positions, from an object's root. */
+export type Keys = readonly (string | number)[];
+
+/** Admission refuses a write. The message never quotes a Secret's value. */
+export class AdmissionRefusal extends ApiError {
+  /** The field that is most to blame. */
+  at: Keys = [];
+}
+
+export function refusal({ status }: ApiError, at: Keys = []): AdmissionRefusal {
+  return Object.assign(new AdmissionRefusal(status.code, status.reason, status.message, status.details), { at });
+}
+
+export function forbid({ type, ref }: AdmissionRequest, why: string, at?: Keys): AdmissionRefusal {
+  return refusal(forbidden(type, ref.name, why), at);
+}
+
+/** What a report says of a write that admission let through. */
+export interface Remark {
+  readonly warning?: Located<Warning>;
+  readonly unchecked?: readonly Unchecked[];
+}

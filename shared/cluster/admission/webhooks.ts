@@ -1,0 +1,65 @@
+// Webhooks and mutating policies. What they decide cannot be forecast, but which requests they see can.
+import { refOf } from '../../apiserver/meta/object-ref.ts';
+import { type JsonObject, objectIn, objectsIn, stringIn } from '../../value/json.ts';
+import {
+  ADMISSION_GROUP,
+  MUTATING_POLICY,
+  MUTATING_POLICY_BINDING,
+  MUTATING_WEBHOOKS,
+  VALIDATING_WEBHOOKS,
+} from './kinds.ts';
+import { type Match, matchOf } from './matching.ts';
+import { bindingMatch } from './policies.ts';
+import { conditionsOf, inputOf } from './policy-input.ts';
+import type { AdmissionRequest } from './request.ts';
+import type { Review } from './review.ts';
+
+const WEBHOOK_KINDS = [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS];
+
+export function remarkOnWebhooks(request: AdmissionRequest, review: Review): void {
+  // The server lets nothing stand between an operator and its admission settings.
+  if (request.type.group === ADMISSION_GROUP) return;
+  const { objects } = review.surroundings;
+  const isUnwatched = WEBHOOK_KINDS.every((kind) => review.list(kind).length === 0);
+  if (isUnwatched && objects.list(MUTATING_POLICY).length === 0) return;
+  const applies = (holder: JsonObject | undefined, match: Match | undefined): boolean =>
+    match !== undefined && conditionsOf(holder, () => inputOf(request, match.version, review)) !== 'fail';
+
+  const [mutating = [], validating = []] = WEBHOOK_KINDS.map((kind) =>
+    review
+      .list(kind)
+      .flatMap((configuration) => objectsIn(configuration, 'webhooks'))
+      .filter((webhook) => applies(webhook, matchOf(webhook, objectsIn(webhook, 'rules'), request, review)))
+      .map((webhook) => stringIn(webhook, 'name') ?? ''),
+  );
+  remark('admission-webhook', [...mutating, ...validating], mutating.length > 0, review);
+
+  // Few clusters serve this kind, so a gap in its listing is not remarked on.
+  const policies = objects.list(MUTATING_POLICY).filter((policy) => {
+    const constraints = objectIn(policy, 'spec', 'matchConstraints');
+    const isBinding = (binding: JsonObject): boolean =>
+      stringIn(binding, 'spec', 'policyName') === refOf(policy).name &&
+      bindingMatch(binding, request, review) !== undefined;
+    const match = matchOf(constraints, objectsIn(constraints, 'resourceRules'), request, review);
+    return applies(objectIn(policy, 'spec'), match) && review.list(MUTATING_POLICY_BINDING).some(isBinding);
+  });
+  remark(
+    'admission-policy',
+    policies.map((policy) => refOf(policy).name),
+    true,
+    review,
+  );
+}
+
+function remark(
+  code: 'admission-webhook' | 'admission-policy',
+  all: readonly string[],
+  mutates: boolean,
+  review: Review,
+): void {
+  if (all.length === 0) return;
+  const [names, noun] = [[...new Set(all)], code.replace('-', ' ')];
+  const message = `An ${noun} may ${mutates ? 'change or refuse' : 'refuse'} this, which cannot be forecast: ${names.join(', ')}.`;
+  const unchecked = names.map((name) => ({ code, message: `The ${noun} ${name} sees this change.` }));
+  review.remark({ warning: { code, path: [], message }, unchecked });
+}

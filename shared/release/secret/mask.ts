@@ -1,0 +1,27 @@
+import { fieldName, type Path } from '../../apiserver/fields/path.ts';
+import { isObject, type Json } from '../../value/json.ts';
+import { quotingAnnotations } from './copies.ts';
+import { placeOf } from './digest.ts';
+
+export const MASK = '(hidden)';
+
+/**
+ * What stands at `path` in a Secret, fit to be shown: its keys stay, its values go. An empty path is the whole Secret.
+ * A part cannot tell which annotations quote a value, so `quoting` names them.
+ */
+export function maskSecret(value: Json, path: Path = [], quoting?: ReadonlySet<string>): Json {
+  return maskAt(
+    value,
+    path.map((step) => fieldName(step) ?? step),
+    path.length === 0 && isObject(value) ? quotingAnnotations(value) : quoting,
+  );
+}
+
+function maskAt(value: Json, keys: readonly string[], quoting: ReadonlySet<string> | undefined): Json {
+  const place = placeOf(keys, value, quoting);
+  if (place === 'open' || value === null) return value;
+  if (place !== 'parent' || !isObject(value)) return MASK;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, member]) => [key, maskAt(member, [...keys, key], quoting)]),
+  );
+}

@@ -1,0 +1,163 @@
+import { SYNC_OPTIONS, UNTRACKED } from './application.ts';
+import { objectRefusal } from './project.ts';
+import { differences } from '../../release/changes.ts';
+import { withValuesOf } from '../../apiserver/merge/place.ts';
+import { CRD, NAMESPACE, refOf, sameKind } from '../../apiserver/meta/object-ref.ts';
+import { clientSideApply } from '../../apiserver/patch/three-way.ts';
+import { getIn, type JsonObject, withIn } from '../../value/json.ts';
+import { ignoredFields } from './ignore.ts';
+import { ARGOCD_HOOK, type Hook, hookOf } from './order.ts';
+import { applicationSet } from './set-deployer.ts';
+import { isTracked, otherApplication, withTracking } from './tracking.ts';
+import { DeployerRefusal, type ObjectClient } from '../client.ts';
+import type { ManagedObject, Profile } from '../deployer.ts';
+import { applyAndMigrate, CLIENT_SIDE_MANAGER } from '../kubectl/deployer.ts';
+import { annotationOf } from '../metadata.ts';
+
+/** Argo CD never asks the server to refuse unknown fields. A server-side apply does so by itself. */
+const LENIENT = { fieldValidation: 'Warn' } as const;
+
+/** A sync of an Application, which runs kubectl's own code. */
+export const argocd: Profile = (managed, trace) => {
+  const { options, type, manifest, live } = managed;
+  if (options.argocd?.isSet) return applicationSet(managed);
+  const { syncOptions = [], migrationManager = CLIENT_SIDE_MANAGER } = options.argocd ?? {};
+  const manager = options.fieldManager ?? trace?.manager ?? 'argocd-controller';
+  const isSet = (option: string, ...objects: (JsonObject | undefined)[]): boolean =>
+    syncOptions.includes(option) || objects.some((object) => optionsOn(object).includes(option));
+
+  const hook = hookOf(manifest);
+  const replaces = isSet('Replace=true', manifest, live);
+  // Among an Application's own options, this one does nothing.
+  const forces = [manifest, live].some((object) => optionsOn(object).includes('Force=true'));
+  const wasServerSide = trace?.operation === 'Apply' && !optionsOn(live).includes('ServerSideApply=true');
+  const serverSide =
+    !replaces &&
+    !optionsOn(manifest).includes('ServerSideApply=false') &&
+    (isSet('ServerSideApply=true', manifest) ||
+      (options.serverSide ?? (wasServerSide && !isSet('ServerSideApply=false'))));
+
+  function applyServerSide(client: ObjectClient, body: JsonObject): void {
+    if (forces) {
+      const remedy = 'Add Replace=true to it, or ServerSideApply=false';
+      throw new DeployerRefusal(`--force cannot be used with --server-side, and the object has Force=true. ${remedy}`);
+    }
+    if (!isSet('ClientSideApplyMigration=false')) {
+      client.takeOver((owner) => owner.manager === migrationManager && owner.operation === 'Update');
+    }
+    applyAndMigrate(client, body, manager, true);
+  }
+
+  return {
+    name: 'argocd',
+    manager,
+    serverSide,
+    skips: hook && whyNotRun(hook, managed),
+    hook: hook && {
+      ...hook,
+      deletesLive: hook.isPassing ? 'It is a hook that is deleted once it has run.' : undefined,
+    },
+    prunes: true,
+    sparedBy: managed.leavesGit ? whatSpares(managed) : undefined,
+    createsNamespace: isSet('CreateNamespace=true'),
+    advice: {
+      leave: "list it in the Application's ignoreDifferences and set RespectIgnoreDifferences=true",
+      recreate: `annotate it with ${SYNC_OPTIONS}: Replace=true,Force=true`,
+      keep: `first deploy it with the annotation ${SYNC_OPTIONS}: ${options.argocd?.isDeleted ? 'Delete' : 'Prune'}=false`,
+    },
+    ignores: (object) => ignoredFields(object, managed),
+    decorate(object, isBase) {
+      const tracked = withTracking(object, managed, manager, isBase);
+      const respects = isSet('RespectIgnoreDifferences=true');
+      return respects ? withValuesOf(live, tracked, ignoredFields(object, managed), type.schema) : tracked;
+    },
+    deploy(client, body) {
+      admit(client, managed);
+      if (hook?.isFresh) client.delete();
+      if (!hook && isSet('ApplyOutOfSyncOnly=true') && isInSync(client, body, managed)) return;
+      if (replaces) return replace(client, body, managed, forces);
+      if (serverSide) return applyServerSide(client, body);
+      const apply = (): void => client.send(clientSideApply(type, body, client.object), LENIENT);
+      if (forces || changesRole(managed)) client.recreateIfRefused(apply);
+      else apply();
+    },
+  };
+};
+
+function optionsOn(object: JsonObject | undefined): string[] {
+  return (annotationOf(object, SYNC_OPTIONS) ?? '').split(',').map((option) => option.trim());
+}
+
+/** Only an Application's own settings tell that a deployment is a whole sync, which runs hooks. */
+function whyNotRun({ phase }: Hook, { options, manifest, leavesGit }: ManagedObject): string | undefined {
+  if (annotationOf(manifest, ARGOCD_HOOK) === 'Skip') return `left out of the sync by ${ARGOCD_HOOK}: Skip`;
+  if (!phase) return 'a hook that does not run in a successful sync';
+  if (leavesGit) return 'an Argo CD hook, which is never pruned';
+  const isRehearsed = options.argocd?.tracking && refOf(manifest).name;
+  return isRehearsed ? undefined : 'an Argo CD hook, which is created anew when it runs';
+}
+
+/** What Argo CD itself checks before it sends anything. */
+function admit(client: ObjectClient, managed: ManagedObject): void {
+  const { options, ref, manifest, moved } = managed;
+  const { project, tracking, syncOptions } = options.argocd ?? {};
+  if (tracking && ref.namespace && !options.namespace && !refOf(manifest).namespace) {
+    throw new DeployerRefusal("it names no namespace, and neither does the Application's destination");
+  }
+  const refusal = project && objectRefusal(project, ref);
+  if (refusal) throw new DeployerRefusal(refusal);
+  const other = moved && tracking ? undefined : otherApplication(managed);
+  if (other === undefined) return;
+  if (syncOptions?.includes('FailOnSharedResource=true')) {
+    throw new DeployerRefusal(`it belongs to the Application ${other}, and FailOnSharedResource=true is set`);
+  }
+  const message = `It belongs to the Application ${other}. If both define it, they take it from each other.`;
+  client.warnings.push({ code: 'other-release', message });
+}
+
+/** Argo CD compares by a three-way merge, less the differences that it is told to ignore. */
+function isInSync(client: ObjectClient, body: JsonObject, managed: ManagedObject): boolean {
+  const { type, live, manifest, base } = managed;
+  if (!live || !base) return false;
+  const ignored = ignoredFields(body, managed);
+  const [before, after] = [base, manifest].map((each) => withValuesOf(live, each, ignored, type.schema));
+  if (differences(before ?? {}, after ?? {}, type.schema).length > 0) return false;
+  let merged = live;
+  client.dryRun(() => {
+    client.send(clientSideApply(type, withValuesOf(live, body, ignored, type.schema), live), {
+      fieldValidation: 'Ignore',
+    });
+    merged = client.object ?? live;
+  });
+  return differences(live, merged, type.schema).length === 0;
+}
+
+function replace(client: ObjectClient, body: JsonObject, { ref, live }: ManagedObject, forces: boolean): void {
+  // Deleting either of these would take all its objects with it.
+  if (forces && !sameKind(ref, CRD) && !sameKind(ref, NAMESPACE)) client.delete();
+  if (!client.object) return client.send({ verb: 'create', body }, LENIENT);
+  const version = ['metadata', 'resourceVersion'];
+  client.send({ verb: 'replace', body: withIn(body, version, getIn(live, ...version)) }, LENIENT);
+}
+
+/** RBAC goes through `kubectl auth reconcile` first, which recreates a binding whose role has changed. */
+function changesRole({ ref, manifest, live }: ManagedObject): boolean {
+  const differs = (key: string): boolean => getIn(manifest, 'roleRef', key) !== getIn(live, 'roleRef', key);
+  return ref.group === 'rbac.authorization.k8s.io' && (differs('kind') || differs('name'));
+}
+
+/** Pruning and the deletion of a whole Application each have their own switches. */
+function whatSpares(managed: ManagedObject): string | undefined {
+  const { options, ref, manifest, live } = managed;
+  const { syncOptions = [], isDeleted, tracking } = options.argocd ?? {};
+  const name = isDeleted ? 'Delete' : 'Prune';
+  const option = [...optionsOn(live), ...syncOptions].find((each) => each.startsWith(`${name}=`));
+  if (option === `${name}=false`) return `the sync option ${option}`;
+  if (isDeleted && annotationOf(live, 'helm.sh/resource-policy') === 'keep') return 'helm.sh/resource-policy: keep';
+  if (isDeleted && sameKind(ref, CRD)) return "Argo CD's rule that CRDs outlast their Application";
+  if (annotationOf(manifest, UNTRACKED) || (sameKind(ref, CRD) && tracking && !isTracked(managed))) {
+    return "its lack of Argo CD's tracking mark";
+  }
+  const other = otherApplication(managed);
+  return other && `its belonging to the Application ${other}`;
+}

@@ -1,0 +1,96 @@
+import { ManifestError } from '../../release/manifest/read-manifests.ts';
+import type { GroupKind } from '../../apiserver/meta/object-ref.ts';
+import type { IgnoreDifference, TrackingMethod } from '../../release/options.ts';
+import { isObject, type Json, type JsonObject, objectIn, stringIn, stringsIn } from '../../value/json.ts';
+import { embeddedYaml, textEntriesIn } from './fields.ts';
+import { matchesGlob } from '../../value/text/glob.ts';
+
+/** The settings in `argocd-cm` that bear on what is rendered and synced. */
+export interface Installation {
+  /** Where Argo CD itself runs. */
+  readonly namespace: string;
+  /** Absent if `argocd-cm` cannot be read. */
+  readonly data?: JsonObject;
+}
+
+export interface BuildOptions {
+  readonly enablesHelm: boolean;
+  readonly loadsAnyFile: boolean;
+  /** Flags that Fieldgate does not pass on. */
+  readonly others: readonly string[];
+}
+
+const TRACKING_METHODS: readonly TrackingMethod[] = ['annotation', 'label', 'annotation+label'];
+const IGNORED_DIFFERENCES = 'resource.customizations.ignoreDifferences.';
+
+export function trackingMethodOf({ data }: Installation): TrackingMethod | undefined {
+  return TRACKING_METHODS.find((method) => method === data?.['application.resourceTrackingMethod']);
+}
+
+/** Where they cannot be read, all is allowed, so that no build fails for want of a flag. */
+export function buildOptionsOf({ data }: Installation, version: string | undefined): BuildOptions {
+  if (!data) return { enablesHelm: true, loadsAnyFile: true, others: [] };
+  return parseBuildOptions(stringIn(data, `kustomize.buildOptions${version ? `.${version}` : ''}`) ?? '');
+}
+
+export function parseBuildOptions(text: string): BuildOptions {
+  const flags = text.match(/-[\w-]+(?:[= ]+[^\s-]\S*)?|\S+/g)?.map((flag) => flag.replace(/[= ]+/, '=')) ?? [];
+  const [helm, anyFile] = [/^--enable-helm(?:=true)?$/, /^--load[-_]restrictor=(?:LoadRestrictionsNone|none)$/];
+  return {
+    enablesHelm: flags.some((flag) => helm.test(flag)),
+    loadsAnyFile: flags.some((flag) => anyFile.test(flag)),
+    others: flags.filter((flag) => !helm.test(flag) && !anyFile.test(flag)),
+  };
+}
+
+/** Tells the kinds that Argo CD neither applies nor prunes in one cluster. */
+export function exclusionsOf({ data }: Installation, server: string | undefined): (kind: GroupKind) => boolean {
+  const [excluded = [], included = []] = ['resource.exclusions', 'resource.inclusions'].map((key) => {
+    const rules = setting(data, key);
+    const holdsHere = (rule: JsonObject): boolean => fitsAny(stringsIn(rule, 'clusters'), server ?? '');
+    return Array.isArray(rules) ? rules.filter(isObject).filter(holdsHere) : [];
+  });
+  return ({ group, kind }) => {
+    const fits = (rule: JsonObject): boolean =>
+      fitsAny(stringsIn(rule, 'apiGroups'), group) && fitsAny(stringsIn(rule, 'kinds'), kind);
+    return excluded.some(fits) || (included.length > 0 && !included.some(fits));
+  };
+}
+
+/** A key ends in `all`, `Kind` or `group_Kind`. */
+export function ignoredDifferencesOf({ data }: Installation): IgnoreDifference[] {
+  return textEntriesIn(data).flatMap(([key]) => {
+    if (!key.startsWith(IGNORED_DIFFERENCES)) return [];
+    const [kind = '', group = ''] = key.slice(IGNORED_DIFFERENCES.length).split('_').reverse();
+    return ignoreDifferenceOf({
+      ...objectIn(setting(data, key)),
+      ...(kind === 'all' ? { group: '*', kind: '*' } : { group, kind }),
+    });
+  });
+}
+
+export function ignoreDifferenceOf(rule: JsonObject): IgnoreDifference {
+  return {
+    group: stringIn(rule, 'group') ?? '',
+    kind: stringIn(rule, 'kind') ?? '',
+    namespace: stringIn(rule, 'namespace') || undefined,
+    name: stringIn(rule, 'name') || undefined,
+    jsonPointers: stringsIn(rule, 'jsonPointers'),
+    jqPathExpressions: stringsIn(rule, 'jqPathExpressions'),
+    managedFieldsManagers: stringsIn(rule, 'managedFieldsManagers'),
+  };
+}
+
+function fitsAny(patterns: readonly string[], text: string): boolean {
+  return patterns.length === 0 || patterns.some((pattern) => matchesGlob(pattern, text));
+}
+
+/** A setting that is no YAML counts as unset, since it must not stop the check of every Application. */
+function setting(data: JsonObject | undefined, key: string): Json {
+  try {
+    return embeddedYaml(stringIn(data, key) ?? '', key);
+  } catch (error) {
+    if (error instanceof ManifestError) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,67 @@
+import type { Manifest } from '../../release/manifest/manifest.ts';
+import type { ObjectRef } from '../../apiserver/meta/object-ref.ts';
+import { compareText, type JsonObject } from '../../value/json.ts';
+import { annotationOf } from '../metadata.ts';
+
+export const ARGOCD_HOOK = 'argocd.argoproj.io/hook';
+
+const PHASES = ['PreSync', 'Sync', 'PostSync'];
+const HELM_PHASES: ReadonlyMap<string, string> = new Map([
+  ['pre-install', 'PreSync'],
+  ['pre-upgrade', 'PreSync'],
+  ['post-install', 'PostSync'],
+  ['post-upgrade', 'PostSync'],
+]);
+/** Within a wave, what limits or serves others comes first. Any other kind follows these. */
+const KINDS = `Namespace NetworkPolicy ResourceQuota LimitRange PodDisruptionBudget ServiceAccount Secret ConfigMap
+  StorageClass PersistentVolume PersistentVolumeClaim CustomResourceDefinition ClusterRole ClusterRoleBinding Role
+  RoleBinding Service DaemonSet Pod ReplicationController ReplicaSet Deployment HorizontalPodAutoscaler StatefulSet Job
+  CronJob IngressClass Ingress APIService`.split(/\s+/);
+
+export interface Hook {
+  /** The first phase of a sync in which it runs. Absent if a sync that succeeds does not run it. */
+  readonly phase?: string;
+  /** Whether the one from the last sync is deleted first. */
+  readonly isFresh: boolean;
+  /** Whether it is deleted once it has succeeded. */
+  readonly isPassing: boolean;
+}
+
+/** Helm's hooks count too, where Argo CD's own annotation is absent. */
+export function hookOf(manifest: JsonObject): Hook | undefined {
+  const listed = (key: string): string[] =>
+    annotationOf(manifest, key)
+      ?.split(',')
+      .map((each) => each.trim()) ?? [];
+  const [own, helms] = [listed(ARGOCD_HOOK), listed('helm.sh/hook')];
+  if (own.length === 0 && (helms.length === 0 || helms.join() === 'crd-install')) return undefined;
+  const phases = own.length > 0 ? own : helms.map((event) => HELM_PHASES.get(event));
+  const policies = [...listed('argocd.argoproj.io/hook-delete-policy'), ...listed('helm.sh/hook-delete-policy')]
+    .map((policy) => policy.replaceAll('-', '').toLowerCase())
+    .filter((policy) => /^(?:beforehookcreation|hooksucceeded|hookfailed)$/.test(policy));
+  return {
+    phase: PHASES.find((phase) => phases.includes(phase)),
+    isFresh: policies.length === 0 || policies.includes('beforehookcreation'),
+    isPassing: policies.includes('hooksucceeded'),
+  };
+}
+
+/** By phase, wave, kind and name. */
+export function inSyncOrder<T extends { readonly ref: ObjectRef; readonly manifest: Manifest }>(
+  objects: readonly T[],
+): T[] {
+  const ranked = objects.map((each) => {
+    const { object } = each.manifest;
+    const waves = ['argocd.argoproj.io/sync-wave', 'helm.sh/hook-weight'].map((key) => annotationOf(object, key) ?? '');
+    return {
+      each,
+      phase: PHASES.indexOf(hookOf(object)?.phase ?? 'Sync'),
+      wave: Number(waves.find((text) => /^[+-]?\d+$/.test(text)) ?? 0),
+      kind: KINDS.includes(each.ref.kind) ? KINDS.indexOf(each.ref.kind) : KINDS.length,
+    };
+  });
+  ranked.sort(
+    (a, b) => a.phase - b.phase || a.wave - b.wave || a.kind - b.kind || compareText(a.each.ref.name, b.each.ref.name),
+  );
+  return ranked.map(({ each }) => each);
+}

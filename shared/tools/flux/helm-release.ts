@@ -1,0 +1,123 @@
+import { type ObjectRef, refOf } from '../../apiserver/meta/object-ref.ts';
+import type { PlanOptions } from '../../release/options.ts';
+import { sha256 } from '../../value/text/sha256.ts';
+import { equal, getIn, type Json, type JsonObject, objectIn, objectsIn, stringIn } from '../../value/json.ts';
+import type { ControllerFlags } from './controller-flags.ts';
+import { identityOf, ignoreRulesIn } from './spec.ts';
+
+/** Which Helm release a HelmRelease stands for. */
+export interface ReleaseTarget {
+  readonly name: string;
+  readonly namespace: string;
+  readonly storageNamespace: string;
+}
+
+/** What a HelmRelease's status says of its last revision. */
+export interface LastRevision extends Partial<ReleaseTarget> {
+  readonly number?: number;
+  readonly chartName?: string;
+  readonly chartVersion?: string;
+  readonly ociDigest?: string;
+}
+
+const LONGEST_NAME = 53;
+const CRDS_POLICIES = ['Skip', 'Create', 'CreateReplace'] as const;
+type CrdsPolicy = (typeof CRDS_POLICIES)[number];
+
+export function targetOf(object: JsonObject): ReleaseTarget {
+  const { namespace, name } = refOf(object);
+  const [releaseName, target, storage] = ['releaseName', 'targetNamespace', 'storageNamespace'].map((key) =>
+    stringIn(object, 'spec', key),
+  );
+  const full = releaseName || (target ? `${target}-${name}` : name);
+  return {
+    name: full.length > LONGEST_NAME ? `${full.slice(0, 40)}-${sha256(full).slice(0, 12)}` : full,
+    namespace: target || namespace,
+    storageNamespace: storage || namespace,
+  };
+}
+
+export function isSameRelease(one: JsonObject, other: JsonObject): boolean {
+  const placeOf = (object: JsonObject): Json => {
+    const { name, storageNamespace } = targetOf(object);
+    return [name, storageNamespace, getIn(object, 'spec', 'kubeConfig') ?? null];
+  };
+  return equal(placeOf(one), placeOf(other));
+}
+
+export function lastRevisionOf(object: JsonObject): LastRevision | undefined {
+  const [last] = objectsIn(object, 'status', 'history').toSorted((a, b) => Number(b.version) - Number(a.version));
+  if (!last) return undefined;
+  const texts = ['name', 'namespace', 'chartName', 'chartVersion', 'ociDigest'].map((key) => [
+    key,
+    stringIn(last, key),
+  ]);
+  return {
+    ...(Object.fromEntries(texts) as LastRevision),
+    storageNamespace: stringIn(object, 'status', 'storageNamespace'),
+    number: typeof last.version === 'number' ? last.version : undefined,
+  };
+}
+
+/** Whether helm-controller has tried to install it, and has never got that far. */
+export function isStuck(object: JsonObject): boolean {
+  const ready = objectsIn(object, 'status', 'conditions').find(({ type }) => type === 'Ready');
+  return ready?.status === 'False' && !lastRevisionOf(object);
+}
+
+/** Whether helm-controller uninstalls the last release before it deploys this one. */
+export function reinstalls(object: JsonObject, chartName: string | undefined): boolean {
+  const last = lastRevisionOf(object);
+  if (!last?.storageNamespace) return false;
+  const target = targetOf(object);
+  const isMoved = (['name', 'namespace', 'storageNamespace'] as const).some((key) => last[key] !== target[key]);
+  const isInPlace = (stringIn(object, 'spec', 'upgrade', 'chartNameChangeStrategy') ?? 'Reinstall') !== 'Reinstall';
+  return (
+    isMoved || (!isInPlace && chartName !== undefined && last.chartName !== undefined && chartName !== last.chartName)
+  );
+}
+
+export function crdsPoliciesOf(spec: JsonObject): { install: CrdsPolicy; upgrade: CrdsPolicy } {
+  const named = (action: string): CrdsPolicy | undefined =>
+    CRDS_POLICIES.find((each) => each === getIn(spec, action, 'crds'));
+  const install = named('install') ?? (getIn(spec, 'install', 'skipCRDs') === true ? 'Skip' : 'Create');
+  return { install, upgrade: named('upgrade') ?? 'Skip' };
+}
+
+/** How the next installation or upgrade writes its objects. */
+export function optionsOf(
+  object: JsonObject,
+  reinstalling: boolean,
+  { overrideManagers, defaultAccount }: ControllerFlags,
+): PlanOptions {
+  const ref: ObjectRef = refOf(object);
+  const spec = objectIn(object, 'spec') ?? {};
+  const target = targetOf(object);
+  const isUpgrade = lastRevisionOf(object) !== undefined && !reinstalling;
+  const action = objectIn(spec, isUpgrade ? 'upgrade' : 'install') ?? {};
+  const { serverSideApply: mode = 'auto' } = action;
+  return {
+    deployer: 'flux',
+    release: ref.name,
+    namespace: target.namespace,
+    prune: true,
+    identity: identityOf(object, defaultAccount),
+    serverSide: mode === 'auto' ? undefined : mode === true || mode === 'enabled',
+    takeOwnership: action.disableTakeOwnership !== true,
+    createNamespace: Boolean(spec.targetNamespace) && getIn(spec, 'install', 'createNamespace') === true,
+    flux: {
+      reinstalls: reinstalling,
+      overrideManagers,
+      controller: 'helm',
+      namespace: ref.namespace,
+      releaseName: target.name,
+      ignore: ignoreRulesIn(objectsIn(spec, 'driftDetection', 'ignore')),
+    },
+  };
+}
+
+/** A version with its build metadata replaced. */
+export function withMetadata(version: string, parts: readonly (string | undefined)[]): string {
+  const metadata = parts.filter(Boolean).join('.');
+  return metadata ? `${version.replace(/^v|\+.*/g, '')}+${metadata}` : version;
+}

@@ -1,0 +1,157 @@
+import { CRD, sameKind } from '../../apiserver/meta/object-ref.ts';
+import { FieldSet } from '../../apiserver/fields/field-set.ts';
+import { deletePoliciesOf, isHook } from './hooks.ts';
+import type { HelmPart } from '../../release/manifest/manifest.ts';
+import { extract } from '../../apiserver/merge/select.ts';
+import { asMap } from '../../apiserver/merge/shape.ts';
+import type { Owner } from '../../apiserver/ownership/owner.ts';
+import { threeWayPatch } from '../../apiserver/patch/three-way.ts';
+import { type JsonObject, objectsIn } from '../../value/json.ts';
+import type { Deployer, Profile, ManagedObject } from '../deployer.ts';
+import { annotationOf, inject, labelOf } from '../metadata.ts';
+import { DeployerRefusal, type ObjectClient } from '../client.ts';
+
+const MANAGED_BY = 'app.kubernetes.io/managed-by';
+const RELEASE_NAME = 'meta.helm.sh/release-name';
+const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
+const RESOURCE_POLICY = 'helm.sh/resource-policy';
+/** Client-side, Helm asks for no validation, so the server drops an unknown field with a warning. */
+const LENIENT = { fieldValidation: 'Warn' } as const;
+
+/** What differs between the programs that run Helm. */
+export interface HelmSettings {
+  readonly manager: string;
+  readonly force: boolean;
+  readonly takeOwnership: boolean;
+  /** Those parts of the release's identity that are known. */
+  readonly release: { readonly name?: string; readonly namespace?: string };
+}
+
+/** `helm upgrade --install`. */
+export const helm: Profile = (managed, trace) => {
+  const { fieldManager = 'helm', forceConflicts = false, takeOwnership = false, release, namespace } = managed.options;
+  return helmRelease(managed, trace, {
+    manager: fieldManager,
+    force: forceConflicts,
+    takeOwnership,
+    release: release === undefined ? {} : { name: release, namespace },
+  });
+};
+
+export function helmRelease(managed: ManagedObject, trace: Owner | undefined, settings: HelmSettings): Deployer {
+  const { options, live, owners, helm: part } = managed;
+  const { manager, release } = settings;
+  // A release stays in the mode in which it was installed, whatever the version of Helm.
+  const serverSide = options.serverSide ?? part?.serverSide ?? trace?.operation !== 'Update';
+  const own = owners.filter((owner) => owner.manager === manager && !owner.subresource);
+  // Output that was rendered beforehand does not tell which hooks run.
+  const isUnplacedHook = !part && isHook(managed.manifest);
+  const deployer: Deployer = {
+    name: 'helm',
+    manager,
+    serverSide,
+    skips: isUnplacedHook ? 'a Helm hook, which is created anew when it runs and is no part of the release' : undefined,
+    prunes: true,
+    sparedBy: annotationOf(live, RESOURCE_POLICY) === 'keep' ? `${RESOURCE_POLICY}: keep` : undefined,
+    advice: {
+      force: 'run helm upgrade --force-conflicts',
+      keep: `first deploy it with the annotation ${RESOURCE_POLICY}: keep`,
+    },
+    decorate: (manifest) =>
+      inject(manifest, {
+        labels: { [MANAGED_BY]: 'Helm' },
+        annotations: {
+          [RELEASE_NAME]: release.name ?? annotationOf(live, RELEASE_NAME),
+          [RELEASE_NAMESPACE]: release.namespace ?? annotationOf(live, RELEASE_NAMESPACE),
+        },
+      }),
+    deploy(client, manifest, base) {
+      const adopts = !(part?.isRecorded ?? (managed.base && !isHook(managed.base) && own.length > 0));
+      if (live && adopts && !settings.takeOwnership) requireOwnership(live, release);
+      if (!serverSide) return patch(client, managed, manifest, part?.previous ?? base ?? lastSent(managed, own));
+      if (own.length > 0 && own.every(({ operation }) => operation === 'Update')) {
+        client.takeOver((owner) => owner.manager === manager);
+      }
+      client.apply(manifest, settings.force);
+    },
+  };
+  return part && part.role !== 'member' ? besideRelease(deployer, managed, part) : deployer;
+}
+
+/** Hooks and the `crds` folder are only created, and get none of the release's marks. */
+function besideRelease(
+  member: Deployer,
+  { type, live, manifest }: ManagedObject,
+  { role, isRecorded }: HelmPart,
+): Deployer {
+  const { serverSide, manager, sparedBy } = member;
+  const create = (client: ObjectClient, body: JsonObject): void =>
+    serverSide ? client.send({ verb: 'apply', body, force: false }) : client.send({ verb: 'create', body }, LENIENT);
+  const plain = { ...member, decorate: undefined };
+  if (role === 'replaced-crd') return { ...plain, deploy: (client, body) => client.apply(body, true) };
+  if (role === 'crd') {
+    // Helm 4 "creates" with an apply, which also changes a CRD that exists. helm-controller leaves that alone.
+    const isSkipped = live !== undefined && (!serverSide || manager === 'helm-controller');
+    return { ...plain, deploy: (client, body) => (isSkipped ? undefined : create(client, body)) };
+  }
+
+  const policies = sameKind(type, CRD) ? [] : deletePoliciesOf(manifest);
+  const leavesRelease =
+    live !== undefined && !sparedBy && (isRecorded ?? annotationOf(live, RELEASE_NAME) !== undefined);
+  const byPolicy = policies.includes('hook-succeeded') ? 'Helm deletes this hook once it has succeeded.' : undefined;
+  const deletesLive =
+    leavesRelease && role === 'pre-hook'
+      ? 'It becomes a hook and so leaves the release, and Helm deletes it.'
+      : byPolicy;
+  return {
+    ...plain,
+    hook: leavesRelease && role === 'post-hook' ? undefined : { isPassing: deletesLive !== undefined, deletesLive },
+    advice: { recreate: 'add before-hook-creation to its helm.sh/hook-delete-policy' },
+    deploy(client, body) {
+      if (policies.includes('before-hook-creation') || (leavesRelease && role === 'post-hook')) client.delete();
+      if (client.object && hasFailed(client.object)) {
+        throw new DeployerRefusal(
+          'the hook is left over from a run that failed, and no policy deletes it: delete it first',
+        );
+      }
+      create(client, body);
+    },
+  };
+}
+
+function hasFailed(job: JsonObject): boolean {
+  return (
+    job.kind === 'Job' &&
+    objectsIn(job, 'status', 'conditions').some(({ type, status }) => type === 'Failed' && status === 'True')
+  );
+}
+
+function requireOwnership(live: JsonObject, release: HelmSettings['release']): void {
+  const marks = [
+    [`label ${MANAGED_BY}`, labelOf(live, MANAGED_BY), 'Helm'],
+    [`annotation ${RELEASE_NAME}`, annotationOf(live, RELEASE_NAME), release.name],
+    [`annotation ${RELEASE_NAMESPACE}`, annotationOf(live, RELEASE_NAMESPACE), release.namespace],
+  ];
+  const faults = marks.flatMap(([mark, found, wanted = found]) => {
+    if (found === undefined) return `the ${mark} is missing`;
+    return found === wanted ? [] : `the ${mark} is "${found}", not "${wanted}"`;
+  });
+  if (faults.length === 0) return;
+  throw new DeployerRefusal(
+    `the object exists, and Helm will not import it into the release: invalid ownership metadata: ${faults.join('; ')}. ` +
+      'To adopt it, upgrade with --take-ownership',
+  );
+}
+
+function patch(client: ObjectClient, { type, live }: ManagedObject, next: JsonObject, previous: JsonObject): void {
+  if (!live) return client.send({ verb: 'create', body: next }, LENIENT);
+  // For these, Helm compares only the two releases, so a live edit survives unless the chart changes that field.
+  const twoWay = type.definition !== undefined || sameKind(type, CRD);
+  client.send(threeWayPatch(type, { previous, next, live: twoWay ? previous : live }), LENIENT);
+}
+
+/** Stands in for the previous release, which is in a Secret, when there is no base manifest. */
+function lastSent({ type, live = {} }: ManagedObject, own: readonly Owner[]): JsonObject {
+  const fields = own.reduce((all, owner) => all.union(owner.fields), FieldSet.EMPTY);
+  return asMap(extract(live, fields, type.schema));
+}

@@ -1,0 +1,285 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { check } from '../../../action/commands/check.ts';
+import type { Report } from '../../../shared/release/report/report.ts';
+import { application, argoObject, asFiles, clusterSecret, IN_CLUSTER, settings } from '../../support/argocd.ts';
+import { fieldgate, scratchFolder } from '../../support/cli.ts';
+import { Repository } from '../../support/repository.ts';
+import { useMirror } from '../../support/storefront.ts';
+
+const URL = 'https://git.example/shop/deploy.git';
+const at = (path: string, more = {}) => ({ source: { repoURL: 'git@git.example:Shop/deploy', path, ...more } });
+const HOME = { server: IN_CLUSTER, namespace: 'default' };
+const AUTOMATED = { destination: HOME, syncPolicy: { automated: { prune: true } } };
+const web = (more = {}, metadata = {}) => application('web', { ...at('apps/web'), ...AUTOMATED, ...more }, metadata);
+const root = application('root', { ...at('root'), ...AUTOMATED });
+const SYNCED = {
+  manager: 'argocd-controller',
+  operation: 'Update',
+  apiVersion: 'v1',
+  fieldsType: 'FieldsV1',
+  fieldsV1: { 'f:data': {} },
+};
+const stored = (object: any) => ({
+  ...object,
+  metadata: { namespace: 'default', uid: 'u', managedFields: [SYNCED], ...object.metadata },
+});
+const set = (generator: object, name = '{{path.basename}}', more = {}) =>
+  argoObject('ApplicationSet', 'apps', {
+    generators: [generator],
+    template: { metadata: { name }, spec: { project: 'default', ...at('{{path}}'), ...AUTOMATED } },
+    ...more,
+  });
+const FOLDERS = { git: { repoURL: URL, revision: 'HEAD', directories: [{ path: 'apps/*' }] } };
+const FILES = { 'apps/web/a.json': settings('a'), 'apps/web/b.json': settings('b') };
+const EDIT = { 'apps/web/a.json': settings('a', { a: 'c' }) };
+const INSTALLED = [
+  ...['Application', 'ApplicationSet', 'AppProject'].map((kind) => ({
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${kind.toLowerCase()}s.argoproj.io` },
+    spec: {
+      group: 'argoproj.io',
+      scope: 'Namespaced',
+      names: { kind, plural: `${kind.toLowerCase()}s` },
+      versions: [
+        {
+          name: 'v1alpha1',
+          served: true,
+          storage: true,
+          schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
+        },
+      ],
+    },
+  })),
+  { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'argocd' } },
+];
+const DEPLOYED = [settings('a'), settings('b')].map(stored);
+
+function proposing(base: object, change: object) {
+  const repository = new Repository(asFiles({ ...FILES, ...base }));
+  repository.git('remote', 'add', 'origin', URL);
+  return repository.write(asFiles({ ...change })).folder;
+}
+
+async function forecast(objects: object[], change: object, base: object = {}) {
+  const live = join(scratchFolder(), 'live.json');
+  writeFileSync(
+    live,
+    JSON.stringify({ kind: 'List', apiVersion: 'v1', items: [...INSTALLED, ...DEPLOYED, ...objects.map(stored)] }),
+  );
+  return (
+    await check({ cwd: proposing(base, change), paths: [], base: 'main', changedOnly: true, live, complete: true })
+  ).report;
+}
+
+const effects = ({ objects }: Report) =>
+  objects
+    .filter(({ outcome }) => outcome !== 'unchanged')
+    .map(({ outcome, name }) => `${outcome} ${name}`)
+    .sort();
+
+test('says that an Application is synced by hand, and that the forecast prunes', async () => {
+  const report = await forecast([web({ syncPolicy: {} })], { 'apps/web/b.json': null });
+  expect(effects(report)).toEqual(['delete b']);
+  expect(report.notes).toEqual([expect.stringContaining('Application argocd/web is synced by hand')]);
+});
+
+test.each([
+  [
+    'https://ada:password@git.example/ada/fork.git',
+    [expect.stringContaining('deploys the branch main of git.example/ada/fork,')],
+  ],
+  [URL, []],
+])('says so if no Application deploys the repository: %s', async (repository, expected) => {
+  const live = join(scratchFolder(), 'live.json');
+  writeFileSync(
+    live,
+    JSON.stringify({ kind: 'List', apiVersion: 'v1', items: [...INSTALLED, ...DEPLOYED, stored(web())] }),
+  );
+  const notes: string[] = [];
+  const onNote = (text: string) => void notes.push(text);
+  await check({ cwd: proposing({}, EDIT), paths: [], base: 'main', live, complete: true, repository, onNote });
+  expect(notes).toEqual(expected);
+});
+
+test('deletes what awaits pruning once the change turns pruning on', async () => {
+  const off = web({ syncPolicy: { automated: {} } });
+  const status = {
+    resources: [{ version: 'v1', kind: 'ConfigMap', namespace: 'default', name: 'old', requiresPruning: true }],
+  };
+  const report = await forecast(
+    [root, { ...off, status }, settings('old')],
+    { 'root/web.json': web() },
+    { 'root/web.json': off },
+  );
+  expect(effects(report)).toEqual(['delete old', 'update web']);
+});
+
+test.each([
+  ['a plug-in', web(at('apps/web', { plugin: { name: 'vault' } })), 'the plug-in vault'],
+  ['a plug-in that claims the folder', { ...web(), status: { sourceType: 'Plugin' } }, 'a plug-in'],
+  ['a destination without data', web({ destination: { name: 'far', namespace: 'default' } }), 'it deploys to far'],
+])('gives unknown for %s, and only when the change touches it', async (_, live, reason) => {
+  expect((await forecast([live], EDIT)).objects).toMatchObject([
+    { outcome: 'unknown', reason: expect.stringContaining(reason) },
+  ]);
+  expect((await forecast([live], { 'README.md': 'text' })).objects).toEqual([]);
+});
+
+test('does not evaluate Jsonnet that imports from outside the repository', async () => {
+  const report = await forecast([web()], { 'apps/web/c.jsonnet': "importstr /* a comment */ '../../../outside'" });
+  expect(report.objects).toMatchObject([
+    { outcome: 'unknown', reason: expect.stringContaining('an import is not a plain path') },
+  ]);
+});
+
+describe('another repository', () => {
+  const pinned = (repoURL: string, targetRevision: string) => web({ source: { repoURL, targetRevision, path: '.' } });
+  function tagged() {
+    const other = new Repository(asFiles({ 'a.json': settings('a') }));
+    other.git('tag', 'v1');
+    other.commit(asFiles({ 'a.json': settings('a', { a: 'c' }) })).git('tag', 'v2');
+    return `file://${other.folder}`;
+  }
+
+  test('is fetched when the change moves an Application to its next tag', async () => {
+    const url = tagged();
+    const report = await forecast(
+      [root, pinned(url, 'v1')],
+      { 'root/web.json': pinned(url, 'v2') },
+      { 'root/web.json': pinned(url, 'v1') },
+    );
+    expect(report.objects.find(({ name }) => name === 'a')?.changes).toContainEqual(
+      expect.objectContaining({ from: 'b', to: 'c' }),
+    );
+  });
+
+  test('is not fetched if only the change names it', async () => {
+    const report = await forecast(
+      [root, web()],
+      { 'root/web.json': pinned(tagged(), 'v2') },
+      { 'root/web.json': web() },
+    );
+    expect(effects(report)).toEqual(['unknown web', 'update web']);
+    expect(report.unchecked).toMatchObject([{ message: expect.stringContaining('remote-sources') }]);
+  });
+});
+
+describe('an ApplicationSet', () => {
+  const generated = (metadata = {}) =>
+    web(
+      {},
+      {
+        ownerReferences: [{ apiVersion: 'argoproj.io/v1alpha1', kind: 'ApplicationSet', name: 'apps', uid: 'u' }],
+        ...metadata,
+      },
+    );
+  const GONE = { 'apps/web/a.json': null, 'apps/web/b.json': null };
+
+  test('stays out of the report while its folders stay the same', async () => {
+    const { objects } = await forecast([set(FOLDERS), generated()], EDIT);
+    expect(objects.map(({ name }) => name)).toEqual(['a', 'b']);
+  });
+
+  test.each([
+    [{}, ['delete a', 'delete b', 'delete web']],
+    [{ preserveResourcesOnDeletion: true }, ['delete web']],
+  ])('removes the Application of a folder that goes, under %j', async (syncPolicy, expected) => {
+    expect(effects(await forecast([set(FOLDERS, undefined, { syncPolicy }), generated()], GONE))).toEqual(expected);
+  });
+
+  test('is invalid if the change makes it generate one name twice', async () => {
+    const report = await forecast([set(FOLDERS, 'web'), generated()], { 'apps/api/a.json': settings('c') });
+    expect(report.objects).toMatchObject([
+      { outcome: 'invalid', reason: 'it generates two Applications called web' },
+      { outcome: 'skipped', name: 'c' },
+    ]);
+  });
+
+  test('that asks a service is stood in for by its live Applications, until the change edits it', async () => {
+    const asking = (name: string) => set({ pullRequest: { github: {} } }, name);
+    const report = await forecast([asking('web'), generated()], EDIT);
+    expect([effects(report), report.unchecked?.map(({ code }) => code)]).toEqual([
+      expect.arrayContaining(['update a']),
+      ['generator-not-run'],
+    ]);
+    const edited = await forecast(
+      [root, asking('web'), generated()],
+      { 'root/set.json': asking('api') },
+      { 'root/set.json': asking('web') },
+    );
+    expect(effects(edited)).toEqual(['unknown apps', 'update apps']);
+  });
+});
+
+describe('an AppProject', () => {
+  const project = (...namespaces: string[]) =>
+    argoObject('AppProject', 'default', {
+      sourceRepos: ['*'],
+      destinations: namespaces.map((namespace) => ({ server: '*', namespace })),
+    });
+  const changing = (...namespaces: string[]) =>
+    forecast(
+      [root, web(), project('argocd', 'default')],
+      { 'root/project.json': project(...namespaces) },
+      { 'root/project.json': project('argocd', 'default') },
+    );
+
+  test('that comes to refuse Applications makes them invalid, even the one that deploys it', async () => {
+    expect(effects(await changing('*', '!default'))).toEqual(['invalid root', 'invalid web']);
+  });
+
+  test('that comes to allow more brings none into the check', async () => {
+    expect(effects(await changing('*'))).toEqual(['update default']);
+  });
+});
+
+describe('with a Worker', () => {
+  const mirror = useMirror();
+  const run = (cwd: string, ...args: string[]) =>
+    fieldgate([...args, '--server', mirror.inputs.server], { cwd, env: { FIELDGATE_TOKEN: mirror.inputs.token } });
+
+  test('follows a clusters generator from digested Secrets to the mirror that destinations names', async () => {
+    const far = 'https://far.example';
+    const fleet = set({
+      matrix: { generators: [FOLDERS, { clusters: { selector: { matchLabels: { stage: 'prod' } } } }] },
+    });
+    Object.assign(fleet.spec, {
+      template: {
+        metadata: { name: '{{path.basename}}-{{name}}' },
+        spec: { ...at('{{path}}'), destination: { server: '{{server}}', namespace: 'default' } },
+      },
+    });
+    const live = application('web-europe', { ...at('apps/web'), destination: { server: far, namespace: 'default' } });
+    await mirror.sync(
+      'hub',
+      [...INSTALLED, ...[fleet, live, clusterSecret('europe', far, { stage: 'prod' })].map(stored)],
+      ['--complete', '--secrets'],
+    );
+    await mirror.sync('eu', DEPLOYED);
+    const cwd = proposing({ '.fieldgate.yaml': 'destinations: {europe: eu}' }, { 'apps/api/c.json': settings('c') });
+    const { objects } = JSON.parse((await run(cwd, 'check', '--base', 'main', '-o', 'json')).stdout) as Report;
+    expect(
+      objects.filter(({ outcome }) => outcome === 'create').map(({ cluster, name }) => `${cluster} ${name}`),
+    ).toEqual(['eu c', 'hub api-europe']);
+  });
+
+  test('doctor lists the releases, those that it cannot render, and a target that hides one', async () => {
+    const others = [
+      application('vault', { ...at('apps/web', { plugin: { name: 'vault' } }), ...AUTOMATED }),
+      application('old', { ...at('old'), ...AUTOMATED }),
+    ];
+    await mirror.sync('doctored', [...INSTALLED, ...DEPLOYED, ...[web(), ...others].map(stored)]);
+    const cwd = proposing(
+      { 'old/c.json': settings('c'), '.fieldgate.yaml': 'targets: [{paths: [old], clusters: [doctored]}]' },
+      {},
+    );
+    const { status, stdout } = await run(cwd, 'doctor');
+    expect(status).toBe(1);
+    expect(stdout).toMatch(/ok +doctored: Application argocd\/web: 2 objects/);
+    expect(stdout).toMatch(/FAIL +doctored: Application argocd\/vault: cannot be rendered: .*plug-in vault/);
+    expect(stdout).toMatch(/warn +doctored: Application argocd\/old: .*\n +fix: remove the target/);
+  });
+});
