@@ -1,7 +1,5 @@
-import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import type { DeployerName } from '../../shared/release/options.ts';
 import type { ReleaseId } from '../../shared/release/report/report.ts';
-import type { Config } from './config.ts';
 import type { OriginOptions } from '../system/git/origin.ts';
 import type { WorkspaceOptions } from '../system/git/workspace.ts';
 
@@ -23,8 +21,6 @@ export interface Selection extends WorkspaceOptions, OriginOptions {
   readonly fieldManager?: string;
   readonly forceConflicts?: boolean;
   readonly namespace?: string;
-  /** Hears of the manifests of plain files while others are still being read. */
-  readonly onRead?: (manifest: Manifest, clusters: readonly string[], config: Config) => Promise<void>;
   /** Hears of each release that a live object declares, and whether a target is used in its place. */
   readonly onLiveRelease?: (id: ReleaseId, hasTarget: boolean) => void;
   /** Hears what the user should know, but is no error. */

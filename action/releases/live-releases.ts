@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { repositoryKey } from '../../shared/release/origin.ts';
 import { describeScope } from '../../shared/release/live/coverage.ts';
 import type { ParsedDocuments } from '../../shared/release/manifest/read-manifests.ts';
@@ -23,9 +22,7 @@ import type { LiveSources } from '../cluster/live/sources.ts';
 import { UNNAMED } from './targets/cluster-choice.ts';
 import type { ReleaseBook } from './targets/release-book.ts';
 import { type Claims, isForPeople } from './targets/unaccounted.ts';
-import { batches } from '../../shared/value/batches.ts';
 import { BuildQueue } from '../render/kustomize/build-queue.ts';
-import { KUSTOMIZATION_FILES, readKustomization } from '../render/kustomize/overlay.ts';
 
 export const CONTROLLERS: readonly Controller[] = [
   applications,
@@ -34,8 +31,6 @@ export const CONTROLLERS: readonly Controller[] = [
   helmReleases,
   resourceSets,
 ];
-
-const FILES_IN_A_TURN = 20;
 
 export interface LiveContext {
   readonly workspace: Workspace;
@@ -72,7 +67,6 @@ export async function addLiveReleases(context: LiveContext, selection: Selection
     builds: new BuildQueue(parsed),
     open: (cluster) => sources.open(cluster === UNNAMED ? undefined : cluster, config.staleAfterSeconds),
   });
-  await readKustomizationsUntil(tree.list(homes), workspace);
   const declared = await tree.declaredIn(homes);
   const diff = await context.diff;
   const roots = declared.filter(isOfRepository);
@@ -111,20 +105,6 @@ export async function addLiveReleases(context: LiveContext, selection: Selection
     roots,
     releases.flatMap(({ base, head }) => [base ?? [], head ?? []].flat()),
   );
-}
-
-/** Uses the wait for the clusters' answers, after which most of these files are wanted. */
-async function readKustomizationsUntil(answered: Promise<unknown>, { head, base }: Workspace): Promise<void> {
-  let isWaiting = true;
-  const stop = (): boolean => (isWaiting = false);
-  answered.then(stop, stop);
-  for (const files of batches((await base?.index)?.filesNamed(KUSTOMIZATION_FILES) ?? [], FILES_IN_A_TURN)) {
-    await setImmediate();
-    if (!isWaiting) break;
-    // A fault shows when the file is wanted.
-    await Promise.allSettled(files.map((file) => readKustomization(head, file)));
-  }
-  await answered;
 }
 
 function claimsOf(roots: readonly { inputs: Inputs }[], rendered: readonly { inputs: Inputs }[]): Claims {

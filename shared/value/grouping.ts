@@ -9,3 +9,9 @@ export function groupedBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): 
   }
   return groups;
 }
+
+/** The map's value for a key, which is made and kept when it is first asked for. */
+export function heldIn<K, V>(map: Map<K, V>, key: K, make: () => V): V {
+  if (!map.has(key)) map.set(key, make());
+  return map.get(key) as V;
+}

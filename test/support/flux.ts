@@ -1,13 +1,13 @@
 /** A Flux repository and an in-memory cluster that deploys it. */
+import { checkAgainst } from '../../action/commands/check.ts';
 import { discover } from '../../action/releases/discover.ts';
 import type { LiveSource } from '../../shared/release/live/live-source.ts';
 import { refKey, refOf } from '../../shared/apiserver/meta/object-ref.ts';
-import { plan } from '../../shared/plan.ts';
 import type { Release } from '../../shared/release/release.ts';
-import { buildReport, type Report } from '../../shared/release/report/report.ts';
+import type { Report } from '../../shared/release/report/report.ts';
 import type { Files } from './origin.ts';
 import { Repository } from './repository.ts';
-import { core, NOW, World, withMetadata } from './world.ts';
+import { core, sourcesOf, World, withMetadata } from './world.ts';
 
 export const URL = 'https://git.example.test/team/fleet';
 
@@ -76,8 +76,6 @@ export function fluxWorld(...objects: any[]) {
   return world;
 }
 
-export const sourcesOf = (source: LiveSource) => ({ open: async () => source, mirrors: async () => [] });
-
 /** The Kustomization `cluster` deploys the folder of that name. */
 export class Fleet {
   readonly repository: Repository;
@@ -104,13 +102,10 @@ export class Fleet {
   async check(files: Record<string, any>, source: LiveSource = this.world.source): Promise<Report> {
     this.repository.write(filesOf(files));
     const selection = { cwd: this.repository.folder, paths: [], repository: URL, base: 'main', changedOnly: true };
-    const { clusters, rest } = await discover(selection, sourcesOf(source));
-    const reports = await Promise.all(
-      clusters.map((releases) => plan({ ...releases, now: NOW, changedOnly: true }, source)),
-    );
+    const { report } = await checkAgainst(sourcesOf(source), selection);
     this.repository.git('add', '--all');
     this.repository.git('reset', '--quiet', '--hard');
-    return buildReport(...reports, rest);
+    return report;
   }
 
   #apply({ id, options, manifests, failure }: Release, settle: (text: string) => string) {

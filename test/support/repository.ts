@@ -1,14 +1,13 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { checkAgainst } from '../../action/commands/check.ts';
 import type { Selection } from '../../action/config/selection.ts';
 import { discover } from '../../action/releases/discover.ts';
 import { refOf } from '../../shared/apiserver/meta/object-ref.ts';
 import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import { scratchFolder } from './cli.ts';
 import { type Files, gitIn, writeFiles } from './origin.ts';
-import { plan } from '../../shared/plan.ts';
-import { buildReport } from '../../shared/release/report/report.ts';
-import { NOW, type World } from './world.ts';
+import { sourcesOf, type World } from './world.ts';
 
 export const configMap = (name: string, value = 'a') =>
   `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\ndata:\n  key: ${value}\n`;
@@ -51,11 +50,7 @@ export class Repository {
   /** The report of a pull request's check against a cluster in memory. */
   async check(world: World, options: Partial<Selection> = {}) {
     const selection = { cwd: this.folder, paths: [], base: 'main', changedOnly: true, ...options };
-    const { source } = world;
-    const { clusters, rest } = await discover(selection, { open: async () => source, mirrors: async () => [] });
-    const changedOnly = selection.changedOnly && selection.base !== undefined;
-    const reports = await Promise.all(clusters.map((releases) => plan({ ...releases, now: NOW, changedOnly }, source)));
-    return buildReport(...reports, rest);
+    return (await checkAgainst(sourcesOf(world.source), selection)).report;
   }
 
   /** The manifests that `load` gives, each as `name file`, led by its cluster if that has a name. */

@@ -5,6 +5,7 @@ import { write } from '../../shared/apiserver/api/write.ts';
 import { Snapshot } from '../../shared/release/live/snapshot.ts';
 import { clientSideApply } from '../../shared/apiserver/patch/three-way.ts';
 import type { PlanOptions } from '../../shared/release/options.ts';
+import type { LiveSource } from '../../shared/release/live/live-source.ts';
 import { plan } from '../../shared/plan.ts';
 import type { ObjectReport } from '../../shared/release/report/report.ts';
 import { widgetDefinition as definitionWith } from './widget.ts';
@@ -151,3 +152,6 @@ export class World {
     return this;
   }
 }
+
+/** One cluster, as a check is given it. */
+export const sourcesOf = (source: LiveSource) => ({ open: async () => source, mirrors: async () => [] });

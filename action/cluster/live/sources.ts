@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { LiveSource } from '../../../shared/release/live/live-source.ts';
+import { heldIn } from '../../../shared/value/grouping.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
 import type { TokenProvider } from '../client/connection.ts';
 import type { WorkerClient } from '../client/worker-client.ts';
@@ -49,11 +50,14 @@ export async function withLiveSources<T>(
       (await api.catch(() => undefined))?.close();
     }
   }
+  // All who read a mirror share one source, so that the age of the data is that of the oldest answer.
+  const opened = new Map<string | undefined, Promise<LiveSource>>();
   return work({
-    async open(cluster = options.cluster, staleAfterSeconds) {
-      const { WorkerSource } = await import('../client/worker-source.ts');
-      return new WorkerSource(await openWorker({ ...options, cluster }, staleAfterSeconds));
-    },
+    open: (cluster = options.cluster, staleAfterSeconds) =>
+      heldIn(opened, cluster, async () => {
+        const { WorkerSource } = await import('../client/worker-source.ts');
+        return new WorkerSource(await openWorker({ ...options, cluster }, staleAfterSeconds));
+      }),
     async mirrors() {
       // The list belongs to no cluster, so any name serves.
       const { connection } = await openWorker({ ...options, cluster: '*' });

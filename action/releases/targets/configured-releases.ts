@@ -31,14 +31,14 @@ export interface ConfiguredContext {
 /** Adds the releases of the targets and the named paths, and accounts for the files that give none. */
 export async function addConfiguredReleases(given: ConfiguredContext, selection: Selection): Promise<void> {
   const { workspace, config, book, diff, claims } = given;
-  const { changedOnly = false, onRead } = selection;
+  const { changedOnly = false } = selection;
   const hasTargets = config.targets.length > 0;
   if (claims && !hasTargets && !(diff && changedOnly)) return;
   // Nothing is left to account for, so the repository's other overlays need not be read.
   if (claims && !hasTargets && config.addedTargets.length === 0 && diff?.files.every(claims.reads)) return;
   const scope = await Scope.of(workspace, config, selection);
   const isDeployed = claims && ((file: string): boolean => claims.reads(file) || claims.holds(file));
-  const context: TargetContext = { ...given, scope, isDeployed, onRead, rendersDeployed: selection.onlyDeclared };
+  const context: TargetContext = { ...given, scope, isDeployed, rendersDeployed: selection.onlyDeclared };
 
   const { base } = workspace;
   if (diff && base) await addUntracked(diff, base.tree, context);

@@ -1,11 +1,10 @@
 import { basename } from 'node:path';
 import { listedVariables, substituteVariables } from '../../../shared/tools/flux/substitute.ts';
-import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
 import {
   ManifestError,
   type ManifestFile,
   NO_MANIFEST,
-  readManifestsInSteps,
+  readManifests,
 } from '../../../shared/release/manifest/read-manifests.ts';
 import type { Deployment } from '../../config/config.ts';
 import type { Tree } from '../../system/files/tree.ts';
@@ -14,10 +13,7 @@ import type { Rendering } from '../../../shared/release/release.ts';
 import { renderingOf } from '../../../shared/release/rendering.ts';
 import type { RenderSettings } from '../../render/settings.ts';
 
-interface SourceSettings extends RenderSettings, Deployment {
-  /** Hears of a plain file's manifests while the rest of it is still unread. */
-  readonly onRead?: (manifest: Manifest) => Promise<void>;
-}
+type SourceSettings = RenderSettings & Deployment;
 
 /** The manifests that the deployer would get from a source. `isNamed`: the user asked for this very file. */
 export async function readSource(
@@ -41,20 +37,10 @@ export async function readSource(
   return { ...renderingOf([withVariables(read, settings)]), skipped: read.skipped };
 }
 
-async function readFile(
-  tree: Tree,
-  path: string,
-  { parsed, onRead }: SourceSettings,
-  isNamed: boolean,
-): Promise<ManifestFile> {
+async function readFile(tree: Tree, path: string, { parsed }: SourceSettings, isNamed: boolean): Promise<ManifestFile> {
   const text = await tree.readText(path);
   try {
-    const steps = readManifestsInSteps(text, { file: tree.nameOf(path), parsed });
-    for (;;) {
-      const step = steps.next();
-      if (step.done) return step.value;
-      if (onRead) await onRead(step.value);
-    }
+    return readManifests(text, { file: tree.nameOf(path), parsed });
   } catch (error) {
     if (!(error instanceof ManifestError) || isNamed || !isOtherLanguage(path, text)) throw error;
     return { manifests: [], skipped: NO_MANIFEST };

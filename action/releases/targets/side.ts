@@ -1,9 +1,7 @@
 import { availableParallelism } from 'node:os';
-import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
 import { ManifestError, type ParsedDocuments } from '../../../shared/release/manifest/read-manifests.ts';
 import type { Rendering } from '../../../shared/release/release.ts';
 import { mapConcurrently } from '../../../shared/value/batches.ts';
-import type { Selection } from '../../config/selection.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
 import type { Tree } from '../../system/files/tree.ts';
 import type { LiveSources } from '../../cluster/live/sources.ts';
@@ -18,7 +16,6 @@ export interface TargetContext extends Rules {
   readonly choice: ClusterChoice;
   readonly parsed: ParsedDocuments;
   readonly live?: LiveSources;
-  readonly onRead?: Selection['onRead'];
   /** A chart is rendered as the revision that is deployed, and not as the next. */
   readonly rendersDeployed?: boolean;
 }
@@ -75,10 +72,9 @@ export class Side {
 
   async #render(assignment: Assignment, cluster: string | undefined, isLenient: boolean): Promise<Rendering> {
     const { source, deployment } = assignment;
-    const { scope, config, choice, parsed, live, onRead, isDeployed } = this.#context;
+    const { scope, config, parsed, live, isDeployed } = this.#context;
     // Without a rule there are no settings to render with.
     if (source.type !== 'file' && cluster === undefined) return { manifests: [] };
-    const clusters = choice.clustersOf(assignment);
     const settings = {
       ...deployment,
       remoteSources: config.remoteSources,
@@ -86,7 +82,6 @@ export class Side {
       isDeployed: this.#context.rendersDeployed,
       parsed,
       live: live && (() => live.open(cluster === UNNAMED ? undefined : cluster, config.staleAfterSeconds)),
-      onRead: onRead && clusters && ((manifest: Manifest) => onRead(manifest, clusters, config)),
     };
     try {
       return await readSource(this.tree, source, settings, scope.searched.names(source.file));

@@ -47,7 +47,6 @@ export async function renderChange(
   for (const { file } of [...rendered, ...head.filter(isAffected).map(({ source }) => source)]) {
     if (await workspace.base.tree.has(file)) baseFiles.add(file);
   }
-  const quiet = { ...context, onRead: undefined };
   const before = await Side.of(workspace.base.tree, baseFiles, { ...context, rendersDeployed: true });
   const base = await before.render((await before.assign()).assignments.filter(isAffected), true);
   const found = { head, base, leftOut, sources: after.sources };
@@ -60,10 +59,10 @@ export async function renderChange(
   // What an overlay has just stopped including is not thereby deployed on its own.
   const isCandidate = (assignment: Assignment): boolean =>
     !isAffected(assignment) && !before.sources.isPartOfAnother(assignment.source);
-  const along = await deployedAlong(workspace, { head, base, isCandidate }, quiet);
+  const along = await deployedAlong(workspace, { head, base, isCandidate }, context);
   const isLoaded = new Set(along.filter(({ source }) => source.type === 'file').map(({ source }) => source.file));
   const isOther = (assignment: Assignment): boolean => isCandidate(assignment) && !isLoaded.has(assignment.source.file);
-  const others = await findOtherDefinitions(workspace, { head, base, markers, isCandidate: isOther }, quiet);
+  const others = await findOtherDefinitions(workspace, { head, base, markers, isCandidate: isOther }, context);
   return { ...found, untouched: [...along, ...others] };
 }
 

@@ -53,19 +53,7 @@ export interface ReadOptions {
 }
 
 /** Reads a YAML stream, JSON or a JSON stream as `kubectl apply -f` does. Throws ManifestError. */
-export function readManifests(text: string, options?: ReadOptions): ManifestFile {
-  const steps = readManifestsInSteps(text, options);
-  for (;;) {
-    const step = steps.next();
-    if (step.done) return step.value;
-  }
-}
-
-/** The same, giving each manifest as soon as it is read, so that the caller can do other work in between. */
-export function* readManifestsInSteps(
-  text: string,
-  { file, parsed }: ReadOptions = {},
-): Generator<Manifest, ManifestFile> {
+export function readManifests(text: string, { file, parsed }: ReadOptions = {}): ManifestFile {
   const found: Contents = { manifests: [], encrypted: [] };
   const budget = Budget.current();
   try {
@@ -75,7 +63,6 @@ export function* readManifestsInSteps(
       const before = found.manifests.length;
       if (reading.value !== null) collect(found, reading.value, documentPlace(document, file));
       noteRepeatedKeys(found.manifests, before, reading, document);
-      yield* found.manifests.slice(before);
     }
   } catch (error) {
     throw error instanceof YamlSyntaxError ? new ManifestError(error.problem, file, error.line) : error;

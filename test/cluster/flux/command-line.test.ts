@@ -16,13 +16,12 @@ import {
   fluxWorld,
   gitRepository,
   looseDefinition,
-  sourcesOf,
   URL,
 } from '../../support/flux.ts';
 import { findTool, KubeApiServer } from '../../support/kube-apiserver.ts';
 import { useRenderers } from '../../support/renderers.ts';
 import { Repository } from '../../support/repository.ts';
-import { core, deployment } from '../../support/world.ts';
+import { core, deployment, sourcesOf } from '../../support/world.ts';
 
 useRenderers();
 
