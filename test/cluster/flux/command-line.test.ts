@@ -9,15 +9,7 @@ import { releaseValues } from '../../../shared/tools/flux/helm-values.ts';
 import { readManifests } from '../../../shared/release/manifest/read-manifests.ts';
 import { refKey, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import { parseYamlValue } from '../../../shared/value/yaml/read.ts';
-import {
-  FLEET,
-  filesOf,
-  fluxObject,
-  fluxWorld,
-  gitRepository,
-  looseDefinition,
-  URL,
-} from '../../support/flux.ts';
+import { FLEET, filesOf, fluxObject, fluxWorld, gitRepository, looseDefinition, URL } from '../../support/flux.ts';
 import { findTool, KubeApiServer } from '../../support/kube-apiserver.ts';
 import { useRenderers } from '../../support/renderers.ts';
 import { Repository } from '../../support/repository.ts';
