@@ -9,11 +9,11 @@ import { releaseValues } from '../../../shared/tools/flux/helm-values.ts';
 import { readManifests } from '../../../shared/release/manifest/read-manifests.ts';
 import { refKey, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import { parseYamlValue } from '../../../shared/value/yaml/read.ts';
-import { FLEET, filesOf, fluxObject, fluxWorld, gitRepository, looseDefinition, URL } from '../../support/flux.ts';
+import { FLEET, filesOf, fluxObject, gitRepository, looseDefinition, URL } from '../../support/flux.ts';
 import { findTool, KubeApiServer } from '../../support/kube-apiserver.ts';
 import { useRenderers } from '../../support/renderers.ts';
 import { Repository } from '../../support/repository.ts';
-import { core, deployment, sourcesOf } from '../../support/world.ts';
+import { core, deployment, sourcesOf, World } from '../../support/world.ts';
 
 useRenderers();
 
@@ -197,8 +197,12 @@ test('Kustomizations render as flux build renders them', async () => {
     });
   }
   const { folder } = new Repository(filesOf(files));
-  const { source } = fluxWorld(gitRepository(), ...objects);
-  const { clusters } = await discover({ cwd: folder, paths: [], repository: URL }, sourcesOf(source));
+  // The cluster holds only the specs. What Fieldgate renders from them is held against `flux build`.
+  const specs = [gitRepository(), ...objects];
+  const definitions = specs.slice(0, 2).map(({ apiVersion, kind }) => looseDefinition(apiVersion, kind));
+  const world = new World();
+  for (const object of [...definitions, core('Namespace', 'default'), ...specs]) world.apply(object, 'flux');
+  const { clusters } = await discover({ cwd: folder, paths: [], repository: URL }, sourcesOf(world.source));
   const byRef = (manifests: readonly { object: any }[]) =>
     Object.fromEntries(manifests.map(({ object }) => [refKey(refOf(object)), object]));
 

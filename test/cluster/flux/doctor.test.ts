@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { fieldgate } from '../../support/cli.ts';
-import { Fleet, kustomization, URL } from '../../support/flux.ts';
+import { kustomization, URL } from '../../support/flux.ts';
 import { toolPath } from '../../support/kube-apiserver.ts';
-import { useRenderers } from '../../support/renderers.ts';
 import { useMirror } from '../../support/storefront.ts';
 import { core } from '../../support/world.ts';
+import { Fleet, useFleets } from './fleet.ts';
 
-useRenderers();
+useFleets();
 const mirror = useMirror();
 
 test('a variable from a Secret is no fault of the set-up, and no drift', async () => {
@@ -16,8 +16,8 @@ test('a variable from a Secret is no fault of the set-up, and no drift', async (
     'web/map.yaml': core('ConfigMap', 'web', { data: { host: 'web.${DOMAIN}' } }),
   };
   const fleet = new Fleet(files, [core('Secret', 'vars', { stringData: { DOMAIN: 'hidden.example' } })]);
-  await fleet.deploy((text) => text.replace('${DOMAIN}', 'hidden.example'));
-  await mirror.sync('fleet', [...fleet.world.objects.values()]);
+  await fleet.deploy();
+  await mirror.run(['sync', '--kubeconfig', fleet.cluster.kube.kubeconfig, '--cluster', 'fleet']);
   const { server, token } = mirror.inputs;
   const ask = (command: string) =>
     fieldgate([command, '--server', server, '--cluster', 'fleet', '--repository', URL], {

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { encoded } from '../../../action/render/helm/records.ts';
-import { effectsOf, FLEET, Fleet, fluxObject, kustomization, looseDefinition } from '../../support/flux.ts';
-import { useRenderers } from '../../support/renderers.ts';
+import { FLEET, fluxObject, kustomization } from '../../support/flux.ts';
 import { core } from '../../support/world.ts';
+import { readiness } from './controllers.ts';
+import { effectsOf, Fleet, outcomesOf, useFleets } from './fleet.ts';
 
-useRenderers();
+useFleets();
 
 const TEMPLATE = `apiVersion: v1
 kind: ConfigMap
@@ -25,17 +25,42 @@ const release = (spec = {}, chart = {}) => ({
   }),
 });
 const WEB = core('ConfigMap', 'web');
+const setStatus = ({ cluster }: Fleet, status: object) =>
+  cluster.setStatus(fluxObject('HelmRelease', 'web', {}), status, 'helm-controller');
+
+test('what Helm has installed is what Fieldgate renders', async () => {
+  const valuesFrom = [
+    { kind: 'ConfigMap', name: 'values' },
+    { kind: 'ConfigMap', name: 'values', valuesKey: 'host', targetPath: 'host' },
+  ];
+  const facts = ['Release.Name', 'Release.Namespace', 'Chart.Version', 'Values.zone', 'Values.size'];
+  const spec = { releaseName: 'shop', valuesFrom, values: { level: 'inline' } };
+  const fleet = await new Fleet({
+    ...CHART,
+    ...release(spec, { reconcileStrategy: 'Revision', valuesFiles: ['prod.yaml'] }),
+    'chart/templates/map.yaml': TEMPLATE + facts.map((fact) => `  ${fact}: {{ .${fact} | quote }}\n`).join(''),
+    'prod.yaml': 'zone: file\nsize: file\n',
+    'cluster/values.yaml': core('ConfigMap', 'values', {
+      data: { 'values.yaml': 'level: map\nzone: map', host: 'key' },
+    }),
+  }).deploy();
+  expect(outcomesOf(await fleet.checkAll())).toEqual([
+    'unchanged ConfigMap values',
+    'unchanged ConfigMap web',
+    'unchanged HelmRelease web',
+  ]);
+});
 
 test('only a new chart, new values or a new release upgrade', async () => {
   const fleet = await new Fleet({ ...CHART, ...release(), 'cluster/keep.yaml': core('ConfigMap', 'keep') }).deploy();
-  fleet.world.patch(WEB, { data: { host: 'hot-fix' } }, 'kubectl-edit');
+  await fleet.cluster.patch(WEB, { data: { host: 'hot-fix' } }, 'kubectl-edit');
   expect(effectsOf(await fleet.check(release({ timeout: '9m', upgrade: { crds: 'CreateReplace' } })))).toEqual([]);
 
   const template = { 'chart/templates/map.yaml': `${TEMPLATE}  more: x\n` };
   const held = await fleet.check(template);
   expect([effectsOf(held), held.notes]).toEqual([[], [expect.stringContaining('but not its version')]]);
   expect(effectsOf(await fleet.check({ ...template, ...release({ values: { level: 'b' } }) }))).toEqual([
-    'update ConfigMap web "b" "none"',
+    'update ConfigMap web "none" "b"',
   ]);
 
   const renamed = (await fleet.check(release({ releaseName: 'other' }))).objects.find(
@@ -63,7 +88,7 @@ test("a null takes the chart's default away, in the base too", async () => {
 
 test('what Flux would refuse or destroy does not pass unseen', async () => {
   const fleet = await new Fleet({ ...CHART, ...release() }, [
-    kustomization('cluster', { targetNamespace: '' }),
+    kustomization('cluster', { targetNamespace: undefined }),
   ]).deploy();
   const refused = ['invalid HelmRelease web'];
   const list = { ...release({}, { valuesFiles: ['list.yaml'] }), 'list.yaml': '- a\n' };
@@ -80,41 +105,26 @@ test('what Flux would refuse or destroy does not pass unseen', async () => {
 });
 
 test("without its chart and an inventory, a removed release's objects come from Helm's record", async () => {
-  const bucket = {
-    apiVersion: 'source.toolkit.fluxcd.io/v1',
-    kind: 'Bucket',
-    metadata: { name: 'charts', namespace: 'default' },
-  };
+  const bucket = fluxObject('Bucket', 'charts', { bucketName: 'charts', endpoint: 'storage.example.test' });
   const files = {
+    ...CHART,
     ...release({}, { sourceRef: { kind: 'Bucket', name: 'charts' } }),
     'cluster/keep.yaml': core('ConfigMap', 'keep'),
   };
-  const fleet = await new Fleet(files, [looseDefinition(bucket.apiVersion, bucket.kind), bucket]).deploy();
-  for (const object of fleet.world.objects.values()) if (object.kind === 'HelmRelease') delete object.status;
-  const manifest = JSON.stringify(WEB);
-  const record = { name: 'web', namespace: 'default', version: 1, info: { status: 'deployed' }, manifest };
-  fleet.world.apply(WEB, 'helm-controller');
-  fleet.world.apply(
-    core('Secret', 'sh.helm.release.v1.web.v1', {
-      metadata: { labels: { owner: 'helm', name: 'web', status: 'deployed', version: '1' } },
-      type: 'helm.sh/release.v1',
-      stringData: { release: encoded(JSON.stringify(record)) },
-    }),
-  );
+  const fleet = await new Fleet(files, [bucket]).deploy({ uploaded: { charts: '.' } });
+  await setStatus(fleet, {});
   expect(effectsOf(await fleet.check({ 'cluster/web.yaml': null }))).toEqual(['delete ConfigMap web']);
 });
 
 test('settings for an installation matter only to a release that is stuck before one', async () => {
   const fleet = await new Fleet({ ...CHART, ...release() }).deploy();
-  fleet.world.patch(WEB, { data: { host: 'hot-fix' } }, 'kubectl-edit');
+  await fleet.cluster.patch(WEB, { data: { host: 'hot-fix' } }, 'kubectl-edit');
   const effectsWith = async (status: any) => {
-    for (const object of fleet.world.objects.values()) if (object.kind === 'HelmRelease') object.status = status;
+    await setStatus(fleet, status);
     return effectsOf(await fleet.check(release({ install: { remediation: { retries: 3 } } })));
   };
   expect(await effectsWith({})).toEqual([]);
-  expect(await effectsWith({ conditions: [{ type: 'Ready', status: 'False' }] })).toEqual([
-    'update ConfigMap web "none"',
-  ]);
+  expect(await effectsWith(readiness('False'))).toEqual(['update ConfigMap web "none"']);
 });
 
 test('a release that a ResourceSet generates is not blocked when its values get a new name', async () => {
@@ -136,11 +146,17 @@ test('a release that a ResourceSet generates is not blocked when its values get 
 
 test("a Secret's values keep their effect, and stay out of the report", async () => {
   const valuesFrom = [{ kind: 'Secret', name: 'values' }];
-  const secret = core('Secret', 'values', { stringData: { 'values.yaml': 'host: hidden.example' } });
-  const fleet = new Fleet({ ...CHART, ...release({ valuesFrom }), 'cluster/keep.yaml': core('ConfigMap', 'keep') }, [
-    secret,
-  ]);
-  await fleet.deploy((text) => text.replace('"host":"none"', '"host":"hidden.example","extra":"hidden.example"'));
+  const secret = core('Secret', 'values', {
+    stringData: { 'values.yaml': 'host: hidden.example\nextra: hidden.example' },
+  });
+  const deployed = {
+    ...CHART,
+    ...release({ valuesFrom }),
+    'chart/templates/map.yaml': `${TEMPLATE}  {{ with .Values.extra }}extra: {{ . }}{{ end }}\n`,
+    'cluster/keep.yaml': core('ConfigMap', 'keep'),
+  };
+  const fleet = await new Fleet(deployed, [secret]).deploy();
+  expect((await fleet.cluster.get(WEB)).data).toEqual({ level: 'a', host: 'hidden.example', extra: 'hidden.example' });
   const check = async (files: any) => {
     const report = await fleet.check(files);
     expect(JSON.stringify(report)).not.toContain('hidden.example');

@@ -1,19 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import type { LiveSource } from '../../../shared/release/live/live-source.ts';
-import {
-  effectsOf,
-  FLEET,
-  Fleet,
-  fluxObject,
-  gitRepository,
-  kustomization,
-  looseDefinition,
-  URL,
-} from '../../support/flux.ts';
-import { serveFiles, useRenderers } from '../../support/renderers.ts';
+import { FLEET, fluxObject, gitRepository, kustomization, looseDefinition, URL } from '../../support/flux.ts';
+import { serveFiles } from '../../support/renderers.ts';
 import { core, deployment } from '../../support/world.ts';
+import { effectsOf, Fleet, outcomesOf, useFleets } from './fleet.ts';
 
-useRenderers();
+useFleets();
 
 const map = (data: any, name = 'web', metadata = {}) => core('ConfigMap', name, { data, metadata });
 const claim = core('PersistentVolumeClaim', 'data', {
@@ -32,15 +24,45 @@ const EDIT = { 'web/map.yaml': map({ level: '2' }) };
 const UPDATED = ['update ConfigMap web "2"'];
 
 /** The same cluster, in which one kind cannot be read. */
-function without(source: LiveSource, kind: string, answer: any, stillLists = false): LiveSource {
-  return Object.assign(Object.create(null), {
-    definitions: (kinds: any) => source.definitions(kinds),
-    age: () => source.age(),
-    list: async (wanted: any) => (wanted.kind === kind && !stillLists ? [] : source.list(wanted)),
-    read: async (refs: any[]) =>
-      (await source.read(refs)).map((found, index) => (refs[index].kind === kind ? answer : found)),
-  });
+function without(kind: string, answer: any, stillLists = false) {
+  return (source: LiveSource): LiveSource =>
+    Object.assign(Object.create(null), {
+      definitions: (kinds: any) => source.definitions(kinds),
+      age: () => source.age(),
+      list: async (wanted: any) => (wanted.kind === kind && !stillLists ? [] : source.list(wanted)),
+      read: async (refs: any[]) =>
+        (await source.read(refs)).map((found, index) => (refs[index].kind === kind ? answer : found)),
+    });
 }
+
+test('what Flux has built is what Fieldgate renders', async () => {
+  const spec = {
+    namePrefix: 'shop-',
+    commonMetadata: { labels: { team: 'retail' }, annotations: { pager: 'day' } },
+    components: ['../storage'],
+    images: [{ name: 'nginx', newTag: '1.27' }],
+    patches: [{ target: { kind: 'Deployment' }, patch: '- {op: replace, path: /spec/replicas, value: 5}' }],
+    postBuild: { substitute: { LEVEL: 'inline' }, substituteFrom: [{ kind: 'ConfigMap', name: 'vars' }] },
+  };
+  const fleet = await new Fleet({
+    ...web(spec, { level: '${LEVEL}', zone: '${ZONE}', size: '${SIZE:=small}' }),
+    'web/deployment.yaml': deployment(),
+    'cluster/vars.yaml': map({ LEVEL: 'map', ZONE: 'north' }, 'vars'),
+    'storage/kustomization.yaml': {
+      apiVersion: 'kustomize.config.k8s.io/v1alpha1',
+      kind: 'Component',
+      resources: ['claim.yaml'],
+    },
+    'storage/claim.yaml': claim,
+  }).deploy();
+  expect(outcomesOf(await fleet.checkAll())).toEqual([
+    'unchanged ConfigMap shop-web',
+    'unchanged ConfigMap vars',
+    'unchanged Deployment shop-web',
+    'unchanged Kustomization web',
+    'unchanged PersistentVolumeClaim shop-data',
+  ]);
+});
 
 test('a removed child takes its own children along, claims first, unless it is marked to stay', async () => {
   const annotations = { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' };
@@ -70,20 +92,15 @@ test('the end of a suspension deploys what has piled up', async () => {
     'web/old.yaml': null,
     'cluster/web.yaml': JSON.stringify(kustomization('web', { suspend: true })),
   });
-  fleet.world.patch(kustomization('web'), { spec: { suspend: true } }, 'kustomize-controller');
+  await fleet.cluster.patch(kustomization('web'), { spec: { suspend: true } }, 'kustomize-controller');
   expect(effectsOf(await fleet.check({ 'cluster/web.yaml': kustomization('web') }))).toEqual(['delete ConfigMap old']);
 });
 
 test('a source that cannot be read hides no change', async () => {
   const fleet = await new Fleet(web()).deploy();
   for (const cause of ['stale', 'forbidden']) {
-    const source = without(
-      fleet.world.source,
-      'GitRepository',
-      { state: 'unknown', cause, reason: cause },
-      cause === 'stale',
-    );
-    expect(effectsOf(await fleet.check(EDIT, source))).toEqual(['unknown Kustomization web']);
+    const through = without('GitRepository', { state: 'unknown', cause, reason: cause }, cause === 'stale');
+    expect(effectsOf(await fleet.check(EDIT, through))).toEqual(['unknown Kustomization web']);
   }
 });
 
@@ -124,7 +141,7 @@ test('an artifact that is made from this repository is followed to its files', a
     ],
     'db/map.yaml': map({}, 'db'),
     '.fieldgate.yaml': 'artifacts: [{url: "oci://registry.example/db", path: db}]\n',
-  }).deploy();
+  }).deploy({ uploaded: { pushed: 'db' } });
   const report = await fleet.check({ ...EDIT, 'db/map.yaml': map({ a: 'b' }, 'db') });
   expect(effectsOf(report).sort()).toEqual(['update ConfigMap db "b"', ...UPDATED]);
   expect(report.objects.map(({ file = '' }) => file).sort()).toEqual(['db/map.yaml', 'web/map.yaml']);
@@ -215,7 +232,6 @@ test('releases that wait for one another are reported', async () => {
 test("the controller's flags for tenants hold", async () => {
   const lockedDown = (...args: string[]) =>
     new Fleet(web(), [
-      core('Namespace', 'flux-system'),
       deployment({ metadata: { name: 'kustomize-controller', namespace: 'flux-system' }, container: { args } }),
     ]).deploy();
   const reasons = async (fleet: Fleet, files: any) =>
@@ -237,9 +253,8 @@ test("the controller's flags for tenants hold", async () => {
 describe('a variable from a Secret', () => {
   const postBuild = { substituteFrom: [{ kind: 'Secret', name: 'vars' }] };
   const data = { host: 'web.${DOMAIN}', level: 'a' };
-  const settle = (text: string) => text.replaceAll('${DOMAIN}', 'hidden.example');
-  const check = async (fleet: Fleet, files: any, source?: LiveSource) => {
-    const report = await fleet.check(files, source);
+  const check = async (fleet: Fleet, files: any, through?: (source: LiveSource) => LiveSource) => {
+    const report = await fleet.check(files, through);
     expect(JSON.stringify(report)).not.toMatch(/hidden\.example|other\.example/);
     return effectsOf(report);
   };
@@ -249,10 +264,10 @@ describe('a variable from a Secret', () => {
     const fleet = new Fleet({ ...web({ postBuild }, data) }, [
       core('Secret', 'vars', { stringData: { DOMAIN: 'hidden.example' } }),
     ]);
-    await fleet.deploy(settle);
-    const unsynced = without(fleet.world.source, 'Secret', { state: 'skipped', reason: 'not synced' });
-    for (const source of [fleet.world.source, unsynced]) {
-      expect(await check(fleet, { 'web/map.yaml': map({ ...data, level: 'b' }) }, source)).toEqual([
+    await fleet.deploy();
+    const unsynced = without('Secret', { state: 'skipped', reason: 'not synced' });
+    for (const through of [undefined, unsynced]) {
+      expect(await check(fleet, { 'web/map.yaml': map({ ...data, level: 'b' }) }, through)).toEqual([
         'update ConfigMap web "b"',
       ]);
     }
@@ -278,8 +293,7 @@ describe('a variable from a Secret', () => {
     const fleet = new Fleet({ ...web({ postBuild }, data), ...sealed('a', 'a') }, [
       kustomization('cluster', { decryption: { provider: 'sops' } }),
     ]);
-    await fleet.deploy(settle);
-    fleet.world.apply(core('Secret', 'vars', { stringData: { DOMAIN: 'hidden.example', OTHER: 'x' } }));
+    await fleet.deploy({ decrypted: { vars: { DOMAIN: 'hidden.example', OTHER: 'x' } } });
     expect(await check(fleet, sealed('a', 'b'))).toEqual([]);
     expect(await check(fleet, sealed('b', 'a'))).toEqual(['unknown ConfigMap web']);
   });

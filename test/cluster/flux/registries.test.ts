@@ -1,12 +1,13 @@
 import { beforeEach, expect, test, vi } from 'vitest';
 import { run, scratchFolder } from '../../support/cli.ts';
-import { effectsOf, Fleet, filesOf, fluxObject, kustomization } from '../../support/flux.ts';
+import { filesOf, fluxObject, kustomization } from '../../support/flux.ts';
 import { writeFiles } from '../../support/origin.ts';
 import { startRegistry } from '../../support/registry.ts';
-import { serveFiles, useRenderers } from '../../support/renderers.ts';
+import { serveFiles } from '../../support/renderers.ts';
 import { core } from '../../support/world.ts';
+import { effectsOf, Fleet, useFleets } from './fleet.ts';
 
-useRenderers();
+useFleets();
 beforeEach(() => void vi.stubEnv('XDG_CACHE_HOME', scratchFolder()));
 
 const SOURCE = { kind: 'OCIRepository', name: 'vendor' };
