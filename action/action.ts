@@ -1,4 +1,4 @@
-import { passes } from '../shared/release/report/gate.ts';
+import { verdictOf } from '../shared/release/report/verdict.ts';
 import { annotateError } from './github/annotations.ts';
 import { readInputs, readPosting } from './github/inputs.ts';
 import { runCheck, runDrift, runSync } from './github/modes.ts';
@@ -26,7 +26,7 @@ async function run(): Promise<Result> {
     const outcome = await (posting.mode === 'check' ? runCheck(step) : runDrift(step));
     outputReport(outcome.report, outcome);
     await publisher.report(outcome);
-    return passes(outcome.report, outcome.failOn) ? 'passed' : 'failed';
+    return verdictOf(outcome.report, outcome).passed ? 'passed' : 'failed';
   } catch (error) {
     await publisher.failure(error as Error);
     throw error;

@@ -6,7 +6,8 @@ import { type ManifestFile, readManifests } from './release/manifest/read-manife
 import type { PlanOptions } from './release/options.ts';
 import { plan as planChange } from './plan.ts';
 import { type Format, printedReport } from './print/print-report.ts';
-import { CHECK_FAILS_ON, type Failure, passes as passesGate } from './release/report/gate.ts';
+import { CHECK_FAILS_ON, type Failure } from './release/report/gate.ts';
+import { verdictOf } from './release/report/verdict.ts';
 import { buildReport, type Report } from './release/report/report.ts';
 import { singleRelease } from './release/release.ts';
 import { renderingOf } from './release/rendering.ts';
@@ -59,7 +60,7 @@ export async function plan(input: PlanInput): Promise<Report> {
 }
 
 export function passes(report: Report, failOn: readonly Failure[] = CHECK_FAILS_ON): boolean {
-  return passesGate(report, failOn);
+  return verdictOf(report, { command: 'check', failOn }).passed;
 }
 
 export function render(report: Report, format: Format, failOn: readonly Failure[] = CHECK_FAILS_ON): string {

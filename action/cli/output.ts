@@ -1,6 +1,6 @@
 import { printableLines } from '../../shared/print/printable.ts';
 import { type Format, type PrintOptions, printedReport } from '../../shared/print/print-report.ts';
-import { passes } from '../../shared/release/report/gate.ts';
+import { verdictOf } from '../../shared/release/report/verdict.ts';
 import type { Report } from '../../shared/release/report/report.ts';
 
 // Commands set process.exitCode and return. process.exit() would cut short what a pipe has not yet taken.
@@ -8,7 +8,7 @@ import type { Report } from '../../shared/release/report/report.ts';
 /** Prints a report, and sets the exit status by its gate. */
 export function printReport(report: Report, format: Format, options: Omit<PrintOptions, 'colour'>): void {
   process.stdout.write(printedReport(report, format, { ...options, colour: wantsColour() }));
-  if (!passes(report, options.failOn)) process.exitCode = 1;
+  if (!verdictOf(report, options).passed) process.exitCode = 1;
 }
 
 /** Tells the user something on standard error. The text may come from outside. */

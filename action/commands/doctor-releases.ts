@@ -31,7 +31,7 @@ export async function examineReleases(options: Omit<CheckOptions, 'paths'>, hasT
   };
   try {
     const { report } = await check({ ...options, paths: [], onlyDeclared: true, onLiveRelease });
-    const gaps = (report.unchecked ?? []).filter(({ code }) => code === 'releases-unlisted');
+    const gaps = report.unchecked.filter(({ code }) => code === 'releases-unlisted');
     const fix = 'give the account that syncs the role from: fieldgate sync --kubeconfig FILE --print-role';
     return [
       ...gaps.map(({ message }): Diagnosis => ({ subject, state: 'problem', detail: message, fix })),
@@ -46,7 +46,7 @@ export async function examineReleases(options: Omit<CheckOptions, 'paths'>, hasT
   }
 }
 
-function examineLive(found: readonly Found[], { objects, unchecked = [] }: Report): Diagnosis[] {
+function examineLive(found: readonly Found[], { objects, unchecked }: Report): Diagnosis[] {
   const entries = groupedBy(objects, ({ release }) => release && releaseKey(release));
   const releases = found.map(({ id, hasTarget }): Diagnosis => {
     const [subject, own] = [describeRelease(id), entries.get(releaseKey(id)) ?? []];

@@ -3,9 +3,10 @@ import { ManifestError } from '../../shared/release/manifest/read-manifests.ts';
 import { describeFact } from '../../shared/print/findings.ts';
 import { findingSections, type Group, groupClusters, type PlacedFinding } from '../../shared/print/grouping.ts';
 import { printable, printableLines } from '../../shared/print/printable.ts';
-import type { Gate } from '../../shared/print/verdict.ts';
+import type { Gate } from '../../shared/release/report/gate.ts';
 import { listed, shortened } from '../../shared/value/text/wording.ts';
 import type { Report } from '../../shared/release/report/report.ts';
+import { verdictOf } from '../../shared/release/report/verdict.ts';
 
 /** GitHub shows ten errors and ten warnings of a step. One warning is kept for why there is no comment. */
 const MOST = { error: 10, warning: 9 } as const;
@@ -13,7 +14,7 @@ const MESSAGE_LENGTH = 4000;
 
 /** Marks findings on the lines of the files, as errors if they fail the gate. */
 export function annotate(report: Report, gate: Gate): void {
-  const sections = findingSections(groupClusters(report), gate);
+  const sections = findingSections(groupClusters(report), verdictOf(report, gate));
   for (const level of ['error', 'warning'] as const) {
     const found = sections
       .filter(({ blocking }) => blocking === (level === 'error'))

@@ -6,7 +6,7 @@ import { listChangedFiles, readSide } from './pull-request-files.ts';
 import { type PullRequest, RECHECK, type Workflow } from './workflow.ts';
 
 /** The two sides of the change that an event is about. */
-export interface Comparison {
+export interface ComparedCommits {
   /** Absent when there is nothing to compare with, so that everything is checked. */
   readonly base?: string;
   /** `base` is a branch's tip that `head` does not contain. The change starts where the two part. */
@@ -16,7 +16,7 @@ export interface Comparison {
   readonly links: Commits;
 }
 
-export async function findComparison(workflow: Workflow, checkout: Checkout, github: GitHub): Promise<Comparison> {
+export async function findComparison(workflow: Workflow, checkout: Checkout, github: GitHub): Promise<ComparedCommits> {
   const { eventName, event } = workflow;
   const onDisk = await checkout.head();
   if (event.pull_request) {
@@ -57,7 +57,7 @@ async function withGit(
   pullRequest: PullRequest,
   onDisk: Commit | undefined,
   checkout: Checkout,
-): Promise<Comparison | undefined> {
+): Promise<ComparedCommits | undefined> {
   const commit = onDisk ?? (await fetchChange(pullRequest, checkout));
   if (!commit) return undefined;
   const head = onDisk ? undefined : commit.id;
@@ -81,7 +81,7 @@ async function withApi(
   holdsChange: boolean,
   checkout: Checkout,
   github: GitHub,
-): Promise<Comparison> {
+): Promise<ComparedCommits> {
   const links = {
     base: (isMergeOf(onDisk, pullRequest.head.sha) && onDisk.parents[0]) || pullRequest.base.sha,
     head: pullRequest.head.sha,
@@ -96,7 +96,7 @@ async function withApi(
   }
 }
 
-async function ofPush({ event }: Workflow, onDisk: Commit, checkout: Checkout): Promise<Comparison> {
+async function ofPush({ event }: Workflow, onDisk: Commit, checkout: Checkout): Promise<ComparedCommits> {
   const head = onDisk.id;
   const before = event.before && !/^0+$/.test(event.before) ? await checkout.obtain(event.before) : undefined;
   if (before) return { base: before.id, links: { base: before.id, head } };

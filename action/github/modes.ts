@@ -9,7 +9,7 @@ import { Checkout } from './checkout.ts';
 import { findComparison } from './comparison.ts';
 import type { Inputs } from './inputs.ts';
 import { oidcTokens } from './oidc.ts';
-import type { Outcome } from './publisher.ts';
+import type { FinishedRun } from './publisher.ts';
 import { trustFolder } from './safe-directory.ts';
 import { log } from './step-output.ts';
 import { targetBranch, type Workflow } from './workflow.ts';
@@ -22,7 +22,7 @@ export interface Step {
 }
 
 /** Checks the change that the workflow's event is about. */
-export async function runCheck(step: Step): Promise<Outcome> {
+export async function runCheck(step: Step): Promise<FinishedRun> {
   const { workflow, inputs, githubToken } = step;
   const { notes, options } = prepare(step);
   const root = findRepository(inputs.cwd);
@@ -52,7 +52,7 @@ export async function runCheck(step: Step): Promise<Outcome> {
   }
 }
 
-export async function runDrift(step: Step): Promise<Outcome> {
+export async function runDrift(step: Step): Promise<FinishedRun> {
   const { notes, options } = prepare(step);
   const { drift } = await import('../commands/drift.ts');
   const { report, failOn } = await drift(options);

@@ -3,7 +3,7 @@ import { ManifestError } from '../../shared/release/manifest/read-manifests.ts';
 import { type MarkdownOptions, printedMarkdown, printedUnfinished } from '../../shared/print/markdown.ts';
 import { code, link, prose } from '../../shared/print/markdown-text.ts';
 import { printable } from '../../shared/print/printable.ts';
-import type { Gate } from '../../shared/print/verdict.ts';
+import type { Gate } from '../../shared/release/report/gate.ts';
 import { shortened } from '../../shared/value/text/wording.ts';
 import type { Report } from '../../shared/release/report/report.ts';
 import { connect, type GitHub, GitHubError } from './api.ts';
@@ -12,11 +12,11 @@ import { type DriftState, driftStateOf, writeDriftIssue } from './drift-issue.ts
 import { type Commits, fileLinks } from './file-links.ts';
 import type { Posting } from './inputs.ts';
 import { markerOf, REPORT_BYTES } from './own-post.ts';
-import { contextOf, type Standing, standingOf, UNFINISHED, writeStatus } from './status.ts';
+import { contextOf, type CommitState, commitStateOf, UNFINISHED, writeStatus } from './status.ts';
 import { SUMMARY_BYTES, writeSummary } from './step-output.ts';
 import { isFromFork, type Workflow } from './workflow.ts';
 
-export interface Outcome extends Gate {
+export interface FinishedRun extends Gate {
   readonly report: Report;
   readonly notes: readonly string[];
   readonly commits: Commits;
@@ -41,11 +41,11 @@ export class Publisher {
     this.#marker = markerOf(mode, key ?? [workflow.stepName, matrix, cluster].join('\n'));
   }
 
-  async report(outcome: Outcome): Promise<void> {
+  async report(outcome: FinishedRun): Promise<void> {
     const { command, report, notes } = outcome;
     const state = driftStateOf(report);
     const { problem } = await (command === 'check'
-      ? this.#verdict(outcome, standingOf(outcome))
+      ? this.#verdict(outcome, commitStateOf(outcome))
       : this.#issue(
           state,
           state === 'unverified' ? this.#notice('some objects were not verified.') : this.#text(outcome),
@@ -63,7 +63,7 @@ export class Publisher {
     if (mode === 'drift') await this.#issue('unverified', this.#notice(shortened(error.message, 300)));
   }
 
-  async comment(result: Outcome | Error, { fingerprint }: Standing): Promise<Posted> {
+  async comment(result: FinishedRun | Error, { fingerprint }: CommitState): Promise<Posted> {
     const pullRequest = this.#workflow.event.pull_request?.number;
     if (pullRequest === undefined) return {};
     // A broken manifest is its author's to hear of. A broken workflow or server would comment on every pull request.
@@ -74,13 +74,13 @@ export class Publisher {
   }
 
   /** The comment, then the commit status. A job need not have the permission for that. */
-  async #verdict(result: Outcome | Error, standing: Standing): Promise<Posted> {
-    const posted = await this.comment(result, standing);
+  async #verdict(result: FinishedRun | Error, commitState: CommitState): Promise<Posted> {
+    const posted = await this.comment(result, commitState);
     const { comment, status = comment, githubToken } = this.#posting;
     const { event, runUrl } = this.#workflow;
     const sha = event.pull_request?.head.sha ?? event.merge_group?.head_sha;
     if (!sha || !githubToken || status === false) return posted;
-    const written = { ...standing, sha, context: contextOf(this.#posting), url: posted.url ?? runUrl };
+    const written = { ...commitState, sha, context: contextOf(this.#posting), url: posted.url ?? runUrl };
     await writeStatus(connect(this.#workflow, githubToken), written).catch((error: Error) => {
       const isOptional = error instanceof GitHubError && error.denied && this.#posting.status === undefined;
       (isOptional ? core.info : core.warning)(
@@ -90,13 +90,13 @@ export class Publisher {
     return posted;
   }
 
-  #optionsFor({ command, failOn, report, notes, commits }: Outcome): MarkdownOptions {
+  #optionsFor({ command, failOn, report, notes, commits }: FinishedRun): MarkdownOptions {
     const placeUrl = fileLinks(this.#workflow.repositoryUrl, commits, report);
     return { command, failOn, notes, label: this.#posting.key, placeUrl };
   }
 
   /** Of a comment or an issue. */
-  #text(result: Outcome | Error): string {
+  #text(result: FinishedRun | Error): string {
     const { mode, key } = this.#posting;
     if (result instanceof Error)
       return printedUnfinished(result.message, { command: 'check', label: key }) + this.#footer();

@@ -11,14 +11,22 @@ import { connect, type GitHub, GitHubError } from './api.ts';
 import type { Posting } from './inputs.ts';
 import { runCheck, type Step } from './modes.ts';
 import { Publisher } from './publisher.ts';
-import { contextOf, isCurrent, type Standing, type Status, standingOf, UNFINISHED, writeStatus } from './status.ts';
+import {
+  contextOf,
+  isCurrent,
+  type CommitState,
+  type Status,
+  commitStateOf,
+  UNFINISHED,
+  writeStatus,
+} from './status.ts';
 import { log, writeSummary } from './step-output.ts';
 import { isFromFork, recheckOf, type Workflow } from './workflow.ts';
 
 interface Rechecked {
   readonly number: number;
   /** Absent for a pull request that was left alone. */
-  readonly standing?: Standing;
+  readonly commitState?: CommitState;
   readonly text: string;
   readonly url?: string;
   /** What went wrong that is not the pull request's own doing. */
@@ -42,9 +50,9 @@ export async function runRecheck(step: Step, posting: Posting): Promise<void> {
   for (const [sha, proposals] of groupedBy(workflows, ({ event }) => event.pull_request.head.sha)) {
     const results: Rechecked[] = [];
     for (const workflow of proposals) results.push(await recheck(github, { ...step, workflow }, posting));
-    const [worst] = WORST_FIRST.flatMap((state) => results.filter(({ standing }) => standing?.state === state));
-    if (worst?.standing && posting.status !== false) {
-      const status = { ...worst.standing, sha, context: contextOf(posting), url: worst.url ?? step.workflow.runUrl };
+    const [worst] = WORST_FIRST.flatMap((state) => results.filter(({ commitState }) => commitState?.state === state));
+    if (worst?.commitState && posting.status !== false) {
+      const status = { ...worst.commitState, sha, context: contextOf(posting), url: worst.url ?? step.workflow.runUrl };
       await updateStatus(github, status).catch((error: Error) => problems.add(statusProblem(error)));
     }
     for (const { number, text, problem } of results) {
@@ -77,11 +85,11 @@ async function recheck(
   const result = await runCheck(step).catch((error: Error) => error);
   if (await hasMovedOn()) return movedOn;
 
-  const standing = result instanceof Error ? UNFINISHED : standingOf(result);
-  const { url, problem } = await new Publisher(step.workflow, posting).comment(result, standing);
-  if (!(result instanceof Error)) return { number, standing, url, problem, text: standing.description };
-  const text = `${standing.description}: ${result.message}`;
-  return { number, standing, url, text, problem: result instanceof ManifestError ? problem : result.message };
+  const commitState = result instanceof Error ? UNFINISHED : commitStateOf(result);
+  const { url, problem } = await new Publisher(step.workflow, posting).comment(result, commitState);
+  if (!(result instanceof Error)) return { number, commitState, url, problem, text: commitState.description };
+  const text = `${commitState.description}: ${result.message}`;
+  return { number, commitState, url, text, problem: result instanceof ManifestError ? problem : result.message };
 }
 
 async function updateStatus(github: GitHub, status: Status): Promise<void> {

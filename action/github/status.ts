@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import { findingSections, groupClusters } from '../../shared/print/grouping.ts';
 import { printable } from '../../shared/print/printable.ts';
 import { withReplacementsJoined } from '../../shared/print/replacements.ts';
-import { type Gate, verdictOf } from '../../shared/print/verdict.ts';
-import { passes } from '../../shared/release/report/gate.ts';
+import { headlineOf } from '../../shared/print/headline.ts';
+import type { Gate } from '../../shared/release/report/gate.ts';
+import { verdictOf } from '../../shared/release/report/verdict.ts';
 import type { Report } from '../../shared/release/report/report.ts';
 import { shortened } from '../../shared/value/text/wording.ts';
 import { CONFIG_FILE } from '../config/load-config.ts';
@@ -11,14 +12,14 @@ import type { GitHub } from './api.ts';
 import type { Posting } from './inputs.ts';
 
 /** A check's verdict on one commit. */
-export interface Standing {
+export interface CommitState {
   readonly state: 'success' | 'failure' | 'error';
   readonly description: string;
   /** The same for two runs with the same headline and the same blocking findings, whatever their times and ages. */
   readonly fingerprint: string;
 }
 
-export interface Status extends Standing {
+export interface Status extends CommitState {
   readonly sha: string;
   readonly context: string;
   readonly url: string;
@@ -27,21 +28,23 @@ export interface Status extends Standing {
 const DESCRIPTION_LENGTH = 140;
 const NAME_LENGTH = 100;
 
-export const UNFINISHED: Standing = { state: 'error', description: 'Could not finish', fingerprint: 'unfinished' };
+export const UNFINISHED: CommitState = { state: 'error', description: 'Could not finish', fingerprint: 'unfinished' };
 
 export function digestOf(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 16);
 }
 
-export function standingOf({ report, ...gate }: Gate & { readonly report: Report }): Standing {
-  const { headline } = verdictOf(withReplacementsJoined(report, gate), gate);
-  const blockers = findingSections(groupClusters(report), gate)
+export function commitStateOf({ report, ...gate }: Gate & { readonly report: Report }): CommitState {
+  const shown = withReplacementsJoined(report, gate);
+  const verdict = verdictOf(shown, gate);
+  const headline = headlineOf(shown, verdict, gate);
+  const blockers = findingSections(groupClusters(report), verdict)
     .flatMap(({ blocking, groups }) => (blocking ? groups : []))
     .flatMap(({ name, clusters, findings }) =>
       findings.map(({ failure, path }) => JSON.stringify([name, clusters, failure, path])),
     );
   return {
-    state: passes(report, gate.failOn) ? 'success' : 'failure',
+    state: verdict.passed ? 'success' : 'failure',
     description: shortened(headline, DESCRIPTION_LENGTH),
     fingerprint: digestOf([headline, ...blockers.sort()].join('\n')),
   };

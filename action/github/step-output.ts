@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import * as core from '@actions/core';
 import { printable, printableLines } from '../../shared/print/printable.ts';
 import { printedReport } from '../../shared/print/print-report.ts';
-import type { Gate } from '../../shared/print/verdict.ts';
+import type { Gate } from '../../shared/release/report/gate.ts';
 import type { Report } from '../../shared/release/report/report.ts';
 import { annotate } from './annotations.ts';
 

@@ -1,9 +1,9 @@
 import { describeRef } from '../apiserver/meta/object-ref.ts';
-import { FAILURES, type Failure } from '../release/report/gate.ts';
+import { FAILURES, type Failure, type Gate } from '../release/report/gate.ts';
 import type { ObjectReport, Report } from '../release/report/report.ts';
+import type { Verdict } from '../release/report/verdict.ts';
 import { stringifyJson } from '../value/json-text.ts';
 import { type Finding, findingsOf, isCollision } from './findings.ts';
-import type { Gate } from './verdict.ts';
 
 /** One object, in every cluster where it has the same result. */
 export interface Group {
@@ -82,8 +82,8 @@ export interface FindingSection {
 }
 
 /** Findings from most to least important. Drift keeps a section of its own, whether or not it blocks. */
-export function findingSections(groups: readonly Group[], { failOn }: Gate): FindingSection[] {
-  const driftBlocks = failOn.includes('drift');
+export function findingSections(groups: readonly Group[], { blocks }: Verdict): FindingSection[] {
+  const driftBlocks = blocks('drift');
   const shown = driftBlocks ? groups : groups.map(withoutRepeatedDrift);
   const section = (title: string, blocking: boolean, takes: (failure: Failure) => boolean): FindingSection => ({
     title,
@@ -93,8 +93,8 @@ export function findingSections(groups: readonly Group[], { failOn }: Gate): Fin
       .filter(({ findings }) => findings.length > 0)
       .sort((a, b) => rank(a) - rank(b)),
   });
-  const blocking = section('Blocking', true, (failure) => failure !== 'drift' && failOn.includes(failure));
-  const others = section('Not blocking', false, (failure) => failure !== 'drift' && !failOn.includes(failure));
+  const blocking = section('Blocking', true, (failure) => failure !== 'drift' && blocks(failure));
+  const others = section('Not blocking', false, (failure) => failure !== 'drift' && !blocks(failure));
   const drift = section('Drift', driftBlocks, (failure) => failure === 'drift');
   return (driftBlocks ? [blocking, drift, others] : [blocking, others, drift]).filter((one) => one.groups.length > 0);
 }

@@ -1,4 +1,6 @@
+import type { Gate } from '../release/report/gate.ts';
 import type { Report } from '../release/report/report.ts';
+import { verdictOf } from '../release/report/verdict.ts';
 import { byteLength } from '../value/text/byte-length.ts';
 import { counted, listed, shortened } from '../value/text/wording.ts';
 import { type Block, fit } from './fitting.ts';
@@ -10,7 +12,7 @@ import { findingsBlock, type PlaceLinks } from './markdown-findings.ts';
 import { folded, MOST_CLUSTERS } from './markdown-parts.ts';
 import { code, prose } from './markdown-text.ts';
 import { withReplacementsJoined } from './replacements.ts';
-import { describeAge, type Gate, tally, verdictOf } from './verdict.ts';
+import { describeAge, headlineOf, tally } from './headline.ts';
 
 export interface MarkdownOptions extends Gate, PlaceLinks {
   /** Tells this report from other jobs' reports. */
@@ -36,16 +38,16 @@ const NOTE_LENGTH = 500;
 export function printedMarkdown(whole: Report, options: MarkdownOptions): string {
   const report = withReplacementsJoined(whole, options);
   const groups = groupClusters(report);
-  const { level, headline } = verdictOf(report, options);
+  const verdict = verdictOf(report, options);
   const top = [
-    title(ICONS[level], headline, options),
+    title(ICONS[verdict.level], headlineOf(report, verdict, options), options),
     tally(report, options) + dataAges(report),
     ...noteLines(options.notes ?? []),
   ].join('\n\n');
   const cutNotice = `\n**Shortened to fit.** ${options.limit?.rest}\n`;
   const sections = [
     highlightsBlock(options.command === 'check' ? groups : []),
-    ...findingSections(groups, options).map((section) => findingsBlock(section, options)),
+    ...findingSections(groups, verdict).map((section) => findingsBlock(section, options)),
     listBlock('Not checked', uncheckedLines(report)),
     listBlock(
       'Notes',
@@ -100,7 +102,7 @@ function highlightItem({ subject, by = [], becomes }: HighlightItem): string {
 }
 
 /** Why a release was not rendered is often long, and its finding has said it. */
-function uncheckedLines({ unchecked = [], objects }: Report): string[] {
+function uncheckedLines({ unchecked, objects }: Report): string[] {
   const said = objects.flatMap(({ apiVersion, outcome, reason }) =>
     apiVersion === '' && outcome === 'unknown' && reason ? `: ${reason}` : [],
   );

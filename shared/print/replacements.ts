@@ -1,10 +1,11 @@
 import { fieldPath } from '../apiserver/fields/path.ts';
 import { buildReport, type Change, type ObjectReport, type Outline, type Report } from '../release/report/report.ts';
+import type { Gate } from '../release/report/gate.ts';
+import { verdictOf } from '../release/report/verdict.ts';
 import { MASK } from '../release/secret/mask.ts';
 import { groupedBy } from '../value/grouping.ts';
 import { equal } from '../value/json.ts';
 import { stringifyJson } from '../value/json-text.ts';
-import type { Gate } from './verdict.ts';
 
 /** Kustomize's hash: ten hexadecimal digits, five of which it replaces so that no word comes of them. */
 const HASH = /-[2456789bcdfghkmt]{10}$/;
@@ -14,7 +15,8 @@ const [METADATA = '', NAME = ''] = fieldPath('metadata', 'name');
  * The report as a reviewer sees it: a generated ConfigMap or Secret that gets a new hash is one update, and not a
  * creation and a deletion. The deletion keeps its entry where it blocks, or where there is more to say of it.
  */
-export function withReplacementsJoined(report: Report, { failOn }: Gate): Report {
+export function withReplacementsJoined(report: Report, gate: Gate): Report {
+  const { blocks } = verdictOf(report, gate);
   const generated = report.objects.filter(
     ({ apiVersion, kind, name, outcome }) =>
       apiVersion === 'v1' && /^(ConfigMap|Secret)$/.test(kind) && /^(create|delete)$/.test(outcome) && HASH.test(name),
@@ -27,7 +29,7 @@ export function withReplacementsJoined(report: Report, { failOn }: Gate): Report
     const [old, next] = ['delete', 'create'].map((wanted) => family.find(({ outcome }) => outcome === wanted));
     if (family.length !== 2 || !old?.outline || !next?.outline) continue;
     shown.set(next, [replacement(old, next)]);
-    if (!failOn.includes('delete') && old.warnings.length + old.drift.length === 0) shown.set(old, []);
+    if (!blocks('delete') && old.warnings.length + old.drift.length === 0) shown.set(old, []);
   }
   if (shown.size === 0) return report;
   return buildReport({ ...report, objects: report.objects.flatMap((object) => shown.get(object) ?? object) });

@@ -1,4 +1,6 @@
+import type { Gate } from '../release/report/gate.ts';
 import type { Report } from '../release/report/report.ts';
+import { verdictOf } from '../release/report/verdict.ts';
 import { capped, type Diff } from './diff-line.ts';
 import { describeFact, findingDiff } from './findings.ts';
 import {
@@ -14,7 +16,7 @@ import { painter, type Style } from './paint.ts';
 import { printable } from './printable.ts';
 import { withReplacementsJoined } from './replacements.ts';
 import { diffLinesOf } from './values.ts';
-import { describeAge, type Gate, tally, verdictOf } from './verdict.ts';
+import { describeAge, headlineOf, tally } from './headline.ts';
 
 export interface TextOptions extends Gate {
   readonly colour?: boolean;
@@ -31,7 +33,7 @@ const DIFF_STYLES = { '-': 'red', '+': 'green', ' ': 'dim' } as const;
 export function printedText(whole: Report, options: TextOptions): string {
   const report = withReplacementsJoined(whole, options);
   const groups = groupClusters(report);
-  const { level, headline } = verdictOf(report, options);
+  const verdict = verdictOf(report, options);
   const lines: Line[] = [
     ...section('Changes', changedGroups(groups, options).flatMap(changeLines)),
     ...section(
@@ -44,9 +46,9 @@ export function printedText(whole: Report, options: TextOptions): string {
     ),
     ...section(
       'Not checked',
-      (report.unchecked ?? []).map(({ message }) => [`  ${message}`, 'yellow']),
+      verdict.unchecked.map(({ message }) => [`  ${message}`, 'yellow']),
     ),
-    ...findingSections(groups, options)
+    ...findingSections(groups, verdict)
       .reverse()
       .flatMap(({ title, blocking, groups: found }) =>
         section(
@@ -57,7 +59,7 @@ export function printedText(whole: Report, options: TextOptions): string {
           ]),
         ),
       ),
-    [headline, VERDICT_STYLES[level]],
+    [headlineOf(report, verdict, options), VERDICT_STYLES[verdict.level]],
     [tally(report, options)],
     ...report.sources.map((age): Line => [`Live data${age.cluster ? ` of ${age.cluster}` : ''}: ${describeAge(age)}.`]),
   ];

@@ -8,7 +8,8 @@ import { ManifestError, readManifests } from '../../shared/release/manifest/read
 import { DEPLOYERS } from '../../shared/release/options.ts';
 import { plan } from '../../shared/plan.ts';
 import { printedMarkdown } from '../../shared/print/markdown.ts';
-import { CHECK_FAILS_ON, FAILURES, passes } from '../../shared/release/report/gate.ts';
+import { CHECK_FAILS_ON, FAILURES } from '../../shared/release/report/gate.ts';
+import { verdictOf } from '../../shared/release/report/verdict.ts';
 import { isObject } from '../../shared/value/json.ts';
 import { JsonSyntaxError, parseJson, stringifyJson } from '../../shared/value/json-text.ts';
 import type { AppContext, AppEnv } from '../http/context.ts';
@@ -89,7 +90,10 @@ planRoutes.post(
       ? markdown(printedMarkdown(report, { command: 'check', failOn, limit: MARKDOWN_LIMIT }))
       : json(report);
     response.headers.set('vary', 'accept');
-    response.headers.set('fieldgate-gate', passes(report, failOn) ? 'passed' : 'failed');
+    response.headers.set(
+      'fieldgate-gate',
+      verdictOf(report, { command: 'check', failOn }).passed ? 'passed' : 'failed',
+    );
     return response;
   },
 );

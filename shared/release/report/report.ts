@@ -24,8 +24,8 @@ export interface Report {
   objects: ObjectReport[];
   /** Files that hold no manifest, or are encrypted. */
   skippedFiles?: SkippedFile[];
-  /** All that was not evaluated or not rendered. Only a report of version 0.1 lacks the list. */
-  unchecked?: Unchecked[];
+  /** All that was not evaluated or not rendered. */
+  unchecked: Unchecked[];
   /** What a reader should know and that is no finding, such as that a release is deployed by hand. */
   notes?: string[];
 }

@@ -323,7 +323,7 @@ describe('through a mirror', () => {
     await release.upgrade();
     release.repository.commit(templates({ stray: null })).git('branch', '--force', 'main');
     mirrored(release);
-    const { happened, unchecked = [] } = await release.agrees(EDIT);
+    const { happened, unchecked } = await release.agrees(EDIT);
     expect(happened).toEqual(['delete ConfigMap stray', 'update ConfigMap web']);
     expect(unchecked.map(({ code }) => code)).toEqual(expect.arrayContaining(['helm-record', 'helm-lookup']));
   });

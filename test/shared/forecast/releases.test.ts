@@ -1,9 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { render } from '../../../shared/index.ts';
+import { passes, render } from '../../../shared/index.ts';
 import { readManifests } from '../../../shared/release/manifest/read-manifests.ts';
 import { plan } from '../../../shared/plan.ts';
 import { renderingOf } from '../../../shared/release/rendering.ts';
-import { passes } from '../../../shared/release/report/gate.ts';
 import { core, deployment, IMAGE, manifestsOf, NOW, releasesOf, World } from '../../support/world.ts';
 
 const options = { deployer: 'flux', release: 'shop' } as const;

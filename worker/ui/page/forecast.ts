@@ -1,10 +1,11 @@
 import { describeRef, splitApiVersion } from '../../../shared/apiserver/meta/object-ref.ts';
 import { type Finding, findingsOf } from '../../../shared/print/findings.ts';
 import { objectDiff } from '../../../shared/print/object-diff.ts';
-import { describeAge, tally, verdictOf } from '../../../shared/print/verdict.ts';
+import { describeAge, headlineOf, tally } from '../../../shared/print/headline.ts';
 import type { DeployerName } from '../../../shared/release/options.ts';
-import { CHECK_FAILS_ON, failuresOf } from '../../../shared/release/report/gate.ts';
+import { CHECK_FAILS_ON } from '../../../shared/release/report/gate.ts';
 import type { ObjectReport, Report } from '../../../shared/release/report/report.ts';
+import { type Verdict, verdictOf } from '../../../shared/release/report/verdict.ts';
 import { duration } from '../../../shared/value/text/wording.ts';
 import { ask } from './api.ts';
 import { el, ticking } from './dom.ts';
@@ -19,12 +20,12 @@ type ShowLine = (line: number) => void;
 
 /** A report, with what blocks first. `at` is when it was made. */
 export function forecastOf(cluster: string, report: Report, at: number, showLine: ShowLine): HTMLElement[] {
-  const { level, headline } = verdictOf(report, GATE);
-  const rank = (object: ObjectReport): number =>
-    failuresOf(object, GATE.failOn).length > 0 ? 0 : object.outcome === 'unchanged' ? 2 : 1;
-  const gaps = (report.unchecked ?? []).map(({ message }) => el('li', {}, message));
+  const verdict = verdictOf(report, GATE);
+  const blocked = new Set(verdict.blocking.map(({ object }) => object));
+  const rank = (object: ObjectReport): number => (blocked.has(object) ? 0 : object.outcome === 'unchanged' ? 2 : 1);
+  const gaps = verdict.unchecked.map(({ message }) => el('li', {}, message));
   return [
-    el('h2', { class: level === 'failed' ? 'alarm' : undefined }, headline),
+    el('h2', { class: verdict.passed ? undefined : 'alarm' }, headlineOf(report, verdict, GATE)),
     el(
       'p',
       {},
@@ -34,7 +35,9 @@ export function forecastOf(cluster: string, report: Report, at: number, showLine
     ),
     ...report.objects
       .toSorted((a, b) => rank(a) - rank(b))
-      .map((object, index) => objectSection(object, nameOf(cluster, object, index < MOST_LOOKED_UP), showLine)),
+      .map((object, index) =>
+        objectSection(object, nameOf(cluster, object, index < MOST_LOOKED_UP), verdict, showLine),
+      ),
     ...(gaps.length > 0 ? [el('h3', {}, 'Not checked'), el('ul', {}, gaps)] : []),
   ];
 }
@@ -55,9 +58,9 @@ function nameOf(cluster: string, object: ObjectReport, mayAsk: boolean): HTMLEle
   return plain;
 }
 
-function objectSection(object: ObjectReport, name: HTMLElement, showLine: ShowLine): HTMLElement {
+function objectSection(object: ObjectReport, name: HTMLElement, { blocks }: Verdict, showLine: ShowLine): HTMLElement {
   const { outcome, reason, deployer, fieldManager } = object;
-  const isAside = ({ failure }: Finding): number => Number(!GATE.failOn.includes(failure));
+  const isAside = ({ failure }: Finding): number => Number(!blocks(failure));
   const tool = deployer && (DEPLOYER_NAMES[deployer as DeployerName] ?? deployer);
   return el(
     'article',

@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { readManifests } from '../../../../shared/release/manifest/read-manifests.ts';
-import { verdictOf } from '../../../../shared/print/verdict.ts';
-import { CHECK_FAILS_ON, passes } from '../../../../shared/release/report/gate.ts';
+import { passes, render } from '../../../../shared/index.ts';
 import {
   answer,
   answers,
@@ -23,8 +22,8 @@ it('reports refused Pods at their line, and fails the gate as a rollout', async 
   const report = await reportOf(worldOf(enforcing('baseline')), readManifests(text).manifests);
   const line = text.split('\n').findIndex((each) => each.includes('privileged')) + 1;
   expect(report.objects).toMatchObject([{ outcome: 'create', warnings: [{ code: 'pods-refused', line }] }]);
-  expect([passes(report, CHECK_FAILS_ON), passes(report, ['invalid'])]).toEqual([false, true]);
-  expect(verdictOf(report, { command: 'check', failOn: CHECK_FAILS_ON }).headline).toBe('Blocked: 1 stuck rollout');
+  expect([passes(report), passes(report, ['invalid'])]).toEqual([false, true]);
+  expect(render(report, 'text')).toContain('\nBlocked: 1 stuck rollout\n');
 });
 
 it('judges a workload only if the change makes it create Pods', async () => {

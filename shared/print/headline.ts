@@ -1,0 +1,81 @@
+import type { DataAge } from '../release/live/live-source.ts';
+import { FAILURES, type Failure, type Gate } from '../release/report/gate.ts';
+import type { Verdict } from '../release/report/verdict.ts';
+import type { Outcome, Report, Unchecked } from '../release/report/report.ts';
+import { counted, duration } from '../value/text/wording.ts';
+import { UNCHECKED } from '../release/report/codes.ts';
+import { groupedBy } from '../value/grouping.ts';
+
+const NOUNS: Record<Exclude<Failure, 'unchecked'>, string> = {
+  conflict: 'conflict',
+  overwrite: 'overwrite',
+  invalid: 'invalid object',
+  unknown: 'unknown object',
+  rollout: 'stuck rollout',
+  delete: 'deletion',
+  drift: 'drift finding',
+  warning: 'warning',
+};
+
+/** The verdict in one line: what blocks or, if nothing does, all that was found. */
+export function headlineOf({ summary }: Report, verdict: Verdict, { command }: Gate): string {
+  const entries = groupedBy(verdict.passed ? verdict.notBlocking : verdict.blocking, ({ failure }) => failure);
+  const found = FAILURES.flatMap((failure) => {
+    const total = entries.get(failure)?.reduce((sum, { count }) => sum + count, 0);
+    if (!total) return [];
+    return failure === 'unchecked' ? describeUnchecked(verdict.unchecked) : counted(total, NOUNS[failure]);
+  }).join(', ');
+  if (!verdict.passed) return `${command === 'check' ? 'Blocked' : 'Failed'}: ${found}`;
+  if (summary.objects === summary.skipped) return `Passed: no object was checked${found && `; ${found}`}`;
+  if (found) return `Passed, with ${found}`;
+  return command === 'check' ? 'Passed: nothing stands in the way' : 'Passed: no drift';
+}
+
+function describeUnchecked(unchecked: readonly Unchecked[]): string[] {
+  return [...groupedBy(unchecked, ({ code }) => code)].map(([code, { length }]) => {
+    const [one, several] = UNCHECKED[code];
+    return counted(length, one, several);
+  });
+}
+
+const OUTCOME_WORDS: Record<Outcome, string> = {
+  conflict: 'in conflict',
+  invalid: 'invalid',
+  unknown: 'unknown',
+  create: 'to create',
+  update: 'to update',
+  delete: 'to delete',
+  unchanged: 'unchanged',
+  skipped: 'skipped',
+};
+
+/** What was looked at, and what was left out. */
+export function tally({ summary, objects, skippedFiles = [] }: Report, { command }: Gate): string {
+  const drifted = objects.filter(({ drift }) => drift.length > 0).length;
+  const outcomes = command === 'check' ? Object.keys(OUTCOME_WORDS) : ['invalid', 'unknown', 'skipped'];
+  const parts = (outcomes as Outcome[]).flatMap((outcome) =>
+    summary[outcome] > 0 ? `${summary[outcome]} ${OUTCOME_WORDS[outcome]}` : [],
+  );
+  const ignored = objects.reduce((sum, object) => sum + (object.ignored?.length ?? 0), 0);
+  return [
+    `${counted(summary.objects, 'object')}${parts.length > 0 ? `: ${parts.join(', ')}` : ''}.`,
+    drifted > 0 && `${counted(drifted, 'has', 'have')} drifted.`,
+    skippedFiles.length > 0 && `${counted(skippedFiles.length, 'file')} skipped.`,
+    ignored > 0 && `${counted(ignored, 'finding')} ignored.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** How old a cluster's data is and which Kubernetes it was judged as, with no outside text in it. */
+export function describeAge(data: DataAge): string {
+  const version = /^\d+\.\d+$/.exec(data.kubernetes ?? '')?.[0];
+  return version ? `${ageOf(data)}, ${data.assumed ? 'assumed to be ' : ''}Kubernetes ${version}` : ageOf(data);
+}
+
+function ageOf({ source, ageSeconds }: DataAge): string {
+  const age = ageSeconds === undefined ? undefined : duration(ageSeconds);
+  if (source === 'mirror') return age ? `synced ${age} ago` : 'no complete sync';
+  if (source === 'file') return age ? `a file, ${age} old` : 'a file of unknown age';
+  return 'read just now';
+}

@@ -1,0 +1,53 @@
+import { CHECK_FAILS_ON, DRIFT_FAILS_ON, FAILURES, type Failure, type Gate, stopsRollout } from './gate.ts';
+import type { ObjectReport, Report, Unchecked } from './report.ts';
+
+/** One object's findings of one kind. What was left unchecked belongs to no object. */
+export interface VerdictEntry {
+  readonly object?: ObjectReport;
+  readonly failure: Failure;
+  readonly count: number;
+}
+
+export interface Verdict {
+  readonly passed: boolean;
+  /** `tolerated`: it passes only because `failOn` leaves out a finding that fails by default. */
+  readonly level: 'failed' | 'tolerated' | 'passed';
+  readonly blocking: readonly VerdictEntry[];
+  readonly notBlocking: readonly VerdictEntry[];
+  readonly unchecked: readonly Unchecked[];
+  readonly blocks: (failure: Failure) => boolean;
+}
+
+const SERIOUS = { check: CHECK_FAILS_ON, drift: [...DRIFT_FAILS_ON, 'invalid'] };
+
+/** The one place that decides whether a report passes, and what stands in its way. Every output asks it. */
+export function verdictOf({ objects, unchecked }: Report, { command, failOn }: Gate): Verdict {
+  // Refused Pods are a warning too, and go by that word where it alone blocks.
+  const wordFor = (failure: Failure): Failure =>
+    failure === 'rollout' && !failOn.includes(failure) && failOn.includes('warning') ? 'warning' : failure;
+  const blocks = (failure: Failure): boolean => failOn.includes(wordFor(failure));
+  const entries = objects.flatMap((object): VerdictEntry[] => {
+    const words = failuresOf(object).map(wordFor);
+    return [...new Set(words)].map((failure) => {
+      return { object, failure, count: words.filter((word) => word === failure).length };
+    });
+  });
+  if (unchecked.length > 0) entries.push({ failure: 'unchecked', count: unchecked.length });
+  const blocking = entries.filter(({ failure }) => blocks(failure));
+  const notBlocking = entries.filter(({ failure }) => !blocks(failure));
+  const passed = blocking.length === 0;
+  const isSerious = notBlocking.some(({ failure }) => SERIOUS[command].includes(failure));
+  const level = !passed ? 'failed' : isSerious ? 'tolerated' : 'passed';
+  return { passed, level, blocking, notBlocking, unchecked, blocks };
+}
+
+/** One word for each finding. The outcome `conflict` is a finding of its own only where it names no field. */
+function failuresOf({ outcome, conflicts, overwrites, drift, warnings }: ObjectReport): Failure[] {
+  return [
+    ...FAILURES.filter((failure) => failure === outcome && (outcome !== 'conflict' || conflicts.length === 0)),
+    ...conflicts.map(() => 'conflict' as const),
+    ...overwrites.map(() => 'overwrite' as const),
+    ...drift.map(() => 'drift' as const),
+    ...warnings.map((warning) => (stopsRollout(warning) ? 'rollout' : 'warning')),
+  ];
+}
