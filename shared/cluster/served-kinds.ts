@@ -100,9 +100,11 @@ export class ServedKinds {
       return { outcome: 'unknown', reason: `the CRD of ${kind} is not known: ${definition.reason}` };
     }
     const isNowhere = definition?.state === 'absent' && !this.#upcoming.has(key);
+    if (!isNowhere) return { outcome: 'invalid', reason: noMatch };
     return {
       outcome: 'invalid',
-      reason: isNowhere ? `${noMatch}: neither the cluster nor this change has its CRD` : noMatch,
+      cause: 'no-crd',
+      reason: `${noMatch}: neither the cluster nor this change has its CRD`,
     };
   }
 }

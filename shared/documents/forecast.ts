@@ -2,6 +2,7 @@ import { type Cluster, objectOf } from '../cluster/cluster.ts';
 import type { Findings } from '../forecast/findings/findings.ts';
 import type { Rehearser } from '../forecast/rehearse/rehearser.ts';
 import type { ReleaseObject } from '../forecast/rehearse/release-objects.ts';
+import type { Stage } from '../forecast/rehearse/schedule.ts';
 import { getIn, type JsonObject } from '../value/json.ts';
 import { type Declared, declare } from './declared.ts';
 import { departures } from './departures.ts';
@@ -9,8 +10,12 @@ import { refused, rehearse } from './rehearse.ts';
 import { droppedMembers, type Member, membersOf } from './stack.ts';
 import { requireVersion } from './write.ts';
 
-/** What `fieldgate apply` would do with one app, database or stack. The result stays in the working copy. */
-export function forecastDocument(object: ReleaseObject, rehearser: Rehearser): Findings {
+/** What `fieldgate apply` would do with each app, database or stack. The results stay in the working copy. */
+export function forecastDocuments(stages: readonly Stage[], rehearser: Rehearser): Map<ReleaseObject, Findings> {
+  return new Map(stages.flat().map((object) => [object, forecastDocument(object, rehearser)]));
+}
+
+function forecastDocument(object: ReleaseObject, rehearser: Rehearser): Findings {
   const desired = declare(object.manifest, object.release.options);
   const found = object.leavesGit ? leave(desired, rehearser.cluster) : apply(desired, object, rehearser);
   const deployer = { deployer: 'fieldgate', fieldManager: desired.manager };

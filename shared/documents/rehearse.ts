@@ -6,6 +6,7 @@ import type { Conflict } from '../apiserver/ownership/conflict.ts';
 import { ownersOf } from '../apiserver/ownership/owner.ts';
 import { fieldsToCede, withoutCeded } from '../release/ceding.ts';
 import { type Findings, UNKNOWN_VALUE } from '../forecast/findings/findings.ts';
+import type { Forecast } from '../forecast/forecast.ts';
 import type { Collision, Located, Origin, Warning } from '../release/report/report.ts';
 import { SCHEMALESS } from '../apiserver/schema/schema.ts';
 import { MASK } from '../release/secret/mask.ts';
@@ -13,11 +14,6 @@ import { equal, type Json, type JsonObject } from '../value/json.ts';
 import type { Declared } from './declared.ts';
 import { mapEnv } from '../release/secret/env.ts';
 import { type ApplyOrder, changesBetween, changeType, FieldConflicts, type Stamps, writeDocument } from './write.ts';
-
-export interface Rehearsed extends Findings {
-  /** The document as the apply leaves it, if it goes through. */
-  readonly result?: JsonObject;
-}
 
 export interface DocumentApply {
   readonly desired: Declared;
@@ -31,18 +27,12 @@ export interface DocumentApply {
 const at = (document: JsonObject | undefined, path: Path): Json | undefined => valueAt(document, path, SCHEMALESS);
 
 /** Rehearses `fieldgate apply` of one app or database, by a deployer that has `secrets`. */
-export function rehearse(apply: DocumentApply): Rehearsed {
+export function rehearse(apply: DocumentApply): Forecast {
   try {
     const { sent, warnings } = settleHidden(apply);
-    const found = rehearseApply(apply, sent);
-    const unknown = warnings.some(({ code }) => code === UNKNOWN_VALUE);
+    const found = { ...rehearseApply(apply, sent), warnings };
     const reason = 'a value under spec.env may conflict, and this token may not compare it';
-    const effect = {
-      ...found,
-      warnings,
-      ...(unknown && ({ outcome: 'unknown', settled: found.outcome, reason } as const)),
-    };
-    return found.conflicts?.length ? { ...effect, outcome: 'conflict', otherwise: effect.outcome } : effect;
+    return warnings.some(({ code }) => code === UNKNOWN_VALUE) ? { ...found, cause: UNKNOWN_VALUE, reason } : found;
   } catch (error) {
     return refused(error);
   }
@@ -64,7 +54,7 @@ export function afterCeding(
   return ceded && { sent: ceded.isEmpty ? sent : withoutCeded(sent, ceded, SCHEMALESS), ceded };
 }
 
-function rehearseApply(apply: DocumentApply, whole: JsonObject): Rehearsed {
+function rehearseApply(apply: DocumentApply, whole: JsonObject): Forecast {
   const { desired, live, stamps } = apply;
   const orderOf = (sent: JsonObject, force: boolean): ApplyOrder => ({ ...desired, verb: 'apply', sent, force });
   const conflictsOf = (sent: JsonObject): readonly Conflict[] => {

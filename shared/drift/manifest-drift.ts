@@ -6,7 +6,7 @@ import type { LiveSource } from '../release/live/live-source.ts';
 import { fieldsOf } from '../apiserver/merge/fields-of.ts';
 import { DOCUMENTS } from '../apiserver/meta/document-kinds.ts';
 import { refOf } from '../apiserver/meta/object-ref.ts';
-import { failureEntries } from '../forecast/entries.ts';
+import { failureEntries } from '../forecast/report.ts';
 import { Rehearser } from '../forecast/rehearse/rehearser.ts';
 import { type ReleaseObject, releaseObjects } from '../forecast/rehearse/release-objects.ts';
 import { isWithin } from '../release/patterns.ts';

@@ -1,4 +1,6 @@
 import { ApiError, CannotTell } from '../apiserver/meta/status.ts';
+import { MissingNamespace } from '../cluster/admission/namespaces.ts';
+import type { Deployer } from '../tools/deployer.ts';
 import { DeployerRefusal } from '../tools/client.ts';
 import { FieldSet } from '../apiserver/fields/field-set.ts';
 import type { Path } from '../apiserver/fields/path.ts';
@@ -11,7 +13,6 @@ import { driftOf } from './drift.ts';
 import { type Findings, UNKNOWN_VALUE } from './findings/findings.ts';
 import { isWithin } from '../release/patterns.ts';
 import { reasonOf, refusalWarnings } from './refusal.ts';
-import { asHook } from './hook.ts';
 import { forecastRemoval } from './removal.ts';
 import { restartsPods } from './restarts.ts';
 import { trapsOf } from './traps.ts';
@@ -23,7 +24,6 @@ import { withStringDataFolded } from '../release/desired-state.ts';
 export interface Forecast extends Findings {
   /** The object as the deployment leaves it. */
   readonly result?: JsonObject;
-  readonly refusal?: ApiError;
 }
 
 /** Rehearses the deployment of one manifest. */
@@ -35,7 +35,6 @@ export function forecast(rehearsal: Rehearsal, base: Manifest | undefined): Fore
   if (hook?.deletesLive && rehearsal.live && effect.result)
     return { ...forecastRemoval(rehearsal), reason: hook.deletesLive };
   if (hook) return asHook(effect, hook);
-  const conflicts = conflictsOf(rehearsal, effect.outcome === 'invalid');
   return {
     drift: base && previous && driftOf(rehearsal, base, previous),
     ignored: client.ceded.map(({ path, owner }) => ({
@@ -44,8 +43,15 @@ export function forecast(rehearsal: Rehearsal, base: Manifest | undefined): Fore
       reason: `ceded to ${owner.manager}`,
     })),
     ...effect,
-    ...(conflicts.length > 0 && { outcome: 'conflict', otherwise: effect.outcome, conflicts }),
+    conflicts: conflictsOf(rehearsal, effect.outcome === 'invalid'),
   };
+}
+
+/** A hook is made anew at each deployment, so nothing in it is an edit or drift. It can still be refused. */
+function asHook(effect: Forecast, { isPassing }: NonNullable<Deployer['hook']>): Forecast {
+  if (effect.outcome === 'invalid') return effect;
+  if (isPassing) return { outcome: 'skipped', reason: 'a hook, which is deleted once it has run' };
+  return { ...effect, overwrites: [], warnings: effect.warnings?.filter(({ code }) => code !== 'recreated') };
 }
 
 /** A variable that base and head spell alike was deployed before, so the live value is the one that it has. */
@@ -72,7 +78,12 @@ function deploy(rehearsal: Rehearsal): Forecast {
     const warnings = [...lifeWarnings(rehearsal), ...refusalWarnings(rehearsal, error)];
     if (client.conflicts.length > 0)
       warnings.push({ code: 'invalid-when-forced', path: [], message: `Past its conflicts, it is refused: ${reason}` });
-    return { outcome: 'invalid', reason, warnings, refusal: error };
+    return {
+      outcome: 'invalid',
+      cause: error instanceof MissingNamespace ? 'no-namespace' : undefined,
+      reason,
+      warnings,
+    };
   }
   const result = client.object ?? {};
   const warnings = client.warnings.map((warning) => ({ ...warning, path: [] }));
@@ -131,19 +142,19 @@ function withUnknowns(effect: Forecast, unknown: readonly UnknownField[]): Forec
     fix: `Settle it, or accept it with an ignore rule for the code ${UNKNOWN_VALUE}.`,
   }));
   const changes = known(effect.changes);
-  const common = {
-    outcome: 'unknown',
-    changes,
-    overwrites: known(effect.overwrites),
-    warnings: [...marks, ...known(effect.warnings)],
-  } as const;
+  const common = { changes, overwrites: known(effect.overwrites), warnings: [...marks, ...known(effect.warnings)] };
   if (effect.outcome === 'invalid')
-    return { ...common, reason: `it is refused, perhaps only for an unknown value: ${effect.reason}` };
+    return {
+      ...common,
+      outcome: 'unknown',
+      reason: `it is refused, perhaps only for an unknown value: ${effect.reason}`,
+    };
   const isIdle = effect.outcome === 'update' && changes.length === 0;
   return {
     ...effect,
     ...common,
+    outcome: isIdle ? 'unchanged' : effect.outcome,
+    cause: UNKNOWN_VALUE,
     reason: `a value cannot be known before deployment: ${first.reason}`,
-    settled: isIdle ? 'unchanged' : effect.outcome,
   };
 }

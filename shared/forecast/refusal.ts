@@ -9,15 +9,11 @@ import { equal, type Json } from '../value/json.ts';
 import { type Rehearsal, valuesAt } from './rehearse/rehearsal.ts';
 import { AdmissionRefusal } from '../cluster/admission/request.ts';
 
-/** Refusals that name fields and types, and never quote a value. */
-const QUOTES_NO_VALUE =
-  /^failed to create typed patch object|strict decoding error: unknown field|^metadata\.managedFields/;
-
 /** The server's message. For a Secret it is cut down to the parts that cannot quote a value. */
 export function reasonOf({ type }: Rehearsal, error: ApiError): string {
   const { message, status } = error;
   if (error instanceof AdmissionRefusal) return message;
-  if (!sameKind(type, SECRET) || QUOTES_NO_VALUE.test(message)) return message;
+  if (!sameKind(type, SECRET) || error.quotesNoValue) return message;
   const causes = status.details?.causes?.map((cause) => `${cause.field}: ${withoutValue(cause)}`) ?? [];
   return `the Secret is invalid: ${causes.join(', ') || 'a value has the wrong type or is not base64'}`;
 }

@@ -1,4 +1,5 @@
 import { CRD, NAMESPACE, sameKind } from '../apiserver/meta/object-ref.ts';
+import { AdmissionRefusal } from '../cluster/admission/request.ts';
 import type { Findings } from './findings/findings.ts';
 import { wholeObject } from '../release/changes.ts';
 import type { Rehearsal } from './rehearse/rehearsal.ts';
@@ -22,4 +23,18 @@ export function forecastRemoval({ type, live, options, deployer }: Rehearsal): F
   if (!dependents) return { outcome: 'delete', reason, changes };
   const message = `Every object ${dependents} is deleted with it.`;
   return { outcome: 'delete', reason, changes, warnings: [{ code: 'cascading-delete', path: [], message, fix: keep }] };
+}
+
+/** A prune is a request too, which the server may refuse. */
+export function admittedRemoval(rehearsal: Rehearsal): Findings {
+  const [found, { admit, live }] = [forecastRemoval(rehearsal), rehearsal];
+  if (found.outcome !== 'delete' || !live) return found;
+  try {
+    admit.authorize({ verb: 'delete' }, true);
+    admit.validateDeletion(live);
+    return found;
+  } catch (error) {
+    if (!(error instanceof AdmissionRefusal)) throw error;
+    return { outcome: 'invalid', reason: `it cannot be pruned: ${error.message}` };
+  }
 }

@@ -1,10 +1,10 @@
 import { unknownRules } from '../cluster/unknown-rules.ts';
-import { MissingNamespace } from '../cluster/admission/namespaces.ts';
+import type { Remark } from '../cluster/admission/request.ts';
 import { objectOf } from '../cluster/cluster.ts';
 import { customKindOf } from '../apiserver/custom/definition.ts';
-import type { Findings } from './findings/findings.ts';
+import { type Findings, outcomeOf, withRemarks } from './findings/findings.ts';
 import { type Forecast, forecast } from './forecast.ts';
-import { forecastRemoval } from './removal.ts';
+import { admittedRemoval } from './removal.ts';
 import { CRD, describeRef, NAMESPACE, SECRET, sameKind } from '../apiserver/meta/object-ref.ts';
 import type { Rehearsal } from './rehearse/rehearsal.ts';
 import type { Rehearser } from './rehearse/rehearser.ts';
@@ -14,51 +14,59 @@ import type { Obstacle } from '../release/report/report.ts';
 import { objectsIn } from '../value/json.ts';
 import { CannotTell } from '../apiserver/meta/status.ts';
 import { NotReady, whenReady } from '../value/on-demand.ts';
-import { admittedRemoval, withRemarks } from './admitted.ts';
 
-/** Rehearses one stage's objects in turn, and leaves each result in the working copy. */
-export async function* forecastStage(stage: Stage, rehearser: Rehearser): AsyncGenerator<[ReleaseObject, Findings]> {
-  const resolved = stage.map((object) => rehearser.typeOf(object));
-  for (const [index, object] of stage.entries()) {
-    const type = resolved[index];
-    const unresolved = type && 'outcome' in type ? withLateDefinition(type, object, stage) : undefined;
-    const found = await forecastObject(object, rehearser, unresolved);
-    yield [object, withLateNamespace(found, object, stage.slice(found.refusal ? index : stage.length))];
+/** Rehearses Kubernetes objects in turn, and leaves each result in the working copy. */
+export async function forecastObjects(
+  stages: readonly Stage[],
+  rehearser: Rehearser,
+): Promise<Map<ReleaseObject, Findings>> {
+  const manifests = stages.flat().map(({ manifest }) => manifest.object);
+  if (manifests.length > 0) await rehearser.admission.prepare(manifests);
+  const all = new Map<ReleaseObject, Findings>();
+  for (const stage of stages) {
+    const resolved = stage.map((object) => rehearser.typeOf(object));
+    for (const [index, object] of stage.entries()) {
+      const type = resolved[index];
+      const unresolved = type && 'outcome' in type ? withLateDefinition(type, object, stage) : undefined;
+      const found = await forecastObject(object, rehearser, unresolved);
+      all.set(object, found.cause === 'no-namespace' ? withLateNamespace(found, object, stage.slice(index)) : found);
+    }
   }
+  return all;
 }
 
 async function forecastObject(object: ReleaseObject, rehearser: Rehearser, unresolved?: Obstacle): Promise<Forecast> {
-  const { cluster, admission } = rehearser;
+  const { cluster } = rehearser;
   const { ref, manifest, leavesGit } = object;
   const { rehearsal, found } = await whenReady(() =>
     rehearser.budget.run(() => rehearse(object, rehearser, unresolved)),
   );
-  if (!leavesGit && !found.result && found.outcome !== 'invalid') cluster.assume(manifest.object);
+  if (!leavesGit && !found.result && outcomeOf(found) !== 'invalid') cluster.assume(manifest.object);
   if (!rehearsal) {
     const isLeftOut = cluster.current(ref).state === 'skipped' && found.outcome === 'skipped';
     const message = `${describeRef(ref)}: ${found.reason}.`;
     return isLeftOut ? { ...found, unchecked: [{ code: 'object-skipped', message }] } : found;
   }
 
-  const old = objectOf(cluster.current(ref));
-  const remarks = isWritten(found)
-    ? await admission.record(
-        { type: rehearsal.type, ref, object: found.result, old },
-        rehearsal.admit,
-        rehearser.budget,
-      )
-    : [];
+  const remarks = isWritten(found) ? await record(object, rehearsal, found, rehearser) : [];
   if (found.result || found.outcome === 'delete') cluster.store(ref, found.result);
-  const { warnings, unchecked = [] } = withRemarks(found, remarks);
-  return {
-    secrets: rehearsal.secrets,
-    versions: [rehearsal.live, rehearsal.previous?.object],
-    deployer: rehearsal.deployer.name,
-    fieldManager: rehearsal.deployer.manager,
-    ...found,
-    warnings,
-    unchecked: [...unchecked, ...(leavesGit ? [] : unknownRules(rehearsal.type, ref, manifest.object))],
-  };
+  const { type, secrets, live, previous, deployer } = rehearsal;
+  return withRemarks(
+    { secrets, versions: [live, previous?.object], deployer: deployer.name, fieldManager: deployer.manager, ...found },
+    [...remarks, { unchecked: leavesGit ? [] : unknownRules(type, ref, manifest.object) }],
+  );
+}
+
+function record(
+  { release, ref }: ReleaseObject,
+  { type, admit }: Rehearsal,
+  { result }: Forecast,
+  { cluster, admission, requests, budget }: Rehearser,
+): Promise<Remark[]> {
+  const request = { type, ref, object: result, old: objectOf(cluster.current(ref)) };
+  const verb = !result ? 'delete' : request.old ? 'update' : 'create';
+  requests.push({ ...request, release, verb, user: admit.review.user });
+  return admission.record(request, admit, budget);
 }
 
 function rehearse(
@@ -69,7 +77,7 @@ function rehearse(
   try {
     const rehearsal = rehearser.begin(object, unresolved);
     if ('outcome' in rehearsal) return { found: rehearsal };
-    if (object.leavesGit) return { rehearsal, found: admittedRemoval(rehearsal, forecastRemoval(rehearsal)) };
+    if (object.leavesGit) return { rehearsal, found: admittedRemoval(rehearsal) };
     createNamespace(rehearsal, rehearser);
     return { rehearsal, found: forecast(rehearsal, object.base) };
   } catch (error) {
@@ -87,7 +95,8 @@ function createNamespace({ options, deployer, ref }: Rehearsal, { cluster }: Reh
   cluster.assume({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
 }
 
-function isWritten({ outcome, result, changes = [] }: Forecast): boolean {
+function isWritten(found: Forecast): boolean {
+  const [outcome, { result, changes = [] }] = [outcomeOf(found), found];
   return outcome === 'delete' || (result !== undefined && (outcome === 'create' || changes.length > 0));
 }
 
@@ -104,7 +113,6 @@ function withLateDefinition(obstacle: Obstacle, { ref, apiVersion }: ReleaseObje
 }
 
 function withLateNamespace(found: Forecast, { ref }: ReleaseObject, later: Stage): Forecast {
-  if (!(found.refusal instanceof MissingNamespace)) return found;
   const late = later.find((other) => sameKind(other.ref, NAMESPACE) && other.ref.name === ref.namespace);
   const why = late
     ? `it is written before its Namespace. Make ${late.manifest.file ?? 'that manifest'} sort first`

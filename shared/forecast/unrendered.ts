@@ -3,12 +3,6 @@ import type { Cluster } from '../cluster/cluster.ts';
 import type { Findings } from './findings/findings.ts';
 import { describeRelease, type Release } from '../release/release.ts';
 
-const NO_CRD = 'neither the cluster nor this change has its CRD';
-
-export function unrenderedIn(releases: readonly Release[]): Release[] {
-  return releases.filter(({ failure }) => failure?.outcome === 'unknown');
-}
-
 export function assumeNamespaces(unrendered: readonly Release[], cluster: Cluster): void {
   for (const { namespace: name, createNamespace } of unrendered.map(({ options }) => options)) {
     if (createNamespace && name) cluster.assume({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
@@ -18,7 +12,7 @@ export function assumeNamespaces(unrendered: readonly Release[], cluster: Cluste
 /** An object whose kind nothing defines is in doubt, and not refused, while such a release may hold the CRD. */
 export function withUnrenderedKinds(found: Findings, unrendered: readonly Release[]): Findings {
   const [first] = unrendered;
-  if (!first || found.outcome !== 'invalid' || !found.reason?.endsWith(NO_CRD)) return found;
+  if (!first || found.cause !== 'no-crd') return found;
   const others = unrendered.length > 1 ? ', or another release that was not rendered,' : ', which was not rendered,';
   return {
     ...found,

@@ -1,5 +1,4 @@
-import { ALWAYS_LISTED } from '../../shared/cluster/admission/deciding-objects.ts';
-import { ADMISSION_GROUP, POLICY_BINDING } from '../../shared/cluster/admission/kinds.ts';
+import { ADMISSION_GROUP, ALWAYS_LISTED, POLICY_BINDING } from '../../shared/cluster/admission/kinds.ts';
 import { type Scope, WHOLE_LISTING } from '../../shared/release/live/coverage.ts';
 import { type GroupKind, type ObjectRef, refKey } from '../../shared/apiserver/meta/object-ref.ts';
 import { SizedCache } from '../platform/sized-cache.ts';

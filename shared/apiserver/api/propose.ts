@@ -63,7 +63,7 @@ function decodeSent(type: ResourceType, sent: JsonObject, request: ChangeRequest
   if (warnings.length > 0) requireAllFieldsKnown(type, warnings.join(', '));
   if (warnings.length === 0 || request.fieldValidation !== 'Strict') return decoded;
   const handled = `${type.kind} in version "${type.version}" cannot be handled as a ${type.kind}`;
-  throw badRequest(`${handled}: strict decoding error: ${warnings.join(', ')}`);
+  throw Object.assign(badRequest(`${handled}: strict decoding error: ${warnings.join(', ')}`), { quotesNoValue: true });
 }
 
 /** A body that cannot be decoded is a 400. The result of a patch or an apply is not the body, and has other statuses. */
@@ -71,7 +71,8 @@ function refusingAs(refusal: (why: string) => ApiError, decode: () => JsonObject
   try {
     return decode();
   } catch (error) {
-    throw error instanceof ApiError && error.status.code === 400 ? refusal(error.message) : error;
+    if (!(error instanceof ApiError && error.status.code === 400)) throw error;
+    throw Object.assign(refusal(error.message), { quotesNoValue: error.quotesNoValue });
   }
 }
 
@@ -92,7 +93,7 @@ function keepingReset({ definition }: ResourceType, sent: JsonObject, decoded: J
 function requireApplicable(type: ResourceType, body: JsonObject, live: JsonObject | undefined): void {
   requireTypeMeta(type, body);
   if ((getIn(body, 'metadata', 'managedFields') ?? null) !== null)
-    throw badRequest('metadata.managedFields must be nil');
+    throw Object.assign(badRequest('metadata.managedFields must be nil'), { quotesNoValue: true });
   const faults = schemaErrors(body, type.schema, 'refuse');
   if (faults.length > 0 && faults.every(({ message }) => message === UNDECLARED))
     requireAllFieldsKnown(type, faults.map(({ path }) => `unknown field "${path.slice(1)}"`).join(', '));
@@ -111,11 +112,8 @@ function requireMergeable(type: ResourceType, role: string, object: JsonObject, 
   if (errors.length === 0) return;
   const { namespace, name } = refOf(object);
   const subject = `${namespace}/${name}; ${type.group}/${type.version}, Kind=${type.kind}`;
-  throw new ApiError(
-    500,
-    undefined,
-    `failed to create typed ${role} object (${subject}): ${describeSchemaErrors(errors)}`,
-  );
+  const message = `failed to create typed ${role} object (${subject}): ${describeSchemaErrors(errors)}`;
+  throw Object.assign(new ApiError(500, undefined, message), { quotesNoValue: role === 'patch' });
 }
 
 function requireTypeMeta({ apiVersion, kind }: ResourceType, body: JsonObject): void {

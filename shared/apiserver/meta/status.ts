@@ -33,6 +33,8 @@ export interface Status {
 /** A refusal, in the API server's terms. */
 export class ApiError extends Error {
   readonly status: Status;
+  /** The message names only fields and types, so it can be shown for a Secret. */
+  quotesNoValue = false;
 
   constructor(code: number, reason: string | undefined, message: string, details?: StatusDetails) {
     super(message);

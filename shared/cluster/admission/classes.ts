@@ -5,6 +5,7 @@ import { Cursor } from '../../apiserver/validation/cursor.ts';
 import { sameMeaning } from '../../apiserver/validation/same-meaning.ts';
 import { compareText, equal, getIn, type JsonObject, listIn, objectIn, stringIn, withIn } from '../../value/json.ts';
 import { CLAIM, POD, PRIORITY_CLASS, RUNTIME_CLASS, STORAGE_CLASS } from './kinds.ts';
+import { storageClassOf } from './quota-usage.ts';
 import { forbid, type Write } from './request.ts';
 import type { Review } from './review.ts';
 
@@ -91,12 +92,6 @@ export function withRuntimeClass(write: Write, review: Review): JsonObject {
   const held = listIn(pod, 'spec', 'tolerations');
   const added = listIn(found, 'scheduling', 'tolerations').filter((each) => !held.some((own) => equal(own, each)));
   return added.length > 0 ? withIn(pod, ['spec', 'tolerations'], [...held, ...added]) : pod;
-}
-
-/** Undefined if the claim leaves it to the cluster. */
-export function storageClassOf(claim: JsonObject | undefined): string | undefined {
-  const annotated = stringIn(claim, 'metadata', 'annotations', 'volume.beta.kubernetes.io/storage-class');
-  return annotated ?? stringIn(claim, 'spec', 'storageClassName');
 }
 
 /** Of several defaults, the newest counts. */

@@ -23,11 +23,11 @@ export async function dryRun(source: LiveSource, trial: Trial): Promise<WriteRes
   await cluster.read(!old ? [ref] : ref.namespace ? [namespaceRef(ref.namespace)] : []);
   const admission = new Admission(cluster);
   await admission.prepare([]);
-  const { result, passage } = await whenReady(() => {
-    const fresh = admission.passage(type, ref, { isDryRun: true });
-    return { result: trial.send(fresh), passage: fresh };
+  const [result, chain] = await whenReady(() => {
+    const fresh = admission.chainFor(type, ref, { isDryRun: true });
+    return [trial.send(fresh), fresh] as const;
   });
-  const remarks = await admission.record({ type, ref, old, object: isDeletion ? undefined : result.object }, passage);
+  const remarks = await admission.record({ type, ref, old, object: isDeletion ? undefined : result.object }, chain);
   const notes = [
     ...remarks.flatMap(({ warning, unchecked = [] }) =>
       warning ? [warning.message] : unchecked.map(({ message }) => message),

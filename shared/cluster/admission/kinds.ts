@@ -28,3 +28,6 @@ export const POLICY = admission('ValidatingAdmissionPolicy');
 export const POLICY_BINDING = admission('ValidatingAdmissionPolicyBinding');
 export const MUTATING_POLICY = admission('MutatingAdmissionPolicy');
 export const MUTATING_POLICY_BINDING = admission('MutatingAdmissionPolicyBinding');
+
+/** The kinds that are looked through for every write. */
+export const ALWAYS_LISTED: readonly GroupKind[] = [POLICY, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, MUTATING_POLICY];

@@ -47,7 +47,7 @@ export interface Sender {
 }
 
 /** What runs inside each request for one object, and what it notes on the way. Any turn may throw NotReady. */
-export class Passage implements Admit {
+export class AdmissionChain implements Admit {
   readonly review: Review;
   readonly #target: AdmissionRequest;
   readonly #sender: Sender;

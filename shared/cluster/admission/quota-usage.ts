@@ -4,7 +4,6 @@ import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
 import { getIn, type JsonObject, listIn, objectIn, objectsIn, stringIn } from '../../value/json.ts';
 import type { Quantity } from '../../value/quantity.ts';
 import { type Amounts, amountsIn, count, larger, plus, podAmounts } from './amounts.ts';
-import { storageClassOf } from './classes.ts';
 import { CLAIM, POD, SERVICE } from './kinds.ts';
 
 /** So many objects like this one. A negative number gives quota back. */
@@ -45,6 +44,12 @@ function podUsage(pod: JsonObject): Usage {
   for (const [name, amount] of plus(limits, overhead))
     if (COMPUTE.test(name) && limits.has(name)) usage.push([`limits.${name}`, amount]);
   return usage;
+}
+
+/** Undefined if the claim leaves it to the cluster. */
+export function storageClassOf(claim: JsonObject | undefined): string | undefined {
+  const annotated = stringIn(claim, 'metadata', 'annotations', 'volume.beta.kubernetes.io/storage-class');
+  return annotated ?? stringIn(claim, 'spec', 'storageClassName');
 }
 
 function claimUsage(claim: JsonObject): Usage {

@@ -24,6 +24,8 @@ export interface Demand {
 export interface Shortfall {
   readonly why: string;
   readonly at?: Keys;
+  /** The demand is in order, but there is no room for it. */
+  readonly isExcess?: boolean;
 }
 
 /** Under a quota on one of these, every container must state it. */
@@ -115,6 +117,7 @@ function excess(quota: JsonObject, demand: Demand, review: Review): Shortfall | 
       exceeded.map((name) => `${name}=${formatQuantity(amounts.get(name) ?? count(0))}`).join();
     return {
       why: `exceeded quota: ${refOf(quota).name}, requested: ${show(requested)}, used: ${show(used)}, limited: ${show(hard)}`,
+      isExcess: true,
     };
   }
   if (asked.some((name) => !counted.has(name)) && !cluster.isNewNamespace(namespace)) {

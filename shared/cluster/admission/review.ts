@@ -1,7 +1,7 @@
 import type { Cluster } from '../cluster.ts';
 import { type GroupKind, NAMESPACE, type ObjectRef } from '../../apiserver/meta/object-ref.ts';
 import type { JsonObject } from '../../value/json.ts';
-import type { DecidingObjects } from './deciding-objects.ts';
+import type { ClusterReader } from '../cluster-reader.ts';
 import type { QuotaLedger } from './quota-ledger.ts';
 import type { Remark } from './request.ts';
 
@@ -14,7 +14,7 @@ export interface User {
 /** What all the reviews of one rehearsal share. */
 export interface Surroundings {
   readonly cluster: Cluster;
-  readonly objects: DecidingObjects;
+  readonly objects: ClusterReader;
   readonly ledger: QuotaLedger;
   /** Of the server's Kubernetes version. */
   readonly minor: number;

@@ -1,4 +1,5 @@
 import type {
+  Cause,
   Change,
   Collision,
   Drift,
@@ -9,16 +10,15 @@ import type {
   Warning,
 } from '../../release/report/report.ts';
 import type { ObjectRef } from '../../apiserver/meta/object-ref.ts';
+import type { Remark } from '../../cluster/admission/request.ts';
 import type { JsonObject } from '../../value/json.ts';
 
 /** What was found about one object, with its values still in the clear. */
 export interface Findings {
+  /** What the deployment does once past conflicts and unknown values, which rules may ignore. See `outcomeOf`. */
   readonly outcome: Outcome;
+  readonly cause?: Cause;
   readonly reason?: string;
-  /** The outcome if it were not for the conflicts. */
-  readonly otherwise?: Outcome;
-  /** The outcome if it were not for the unknown values either. */
-  readonly settled?: Outcome;
   readonly deployer?: string;
   readonly fieldManager?: string;
   readonly conflicts?: readonly Located<Collision>[];
@@ -40,3 +40,16 @@ export interface Findings {
 
 /** The code of the warning that marks a value which cannot be known before deployment. */
 export const UNKNOWN_VALUE = 'unknown-value' as const;
+
+/** The outcome that a report gives. */
+export function outcomeOf({ outcome, cause, conflicts }: Findings): Outcome {
+  return conflicts?.length ? 'conflict' : cause === UNKNOWN_VALUE ? 'unknown' : outcome;
+}
+
+export function withRemarks(found: Findings, remarks: readonly Remark[]): Findings {
+  return {
+    ...found,
+    warnings: [...(found.warnings ?? []), ...remarks.flatMap(({ warning }) => warning ?? [])],
+    unchecked: [...(found.unchecked ?? []), ...remarks.flatMap(({ unchecked = [] }) => unchecked)],
+  };
+}

@@ -45,16 +45,16 @@ export function applyIgnoreRules(
   const drift = remaining('drift', findings.drift);
   const warnings = remaining('warning', findings.warnings);
 
-  let { outcome, reason } = findings;
-  if (outcome === 'conflict' && conflicts.length === 0) outcome = findings.otherwise ?? 'update';
-  if (outcome === 'unknown' && findings.settled) {
-    if (!warnings.some(({ code }) => code === UNKNOWN_VALUE)) [outcome, reason] = [findings.settled, undefined];
-  } else if (outcome === 'invalid' || outcome === 'unknown' || outcome === 'delete') {
+  let { outcome, cause, reason } = findings;
+  const isPastConflicts = conflicts.length === 0;
+  if (isPastConflicts && cause === UNKNOWN_VALUE) {
+    if (!warnings.some(({ code }) => code === UNKNOWN_VALUE)) cause = reason = undefined;
+  } else if (isPastConflicts && (outcome === 'invalid' || outcome === 'unknown' || outcome === 'delete')) {
     const rule = hides(outcome, { path: [] });
     if (rule) [outcome, reason] = ['skipped', `${outcome}, but ignored: ${rule.reason}`];
   }
   warnings.push(...[...expired].map(expiryWarning));
-  return { ...findings, outcome, reason, conflicts, overwrites, drift, warnings, ignored };
+  return { ...findings, outcome, cause, reason, conflicts, overwrites, drift, warnings, ignored };
 }
 
 function matches(rule: IgnoreRule, failure: Failure, { path, manager, code }: Candidate): boolean {

@@ -8,7 +8,7 @@ import { quotingAcross } from '../../release/secret/copies.ts';
 import { SecretTexts } from '../../release/secret/made-from.ts';
 import { maskSecret } from '../../release/secret/mask.ts';
 import { getIn, type Json, type JsonObject } from '../../value/json.ts';
-import type { Findings } from './findings.ts';
+import { type Findings, outcomeOf } from './findings.ts';
 import { applyIgnoreRules } from './ignore.ts';
 import { outlineOf } from './outline.ts';
 import type { IgnoreRule } from '../../release/options.ts';
@@ -73,7 +73,7 @@ export function objectReport(
     file: manifest?.file,
     line: manifest?.line,
     release,
-    outcome: findings.outcome,
+    outcome: outcomeOf(findings),
     reason: findings.reason && (texts?.inProse(findings.reason) ?? findings.reason),
     deployer: findings.deployer,
     fieldManager: findings.fieldManager,

@@ -1,4 +1,4 @@
-import type { Passage } from '../../cluster/admission/plugins.ts';
+import type { AdmissionChain } from '../../cluster/admission/plugins.ts';
 import type { ObjectClient } from '../../tools/client.ts';
 import type { Deployer, ManagedObject } from '../../tools/deployer.ts';
 import type { Path } from '../../apiserver/fields/path.ts';
@@ -23,7 +23,7 @@ export interface Rehearsal extends ManagedObject {
   /** Values of Secrets that its manifests or its live object hold. */
   readonly secrets?: readonly string[];
   readonly client: ObjectClient;
-  readonly admit: Passage;
+  readonly admit: AdmissionChain;
   readonly now: string;
 }
 

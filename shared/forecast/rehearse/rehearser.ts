@@ -1,4 +1,6 @@
 import { Admission } from '../../cluster/admission/admission.ts';
+import type { AdmissionRequest } from '../../cluster/admission/request.ts';
+import type { User } from '../../cluster/admission/review.ts';
 import { read, typeHolding } from '../../apiserver/api/read.ts';
 import { type Cluster, objectOf } from '../../cluster/cluster.ts';
 import { chooseDeployer, toolOf, traceOn } from '../../tools/choose.ts';
@@ -20,6 +22,14 @@ import type { ReleaseObject } from './release-objects.ts';
 import { unknownFields, unknownIdentity } from './unknown-values.ts';
 import { Budget } from '../../value/budget.ts';
 
+/** All that a deployer sent for one object, as the one write that it comes to. */
+export interface SentRequest extends AdmissionRequest {
+  readonly release: Release;
+  readonly verb: 'create' | 'update' | 'delete';
+  /** Undefined where nobody has named the deployer's user. */
+  readonly user: User | undefined;
+}
+
 /** Brings a change's objects together with their deployers and one cluster. */
 export class Rehearser {
   readonly cluster: Cluster;
@@ -27,6 +37,8 @@ export class Rehearser {
   readonly now: string;
   /** One for the whole change, so that many objects cannot each take the most. */
   readonly budget = new Budget();
+  /** Those that passed and changed something, in order. */
+  readonly requests: SentRequest[] = [];
   readonly #byRelease: ReadonlyMap<string, readonly ReleaseObject[]>;
   readonly #traces = new Map<string, Owner | undefined>();
 
@@ -68,7 +80,7 @@ export class Rehearser {
 
     const { now } = this;
     const readsFirst = deployer.name !== 'kubectl' && deployer.name !== 'ssa';
-    const admit = this.admission.passage(type, ref, {
+    const admit = this.admission.chainFor(type, ref, {
       identity: release.options.identity,
       readsFirst,
       omitsEmptyPatch: true,

@@ -35,9 +35,13 @@ export interface Unchecked {
   message: string;
 }
 
+/** Why an object does not simply deploy, where a later step goes by that. A `reason` is only for people. */
+export type Cause = 'no-crd' | 'no-namespace' | 'unknown-value';
+
 /** Why an object or a release gets no forecast. */
 export interface Obstacle {
   readonly outcome: 'invalid' | 'unknown' | 'skipped';
+  readonly cause?: Cause;
   readonly reason: string;
 }
 

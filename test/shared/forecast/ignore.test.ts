@@ -1,5 +1,7 @@
 import { expect, it } from 'vitest';
-import { codesOf, core, deployment, IMAGE, World } from '../../support/world.ts';
+import { DOCUMENTS } from '../../../shared/apiserver/meta/document-kinds.ts';
+import { plan } from '../../../shared/plan.ts';
+import { codesOf, core, deployment, IMAGE, manifestsOf, NOW, releasesOf, World } from '../../support/world.ts';
 
 const hotfixed = () => new World().apply(deployment()).setImage('nginx:hotfix');
 const under = (rule: object, world = hotfixed(), head = deployment()) =>
@@ -52,4 +54,16 @@ it('hides an invalid object only when told to', async () => {
     outcome: 'skipped',
     ignored: [{ finding: 'invalid' }],
   });
+});
+
+it('leaves a document with a stale resourceVersion in conflict, whatever rule names it', async () => {
+  const stale = { kind: 'App', metadata: { name: 'web', resourceVersion: '1' }, spec: { size: 2 } };
+  const object = { kind: 'App', metadata: { name: 'web', resourceVersion: '2' }, spec: { size: 1 } };
+  const source = Object.assign(new World().source, {
+    read: async (refs) => refs.map(() => ({ state: 'present', object })),
+  });
+  const options = { ignore: [{ reason: 'incident', findings: ['drift'] }] };
+  const releases = releasesOf({ options, manifests: manifestsOf(stale) });
+  const { objects } = await plan({ cluster: DOCUMENTS, now: NOW, ...releases }, source);
+  expect(objects).toMatchObject([{ name: 'web', outcome: 'conflict' }]);
 });

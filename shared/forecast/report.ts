@@ -1,26 +1,81 @@
-import type { Findings } from './findings/findings.ts';
+import { DOCUMENTS } from '../apiserver/meta/document-kinds.ts';
+import { groupedBy } from '../value/grouping.ts';
+import type { CheckFinding, RehearsedChange } from './checks/check.ts';
+import { type Findings, outcomeOf, withRemarks } from './findings/findings.ts';
 import { objectReport } from './findings/object-report.ts';
 import type { Manifest } from '../release/manifest/manifest.ts';
-import { describeRef } from '../apiserver/meta/object-ref.ts';
+import { describeRef, refKey } from '../apiserver/meta/object-ref.ts';
 import type { ReleaseObject } from './rehearse/release-objects.ts';
 import { isAsBefore } from './rehearse/unknown-values.ts';
 import { describeRelease, type Release, type Releases } from '../release/release.ts';
-import type { Located, ObjectReport, ReportParts, Unchecked, Warning } from '../release/report/report.ts';
-import { listed } from '../value/text/wording.ts';
+import {
+  buildReport,
+  type ObjectReport,
+  type Outcome,
+  type Report,
+  type ReportParts,
+  type Unchecked,
+} from '../release/report/report.ts';
+import { duplicates, repeatedKeys } from './duplicates.ts';
 import { equal } from '../value/json.ts';
-
-const MOST_KEYS = 5;
 
 type Entries = Required<Pick<ReportParts, 'objects' | 'unchecked'>>;
 
-interface Context {
+/** One change to one cluster. */
+export interface PlanRequest extends Releases {
+  /** DOCUMENTS for apps, databases and stacks. */
   readonly cluster?: string;
+  /** RFC 3339 in whole UTC seconds. Ignore rules expire by it. */
   readonly now: string;
+  /** An object that the change leaves alone counts only by what deploying it would do. */
   readonly changedOnly?: boolean;
 }
 
-/** What the report says of one object. */
-export function entriesOf(object: ReleaseObject, found: Findings, context: Context): Entries {
+type Context = Omit<PlanRequest, keyof Releases>;
+
+/** Failed releases, then the change's objects, then the objects outside it that a check has warned of. */
+export async function reportOf(
+  request: PlanRequest,
+  { objects, admission }: RehearsedChange,
+  findings: readonly CheckFinding[],
+): Promise<Report> {
+  const holdsDocuments = request.cluster === DOCUMENTS;
+  const context = { ...request, cluster: holdsDocuments ? undefined : request.cluster };
+  const byObject = groupedBy(findings, ({ ref }) => refKey(ref));
+  const parts = [...objects].map(([object, found]) =>
+    entriesOf(object, withRemarks(found, byObject.get(refKey(object.ref)) ?? []), context),
+  );
+  // A release's idle objects have no entry, so they count as outside the change.
+  for (const [{ ref, manifest }, found] of objects)
+    if (!isIdle(manifest, outcomeOf(found))) byObject.delete(refKey(ref));
+  const { source, kinds } = admission.surroundings.cluster;
+  const age = holdsDocuments ? await source.age() : kinds.server.withVersion(await source.age());
+  return buildReport(
+    {
+      sources: [{ ...age, ...(context.cluster && { cluster: context.cluster }) }],
+      unchecked: [...kinds.server.unchecked, ...admission.unchecked],
+    },
+    failureEntries(request, context),
+    { objects: parts.flatMap((part) => part.objects), unchecked: parts.flatMap((part) => part.unchecked) },
+    ...[...byObject.values()].map((about) => outsideEntry(about, context)),
+  );
+}
+
+function isIdle({ isUntouched = false }: Manifest, outcome: Outcome): boolean {
+  return isUntouched && (outcome === 'unchanged' || outcome === 'skipped');
+}
+
+function outsideEntry(findings: readonly CheckFinding[], context: Context): ReportParts {
+  const found = withRemarks({ outcome: 'unchanged' }, findings);
+  const ignore = findings.flatMap(({ release }) => release.options.ignore ?? []);
+  const first = findings.find(({ warning }) => warning);
+  return {
+    objects: first && [objectReport({ ref: first.ref, apiVersion: first.apiVersion }, found, { ...context, ignore })],
+    unchecked: [...(found.unchecked ?? [])],
+  };
+}
+
+function entriesOf(object: ReleaseObject, found: Findings, context: Context): Entries {
   const { release, leavesGit, manifest } = object;
   const findings = context.changedOnly && isLeftAlone(object) ? withoutDoubt(object, found) : found;
   const warnings = [...duplicates(object), ...repeatedKeys(object), ...(findings.warnings ?? [])];
@@ -38,8 +93,10 @@ export function entriesOf(object: ReleaseObject, found: Findings, context: Conte
   const dependents = (findings.dependents ?? []).map(({ ref, ...more }) =>
     objectReport({ ...subject, ref }, more, settings),
   );
-  const isIdle = manifest.isUntouched && (own.outcome === 'unchanged' || own.outcome === 'skipped');
-  return { objects: isIdle ? [] : [own, ...dependents], unchecked: [...(findings.unchecked ?? [])] };
+  return {
+    objects: isIdle(manifest, own.outcome) ? [] : [own, ...dependents],
+    unchecked: [...(findings.unchecked ?? [])],
+  };
 }
 
 /** One entry for each release that has no rendering, and all that the renderings left out. */
@@ -75,44 +132,13 @@ function isLeftAlone({ manifest, base, moved, leavesGit }: ReleaseObject): boole
 
 /** What cannot be known of an object that the change leaves alone is not held against the change. */
 function withoutDoubt({ ref }: ReleaseObject, found: Findings): Findings {
-  if (found.outcome !== 'unknown') return found;
+  if (outcomeOf(found) !== 'unknown') return found;
   const reason = `the change leaves it alone, and ${found.reason}`;
   return {
     ...found,
     outcome: 'skipped',
+    cause: undefined,
     reason,
     unchecked: [...(found.unchecked ?? []), { code: 'object-skipped', message: `${describeRef(ref)}: ${reason}.` }],
   };
-}
-
-function duplicates({ twins }: ReleaseObject): Located<Warning>[] {
-  if (!twins) return [];
-  const { example, count } = twins;
-  const place = example.file === undefined ? '' : `, also in ${placeOf(example)}`;
-  const message = `This object is defined ${count + 1} times${place}. Kustomize refuses that; elsewhere the last to be applied wins.`;
-  return [{ code: 'duplicate', path: [], message, fix: 'Keep one definition.' }];
-}
-
-function placeOf({ file, line }: Manifest): string {
-  return line === undefined ? `${file}` : `${file}:${line}`;
-}
-
-function repeatedKeys({ manifest: { repeatedKeys: keys = [] }, leavesGit }: ReleaseObject): Located<Warning>[] {
-  const [first] = keys;
-  if (!first || leavesGit) return [];
-  const names = [...new Set(keys.map(({ key }) => key))];
-  const isJoined = names.includes('kind') || names.includes('apiVersion');
-  const lost = isJoined ? 'An object above this line is lost' : 'The earlier value is lost';
-  return [
-    {
-      code: 'duplicate-key',
-      path: [],
-      line: first.line,
-      message: `${lost}, because a map repeats ${listed(
-        names.map((name) => `"${name}"`),
-        MOST_KEYS,
-      )}.`,
-      fix: isJoined ? 'Put a line of --- between the objects.' : 'Keep one of each key.',
-    },
-  ];
 }

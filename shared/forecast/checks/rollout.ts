@@ -4,14 +4,14 @@ import { ApiError, CannotTell, invalid } from '../../apiserver/meta/status.ts';
 import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
 import { counted } from '../../value/text/wording.ts';
 import { equal, getIn, type JsonObject } from '../../value/json.ts';
-import { CLAIM, POD, QUOTA } from './kinds.ts';
-import { mutated, validateApartFromQuota } from './plugins.ts';
-import type { Charge } from './quota-usage.ts';
-import { type Demand, shortfallOf } from './quotas.ts';
-import { AdmissionRefusal, type AdmissionRequest, type Keys, type Remark } from './request.ts';
-import { Review, type Surroundings } from './review.ts';
-import { serviceAccountUser } from './users.ts';
-import { remarkOnWebhooks } from './webhooks.ts';
+import { CLAIM, POD, QUOTA } from '../../cluster/admission/kinds.ts';
+import { mutated, validateApartFromQuota } from '../../cluster/admission/plugins.ts';
+import type { Charge } from '../../cluster/admission/quota-usage.ts';
+import { type Demand, shortfallOf } from '../../cluster/admission/quotas.ts';
+import { AdmissionRefusal, type AdmissionRequest, type Keys, type Remark } from '../../cluster/admission/request.ts';
+import { Review, type Surroundings } from '../../cluster/admission/review.ts';
+import { serviceAccountUser } from '../../cluster/admission/users.ts';
+import { remarkOnWebhooks } from '../../cluster/admission/webhooks.ts';
 import { claimsOf, podOf, type Workload, workloadOf } from './workloads.ts';
 
 /** What a controller does after one write to its workload: the Pods that it creates, and those that it removes. */
@@ -98,9 +98,8 @@ export class Rollout {
           : ['spec', 'volumeClaimTemplates'];
       const need =
         this.#running > 0 && this.#workload.unavailable === 0 ? ', and starts each before it stops an old one' : '';
-      const isExcess = shortfall.why.startsWith('exceeded');
       this.#refuse(
-        isExcess ? `${shortfall.why}. It needs ${counted(this.#created, 'new Pod')}${need}` : shortfall.why,
+        shortfall.isExcess ? `${shortfall.why}. It needs ${counted(this.#created, 'new Pod')}${need}` : shortfall.why,
         at,
       );
       return false;

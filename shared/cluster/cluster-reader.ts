@@ -1,23 +1,21 @@
-import { type Cluster, objectOf } from '../cluster.ts';
-import { customKindOf } from '../../apiserver/custom/definition.ts';
-import { WHOLE_LISTING } from '../../release/live/coverage.ts';
-import type { Lookup } from '../../release/live/live-source.ts';
-import {
-  CRD,
-  type GroupKind,
-  kindKey,
-  type ObjectRef,
-  refKey,
-  refOf,
-  sameKind,
-} from '../../apiserver/meta/object-ref.ts';
-import { groupedBy } from '../../value/grouping.ts';
-import { compareText, type JsonObject, stringIn } from '../../value/json.ts';
-import { OnDemand } from '../../value/on-demand.ts';
-import { MUTATING_POLICY, MUTATING_WEBHOOKS, POLICY, VALIDATING_WEBHOOKS } from './kinds.ts';
+import { type Cluster, objectOf } from './cluster.ts';
+import { customKindOf } from '../apiserver/custom/definition.ts';
+import { WHOLE_LISTING } from '../release/live/coverage.ts';
+import type { Lookup } from '../release/live/live-source.ts';
+import { CRD, type GroupKind, kindKey, type ObjectRef, refKey, refOf, sameKind } from '../apiserver/meta/object-ref.ts';
+import { groupedBy } from '../value/grouping.ts';
+import { compareText, type JsonObject, stringIn } from '../value/json.ts';
+import { OnDemand, whenReady } from '../value/on-demand.ts';
 
-/** The kinds that are looked through for every write. */
-export const ALWAYS_LISTED: readonly GroupKind[] = [POLICY, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, MUTATING_POLICY];
+/** Live, or as the requests so far have left it. */
+type Moment = 'before' | 'after';
+
+/** Any object of a cluster at one moment, whether or not the change names it. */
+export interface ClusterView {
+  get(ref: ObjectRef): Promise<Lookup>;
+  /** In one namespace or, with none given, in all. `gap` says why objects may be missing. */
+  list(kind: GroupKind, namespace?: string): Promise<{ objects: readonly JsonObject[]; gap: string | undefined }>;
+}
 
 interface Listing {
   readonly objects: readonly JsonObject[];
@@ -26,8 +24,8 @@ interface Listing {
   readonly gaps: ReadonlyMap<string, string | undefined>;
 }
 
-/** The objects on which admission decides, as the requests so far have left them. Each kind is read when first needed. */
-export class DecidingObjects {
+/** Reads objects and kinds when they are first needed, and throws NotReady until they are here. A view waits instead. */
+export class ClusterReader {
   readonly #cluster: Cluster;
   readonly #listings = new Map<string, OnDemand<Listing>>();
   readonly #reads = new Map<string, OnDemand<void>>();
@@ -35,6 +33,14 @@ export class DecidingObjects {
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
+  }
+
+  view(moment: Moment): ClusterView {
+    return {
+      get: (ref) => whenReady(() => this.get(ref, moment)),
+      list: (kind, namespace) =>
+        whenReady(() => ({ objects: this.list(kind, namespace, moment), gap: this.gapIn(kind, namespace) })),
+    };
   }
 
   /** Starts to list these kinds side by side, with one read for the gaps of them all. */
@@ -50,18 +56,12 @@ export class DecidingObjects {
     }
   }
 
-  /** Waits for the kinds that every write needs. A write that finds one missing has to be rehearsed again. */
-  prepare(): Promise<unknown> {
-    this.expect(ALWAYS_LISTED);
-    return Promise.all(ALWAYS_LISTED.map((kind) => this.#listing(kind).ready));
-  }
-
   /** In one namespace or, with none given, in all. */
-  list(kind: GroupKind, namespace = ''): readonly JsonObject[] {
+  list(kind: GroupKind, namespace = '', moment: Moment = 'after'): readonly JsonObject[] {
     const { objects, byNamespace } = this.#listing(kind).value;
     const live = namespace ? (byNamespace.get(namespace) ?? []) : objects;
     const written = this.#cluster.writtenOf(kind);
-    if (written.size === 0) return live;
+    if (moment === 'before' || written.size === 0) return live;
     const added = [...written.values()].flatMap((lookup) => (lookup.state === 'present' ? [lookup.object] : []));
     return [
       ...live.filter((object) => !written.has(refKey(refOf(object)))),
@@ -76,11 +76,11 @@ export class DecidingObjects {
     return gaps.get(gaps.has(namespace) ? namespace : '');
   }
 
-  get(ref: ObjectRef): Lookup {
+  get(ref: ObjectRef, moment: Moment = 'after'): Lookup {
     const read = this.#reads.get(refKey(ref)) ?? new OnDemand(() => this.#cluster.read([ref]));
     this.#reads.set(refKey(ref), read);
     read.require();
-    return this.#cluster.current(ref);
+    return moment === 'before' ? this.#cluster.live(ref) : this.#cluster.current(ref);
   }
 
   /** Of a kind that no manifest need have. */

@@ -1,0 +1,24 @@
+import type { Admission } from '../../cluster/admission/admission.ts';
+import type { Remark } from '../../cluster/admission/request.ts';
+import type { ClusterView } from '../../cluster/cluster-reader.ts';
+import type { Budget } from '../../value/budget.ts';
+import type { Findings } from '../findings/findings.ts';
+import type { SentRequest } from '../rehearse/rehearser.ts';
+import type { ReleaseObject } from '../rehearse/release-objects.ts';
+
+/** A whole change, once each of its objects has been rehearsed. */
+export interface RehearsedChange {
+  readonly before: ClusterView;
+  /** An object whose write was refused, or could not be rehearsed, stands here as it was before. */
+  readonly after: ClusterView;
+  readonly requests: readonly SentRequest[];
+  /** In the order in which the objects were given. */
+  readonly objects: ReadonlyMap<ReleaseObject, Findings>;
+  readonly admission: Admission;
+  readonly budget: Budget;
+}
+
+/** What a check says of an object, in the change or outside it. `release` is the one whose change is the cause. */
+export type CheckFinding = Remark & Pick<ReleaseObject, 'release' | 'ref' | 'apiVersion'>;
+
+export type Check = (change: RehearsedChange) => CheckFinding[] | Promise<CheckFinding[]>;

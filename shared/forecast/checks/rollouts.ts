@@ -1,0 +1,30 @@
+import { refKey } from '../../apiserver/meta/object-ref.ts';
+import { LIMIT_RANGE, PRIORITY_CLASS, QUOTA } from '../../cluster/admission/kinds.ts';
+import { whenReady } from '../../value/on-demand.ts';
+import type { SentRequest } from '../rehearse/rehearser.ts';
+import type { CheckFinding, RehearsedChange } from './check.ts';
+import { Rollout } from './rollout.ts';
+
+/** Takes each changed workload's Pods through admission as it is after the last write: controllers try until then. */
+export async function checkRollouts({ requests, admission, budget }: RehearsedChange): Promise<CheckFinding[]> {
+  const started = new Map<string, { request: SentRequest; rollout: Rollout }>();
+  for (const request of requests) {
+    const rollout = Rollout.after(request, admission.surroundings);
+    if (rollout) started.set(refKey(request.ref), { request, rollout });
+  }
+  const all = [...started.values()].map(({ rollout }) => rollout);
+  if (all.length > 0) admission.surroundings.objects.expect([LIMIT_RANGE, PRIORITY_CLASS, QUOTA]);
+  for (const rollout of all) await whenReady(() => budget.run(() => rollout.admit()));
+  // One that waits for quota gets it when another shrinks.
+  let waiting = all.filter(({ refusal }) => !refusal).sort((a, b) => Math.sign(a.growth) - Math.sign(b.growth));
+  for (let before = Infinity; waiting.length < before; ) {
+    before = waiting.length;
+    const left: Rollout[] = [];
+    for (const rollout of waiting) if (!(await whenReady(() => rollout.claimQuota()))) left.push(rollout);
+    waiting = left;
+  }
+  return [...started.values()].map(({ request: { release, ref, type }, rollout: { refusal, review } }) => {
+    const unchecked = admission.remarksOf(review).flatMap((remark) => remark.unchecked ?? []);
+    return { release, ref, apiVersion: type.apiVersion, ...refusal, unchecked };
+  });
+}
