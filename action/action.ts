@@ -6,10 +6,8 @@ import { Publisher } from './github/publisher.ts';
 import { runRecheck } from './github/recheck.ts';
 import { outputReport, type Result, setResult, writeSummary } from './github/step-output.ts';
 import { readWorkflow } from './github/workflow.ts';
-import { letBackgroundThreadsGiveWay } from './background-threads.ts';
 
 async function run(): Promise<Result> {
-  letBackgroundThreadsGiveWay();
   const workflow = readWorkflow(process.env);
   const posting = readPosting();
   const publisher = new Publisher(workflow, posting);

@@ -1,7 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../package.json';
 import { printNote } from './cli/output.ts';
-import { letBackgroundThreadsGiveWay } from './background-threads.ts';
 
 /** In the order of the help. Only the one in use is loaded. */
 const COMMANDS: Readonly<Record<string, () => Promise<{ register(program: Command): void }>>> = {
@@ -53,19 +52,20 @@ const program = new Command('fieldgate')
   .exitOverride();
 
 async function run(): Promise<void> {
-  letBackgroundThreadsGiveWay();
   const all = Object.entries(COMMANDS);
   const named = all.filter(([name]) => name === process.argv[2]);
   for (const [, load] of named.length > 0 ? named : all) (await load()).register(program);
   await program.parseAsync();
 }
 
-// Node's own status for work that never ends is 0, which here means passed.
-let hasEnded = false;
-process.once('beforeExit', () => hasEnded || fail('the command stopped before it had finished'));
-void run()
-  .catch((error: unknown) => {
-    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : COULD_NOT_RUN;
-    else fail(error);
-  })
-  .finally(() => (hasEnded = true));
+export function main(): void {
+  // Node's own status for work that never ends is 0, which here means passed.
+  let hasEnded = false;
+  process.once('beforeExit', () => hasEnded || fail('the command stopped before it had finished'));
+  void run()
+    .catch((error: unknown) => {
+      if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : COULD_NOT_RUN;
+      else fail(error);
+    })
+    .finally(() => (hasEnded = true));
+}
