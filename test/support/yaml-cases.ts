@@ -53,6 +53,8 @@ export const YAML_CASES: [text: string, value: unknown][] = [
   ['v:\n  a: [\n  1,\n2\n]\n  b: 3', { a: [1, 2], b: 3 }],
   ['v:\n  a: "b\nc"\n  d: \'e\n\n\'', { a: 'b c', d: 'e\n' }],
   ['v:\n  a:\n  |-\n   b\n  c:\n  |+\n  d: 1', { a: 'b', c: '', d: 1 }],
+  ['v:\n  a: 1\n  a: [\nb, "c\nd"] # e\n  "f": |\n  g: !!str \'h\'\'\ni\'', { a: ['b', 'c d'], f: '', g: "h' i" }],
+  ['v:\n  a:\n  |2-\n     b\n  c: {d: [\n1]}\n  e: |\n  f: 1', { a: ' b', c: { d: [1] }, e: '', f: 1 }],
   ['v: {\n\t"a": 1\n}', { a: 1 }],
   ['v: ["a",#b\n  c]#d', ['a', 'c']],
   ['v: [-, -f, -]', ['-', '-f', '-']],

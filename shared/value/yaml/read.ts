@@ -32,7 +32,10 @@ export function parseYaml(text: string, firstLine = 1): YamlReading {
   const source = withPlainBreaks(text);
   const lineAt = lineFinder(source, firstLine);
   const forbidden = source.search(FORBIDDEN);
-  if (forbidden >= 0) throw new YamlSyntaxError('not valid YAML: a control character', lineAt(forbidden));
+  if (forbidden >= 0) {
+    const hint = source[forbidden] === '\0' ? ', as in UTF-16 without a byte-order mark' : '';
+    throw new YamlSyntaxError(`not valid YAML: a control character${hint}`, lineAt(forbidden));
+  }
   try {
     return read(source, firstLine, lineAt);
   } catch (error) {

@@ -1,6 +1,7 @@
-import { CST, Lexer, Parser } from 'yaml';
+import { CST, Parser } from 'yaml';
 import { LIMITS } from '../../limits.ts';
 import { Budget } from '../budget.ts';
+import { LenientLexer } from './lexer.ts';
 import { countBreaks, YamlLimitError, YamlSyntaxError } from './reading.ts';
 
 // The library follows YAML 1.2 and Kubernetes follows libyaml. Each accepts some text that the other refuses.
@@ -13,10 +14,11 @@ export const BAD_ESCAPE = 'a double-quoted string has an invalid escape';
 export function* tokensOf(text: string, lineAt: (offset: number) => number, isJson: boolean): Generator<CST.Token> {
   const parser = new Parser();
   const dialect = new Dialect(text, lineAt, isJson);
-  const lexer = lenientLexer();
+  const lexer = new LenientLexer(text);
   const budget = Budget.current();
   let tokens = 0;
-  for (const lexeme of lexer.lex(text)) {
+  for (let lexeme = lexer.next(); lexeme !== undefined; lexeme = lexer.next()) {
+    if (dialect.isAtBlockNode) lexeme = lexer.ignoringIndent(lexeme, dialect.offset);
     const weight = weightOf(lexeme);
     tokens += weight;
     if (tokens > budget.limits.documentTokens) throw tooManyTokens(budget.limits.documentTokens, lineAt(0));
@@ -27,7 +29,7 @@ export function* tokensOf(text: string, lineAt: (offset: number) => number, isJs
     const isBlockParent = parent?.type === 'block-map' || parent?.type === 'block-seq';
     if (isBlockParent && dialect.blockHeaderColumn === parent.indent) {
       pieces.unshift(' ');
-      lexer.indentNext = parent.indent + 1;
+      lexer.indentBlock(dialect.offset - lexeme.length, parent.indent);
     }
     for (const piece of pieces) yield* parser.next(piece);
     parser.offset = dialect.offset;
@@ -46,28 +48,6 @@ function weightOf(lexeme: string): number {
 function tooManyTokens(limit: number, line: number): YamlLimitError {
   const what = 'YAML with tags, merges, repeated keys, a mistake or other rare syntax';
   return new YamlLimitError(`${what} is over the limit of ${limit} tokens: split it, or write it as JSON`, line);
-}
-
-type LexerState = 'parseFlowCollection' | 'parseQuotedScalar';
-type LexerInternals = Pick<Lexer, 'lex'> & { indentNext: number } & Record<
-    LexerState,
-    () => Generator<string, unknown>
-  >;
-
-/** Within brackets and quotes, Kubernetes ignores indentation. The library has no option for that, so its version is pinned. */
-function lenientLexer(): LexerInternals {
-  const lexer = new Lexer() as unknown as LexerInternals;
-  for (const state of ['parseFlowCollection', 'parseQuotedScalar'] as const) {
-    const strict = lexer[state].bind(lexer);
-    lexer[state] = function* () {
-      const { indentNext } = lexer;
-      lexer.indentNext = 0;
-      const next = yield* strict();
-      lexer.indentNext = indentNext;
-      return next;
-    };
-  }
-  return lexer;
 }
 
 const JSON_ESCAPE = /^\\(?:\/|(?:u|U0000)[dD][89a-fA-F])/;
@@ -92,6 +72,11 @@ class Dialect {
     this.#text = text;
     this.#lineAt = lineAt;
     this.#isJson = isJson;
+  }
+
+  /** Whether the next lexeme is neither within brackets, nor the text of a plain scalar or a block. */
+  get isAtBlockNode(): boolean {
+    return this.#brackets.length === 0 && this.#last !== 'scalar';
   }
 
   /** Defined if the last lexeme was the header of a block. */
