@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { decodeText } from '../../../shared/value/text/decode.ts';
-import { folderFor, isSubchartArchive, unpackChart } from './chart-archive.ts';
+import { folderFor, isSubchartArchive, packChart, unpackChart } from './chart-archive.ts';
 
 export interface Template {
   /** Its path in the copy. */
@@ -18,9 +18,14 @@ export class ChartCopy {
   readonly #files = new Map<string, Buffer>();
   #hasSealedArchive = false;
 
-  constructor(folder: string) {
+  private constructor(folder: string) {
     this.#folder = folder;
-    this.#scan(folder);
+  }
+
+  static async of(folder: string): Promise<ChartCopy> {
+    const copy = new ChartCopy(folder);
+    await copy.#scan(folder);
+    return copy;
   }
 
   templates(): Template[] {
@@ -60,23 +65,26 @@ export class ChartCopy {
     return relative(this.#folder, path).split(sep).includes('templates');
   }
 
-  #scan(folder: string): void {
+  async #scan(folder: string): Promise<void> {
     for (const entry of readdirSync(folder, { withFileTypes: true })) {
       const path = join(folder, entry.name);
-      if (entry.isDirectory()) this.#scan(path);
-      else if (isSubchartArchive(path)) this.#open(path);
+      if (entry.isDirectory()) await this.#scan(path);
+      else if (isSubchartArchive(path)) await this.#open(path);
       else this.#files.set(path, readFileSync(path));
     }
   }
 
-  #open(archive: string): void {
+  async #open(archive: string): Promise<void> {
     const bytes = readFileSync(archive);
-    const files = unpackChart(bytes);
+    const files = await unpackChart(bytes);
     if (!files) {
       this.#hasSealedArchive = true;
       this.#files.set(archive, bytes);
+      return;
     }
-    for (const [path, content] of files ?? []) this.#files.set(join(folderFor(archive), path), content);
+    for (const [path, content] of files) this.#files.set(join(folderFor(archive), path), content);
+    // Two readers of tar can disagree on an odd archive, so Helm gets only the files that were seen here.
+    writeFileSync(archive, await packChart(files));
   }
 }
 

@@ -76,18 +76,24 @@ async function download(address: string, chart: RemoteChart, run: Fetches): Prom
   const { name = '', version = '' } = chart;
   const downloader = new Downloader(address.startsWith('oci://') ? address : `${name} from ${address}`);
   try {
-    if (address.startsWith('oci://')) return opened(await fromRegistry(address, chart, downloader));
+    if (address.startsWith('oci://')) return await opened(await fromRegistry(address, chart, downloader));
     const repository = new ChartRepository(address, await (run.repositories ??= runnersRepositories()), downloader);
     const index = run.indexes.get(address) ?? repository.index();
     run.indexes.set(address, index);
-    return opened({ archive: await repository.archive(name, version, await index) });
+    return await opened({ archive: await repository.archive(name, version, await index) });
   } finally {
     downloader.remove();
   }
 }
 
-function opened({ archive, digest = digestOf(archive) }: { archive: Buffer; digest?: string }): FetchedChart {
-  const files = unpackChart(archive);
+async function opened({
+  archive,
+  digest = digestOf(archive),
+}: {
+  archive: Buffer;
+  digest?: string;
+}): Promise<FetchedChart> {
+  const files = await unpackChart(archive);
   const metadata = metadataIn(files?.get(CHART_FILE));
   if (!files || !metadata) throw new CannotRender('what was fetched is not a packaged chart that can be read');
   return { name: stringIn(metadata, 'name') ?? '', version: versionIn(metadata) ?? '', digest, archive, files };

@@ -29,6 +29,7 @@ interface Prepared {
   /** The tree's file for each file of the copy that has one. */
   readonly sources: ReadonlyMap<string, string>;
   readonly values: GivenValues;
+  readonly copy: ChartCopy;
 }
 
 /** A chart and its values in a sandbox, ready for any number of renders. Helm gets no plug-in or post-renderer there. */
@@ -45,7 +46,7 @@ export class Workbench {
     this.context = context;
     this.sandbox = sandbox;
     this.values = prepared.values;
-    this.copy = new ChartCopy(prepared.folder);
+    this.copy = prepared.copy;
     this.#prepared = prepared;
   }
 
@@ -63,7 +64,7 @@ export class Workbench {
     const values = new GivenValues(context.tree, sandbox, folder);
     for (const each of request.values ?? []) await values.add(each);
     if (defaults?.length) await values.replaceDefaults(defaults);
-    return new Workbench(request, context, sandbox, { folder, sources, values });
+    return new Workbench(request, context, sandbox, { folder, sources, values, copy: await ChartCopy.of(folder) });
   }
 
   /** The file that stands for the chart as a whole. */

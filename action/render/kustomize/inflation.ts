@@ -48,7 +48,7 @@ export async function prepareInflation(
   for (const { file, folder, remote } of charts) {
     const isLocal = await tree.isFolder(folder);
     if (remote && !isLocal) exportFetched(await fetchChart(remote, context, file), sandbox.pathOf(folder));
-    if (remote || isLocal) copies.push(new ChartCopy(sandbox.pathOf(folder)));
+    if (remote || isLocal) copies.push(await ChartCopy.of(sandbox.pathOf(folder)));
   }
   const [first] = charts;
   if (first && !(await sandbox.run('helm', ['version']))) {
