@@ -4,7 +4,6 @@ import { type JsonObject, stringIn } from '../../../shared/value/json.ts';
 import { parseStored, stringifyJson } from '../../../shared/value/json-text.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
 import { platformError } from './cloudflare.ts';
-import { exchange, type HttpAnswer } from './exchange.ts';
 
 /** Asked before every attempt, so that a short-lived token can be renewed. */
 export type TokenProvider = () => string | Promise<string>;
@@ -33,7 +32,7 @@ export interface WorkerRequest {
 
 export interface WorkerResponse {
   readonly status: number;
-  readonly headers: HttpAnswer['headers'];
+  readonly headers: Headers;
   readonly body: JsonObject;
 }
 
@@ -63,6 +62,7 @@ interface Failure {
 const FIRST_BACKOFF_MS = 100;
 const LONGEST_WAIT_MS = 65_000;
 const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
+const NEVER_CONNECTED: ReadonlySet<string> = new Set(['ECONNREFUSED', 'UND_ERR_CONNECT_TIMEOUT']);
 const PASSING_FAULTS: ReadonlySet<number> = new Set([408, 500, 502, 503, 504]);
 
 /** Sends a token to one Worker and nowhere else, and tries again where that is safe. */
@@ -100,27 +100,26 @@ export class Connection {
     const { timeoutMs = 90_000 } = this.#options;
     const url = new URL(this.server + path);
     for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
-    const headers = { authorization: `Bearer ${await this.#token()}`, 'content-type': contentType };
-    const timeout = new AbortController();
-    const abort = (): void => timeout.abort();
-    const timer = setTimeout(abort, timeoutMs);
-    signal?.throwIfAborted();
-    signal?.addEventListener('abort', abort);
+    const headers = {
+      authorization: `Bearer ${await this.#token()}`,
+      'content-type': contentType,
+      accept: 'application/json',
+      'user-agent': 'fieldgate',
+    };
+    const timeout = AbortSignal.timeout(timeoutMs);
     try {
-      const answer = await exchange(url, {
+      const response = await fetch(url, {
         method,
-        headers: { ...headers, accept: 'application/json', 'user-agent': 'fieldgate' },
+        headers,
         body: body === undefined || typeof body === 'string' ? body : stringifyJson(body),
-        needsNewConnection: request.once === true,
-        signal: timeout.signal,
+        redirect: 'manual',
+        signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
       });
-      return this.#interpret(answer);
+      return this.#interpret(response, await response.text());
     } catch (error) {
       signal?.throwIfAborted();
-      return this.#unreachable(timeout.signal.aborted ? `no answer within ${timeoutMs / 1000} s` : error);
-    } finally {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', abort);
+      const cause = (error as Error).cause ?? error;
+      return this.#unreachable(timeout.aborted ? `no answer within ${timeoutMs / 1000} s` : cause);
     }
   }
 
@@ -132,14 +131,13 @@ export class Connection {
     return text;
   }
 
-  #interpret({ status, headers, text }: HttpAnswer): WorkerResponse | Failure {
-    const ok = status >= 200 && status < 300;
+  #interpret({ ok, status, headers }: Response, text: string): WorkerResponse | Failure {
     const body = parseBody(text);
     if (ok && body) return { status, headers, body };
     if (ok && text.startsWith('{'))
       return { error: new Unreachable(`the answer of ${this.server} broke off`), retry: 'idempotent' };
     const retry = status === 429 ? 'always' : PASSING_FAULTS.has(status) ? 'idempotent' : 'never';
-    const waitMs = retryAfter(headers['retry-after']);
+    const waitMs = retryAfter(headers.get('retry-after'));
     if (stringIn(body, 'kind') === 'Status' && stringIn(body, 'message') !== undefined) {
       const refusal = { ...body, code: status } as unknown as Status;
       const verb = status === 401 ? 'did not accept the token' : status < 500 ? 'refused' : 'failed';
@@ -165,8 +163,8 @@ export class Connection {
   #unreachable(error: unknown): Failure {
     const code = String((error as { code?: unknown }).code);
     const why = error instanceof Error ? error.message.trim() || code : String(error);
-    const lasting = /CERT|SSL|TLS|SIGNATURE|ENOTFOUND/.test(code);
-    const retry = lasting ? 'never' : code === 'ECONNREFUSED' ? 'always' : 'idempotent';
+    const lasting = /CERT|SSL|TLS|SIGNATURE|ENOTFOUND/.test(code) || why === 'bad port';
+    const retry = lasting ? 'never' : NEVER_CONNECTED.has(code) ? 'always' : 'idempotent';
     return { error: new Unreachable(`cannot reach ${this.server}: ${why}`), retry };
   }
 }
@@ -190,8 +188,8 @@ function parseBody(text: string): JsonObject | undefined {
   }
 }
 
-function retryAfter(header: string | undefined): number | undefined {
-  if (header === undefined) return undefined;
+function retryAfter(header: string | null): number | undefined {
+  if (header === null) return undefined;
   const waitMs = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   return Number.isNaN(waitMs) ? undefined : Math.max(waitMs, FIRST_BACKOFF_MS);
 }

@@ -51,12 +51,13 @@ describe('a connection', () => {
     expect(await new Connection({ server, token: 't' }).json(GET)).toEqual({ fine: 'é' });
   });
 
-  it('keeps its connection, but opens a new one for a request that cannot be repeated', async () => {
-    const sayPort: RequestListener = ({ socket }, response) => void response.end(`{"port":${socket.remotePort}}`);
-    const connection = new Connection({ server: (await serverOf(sayPort)).server, token: 't' });
-    const first = await connection.json(GET);
-    expect(await connection.json(GET)).toEqual(first);
-    expect(await connection.json({ ...GET, once: true })).not.toEqual(first);
+  it('sends a request that cannot be repeated only once, even if a kept connection breaks', async () => {
+    const { server, tokens } = await serverOf(ok, ok, reset, ok);
+    const connection = new Connection({ server, token: 't' });
+    await connection.send(GET);
+    await connection.send(GET);
+    await expect(connection.send({ method: 'POST', path: '/x', once: true })).rejects.toThrow(Unreachable);
+    expect(tokens).toHaveLength(3);
   });
 
   it('gives up, and says what failed', async () => {
