@@ -36,7 +36,7 @@ export async function serve({ port, data, https, cluster, env, onLog }: ServeOpt
   const folder = new DataFolder(data);
   process.once('exit', () => folder.release());
   const script = fileURLToPath(new URL('worker.js', import.meta.url));
-  const tls = https ? folder.tls() : undefined;
+  const tls = https ? await folder.tls() : undefined;
   // A script may read the kubeconfig as soon as the port answers.
   if (https && port !== 0) folder.writeKubeconfig({ url: `https://127.0.0.1:${port}`, cluster, token });
   const worker = await startLocalWorker({

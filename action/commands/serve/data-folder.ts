@@ -41,14 +41,14 @@ export class DataFolder {
   }
 
   /** The same from one start to the next, so that clients can go on trusting it. */
-  tls(): { key: string; certificate: string } {
+  async tls(): Promise<{ key: string; certificate: string }> {
     const keyFile = join(this.path, 'key.pem');
     if (existsSync(keyFile) && existsSync(this.certificateFile)) {
       const certificate = readFileSync(this.certificateFile, 'utf8');
       const lasts = Date.parse(new X509Certificate(certificate).validTo) > Date.now() + RENEW_WITHIN_MS;
       if (lasts) return { key: readFileSync(keyFile, 'utf8'), certificate };
     }
-    const made = loopbackCertificate(Date.now());
+    const made = await loopbackCertificate(Date.now());
     writePrivately(keyFile, made.key);
     writeFileSync(this.certificateFile, made.certificate);
     return made;

@@ -1,19 +1,10 @@
-/** Making a decoder takes longer than decoding a small file. */
-const UTF_8 = decoderOf('utf-8');
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 
-/** A file's text, whether it was saved as UTF-8 or UTF-16. Undefined if it is neither. */
+/** A file's text as kubectl reads it: UTF-8, unless a byte-order mark says UTF-16. Undefined for other bytes. */
 export function decodeText(bytes: Uint8Array): string | undefined {
-  const { 0: first, 1: second } = bytes;
-  // Without a byte order mark, the zero half of the first character gives UTF-16 away.
-  const isBigEndian = (first === 0xfe && second === 0xff) || first === 0;
-  const isLittleEndian = (first === 0xff && second === 0xfe) || second === 0;
   try {
-    return (isBigEndian ? decoderOf('utf-16be') : isLittleEndian ? decoderOf('utf-16le') : UTF_8).decode(bytes);
+    return new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true, ignoreBOM: false }).decode(bytes);
   } catch {
     return undefined;
   }
-}
-
-function decoderOf(encoding: string): { decode(bytes: Uint8Array): string } {
-  return new TextDecoder(encoding, { fatal: true, ignoreBOM: false });
 }

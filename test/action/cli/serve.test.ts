@@ -99,8 +99,8 @@ describe('fieldgate serve', () => {
   });
 });
 
-it.each([2026, 2049, 2060])('makes a certificate in %i that is signed by its own key', (year) => {
-  const certificate = new X509Certificate(loopbackCertificate(Date.UTC(year, 5)).certificate);
+it.each([2026, 2049, 2060])('makes a certificate in %i that is signed by its own key', async (year) => {
+  const certificate = new X509Certificate((await loopbackCertificate(Date.UTC(year, 5))).certificate);
   expect([certificate.verify(certificate.publicKey), certificate.checkIP('127.0.0.1')]).toEqual([true, '127.0.0.1']);
   expect(new Date(certificate.validTo).getUTCFullYear()).toBe(year + 1);
 });

@@ -33,11 +33,15 @@ describe('a file as people save it', () => {
     ['CRLF', Buffer.from(text.replaceAll('\n', '\r\n'))],
     ['UTF-16 from PowerShell', utf16(`\ufeff${text.replaceAll('\n', '\r\n')}`)],
     ['big-endian UTF-16', utf16(`\ufeff${text}`).swap16()],
-    ['UTF-16 without a mark', utf16(text)],
     ['no last line break', Buffer.from(text.trimEnd())],
   ])('%s', (_, bytes) => {
     expect(found(decodeText(bytes)!)).toEqual(['é:1', 'b:9']);
     expect(readManifests(decodeText(bytes)!).manifests[0]!.object.data).toEqual({ a: 'b\n' });
+  });
+
+  test('UTF-16 without a mark is refused, as by kubectl', () => {
+    expect(decodeText(utf16(text))).toBeUndefined();
+    expect(() => readManifests(decodeText(utf16(yaml('a')))!)).toThrow('UTF-16 without a byte-order mark');
   });
 
   test('Latin-1 is not guessed at', () => {
