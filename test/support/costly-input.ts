@@ -5,7 +5,7 @@ import { widget, widgetDefinition } from './api.ts';
 export const many = <T>(length: number, make: (index: number) => T) =>
   Array.from({ length }, (_, index) => make(index));
 
-export const SLOW_PATTERN = `${'(a?){1000}'.repeat(10)}b`;
+export const SLOW_PATTERN = `${'(a?){1000}'.repeat(5)}b`;
 
 /** A Widget in YAML whose aliases multiply a list by ten at each level. */
 export function aliased(name: string, levels: number, padding = 0) {

@@ -1,6 +1,7 @@
 // What source-controller pulls for an OCIRepository, as far as its registry answers without a login.
 import { resolve } from 'node:path';
-import { PatternMatcher } from '../../../shared/apiserver/custom/pattern.ts';
+import { withinBudget } from '../../../shared/value/budget.ts';
+import { matchesPattern } from '../../../shared/apiserver/custom/pattern.ts';
 import { CannotTell } from '../../../shared/apiserver/meta/status.ts';
 import { type JsonObject, stringIn } from '../../../shared/value/json.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
@@ -24,9 +25,8 @@ export async function tagInRange(spec: JsonObject, trust: Trust): Promise<string
 }
 
 function fitting(tags: readonly string[], filter: string): string[] {
-  const matcher = new PatternMatcher();
   try {
-    return tags.filter((tag) => matcher.matches(filter, tag));
+    return withinBudget(() => tags.filter((tag) => matchesPattern(filter, tag)));
   } catch (error) {
     throw error instanceof CannotTell ? new CannotRender(`the semverFilter "${filter}" cannot be applied`) : error;
   }
@@ -40,7 +40,7 @@ export async function pulled(spec: JsonObject, reference: string, trust: Trust):
   const archive = layer && (await repository.layer(layer));
   if (!archive) return undefined;
   const name = `${stringIn(spec, 'url')}@${reference}`;
-  const files = unpackArchive(archive);
+  const files = await unpackArchive(archive);
   if (!files) throw new CannotRender(`${name} is no archive of plain files that can be read`);
   const artifact = checkout(memoryTree(ROOT, files, `${name}:`), ROOT, stringIn(spec, 'ignore'));
   // A layer that is copied is never unpacked, so nothing of it is left out.

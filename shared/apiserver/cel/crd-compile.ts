@@ -4,7 +4,7 @@ import { type FieldError, fieldErrors } from '../meta/status.ts';
 import { equal, isObject, type JsonObject, objectIn, objectsIn, stringIn } from '../../value/json.ts';
 import { compile } from './compile.ts';
 import { estimatedCost } from './cost.ts';
-import { hasRules, RULES } from './load.ts';
+import { hasRules, RULES } from './has-rules.ts';
 import { freeNames } from './syntax.ts';
 import { boundOf, DYN, generic, leastBytes, REQUEST_BYTES, typeOfSchema } from './types.ts';
 

@@ -7,7 +7,7 @@ import { equal, getIn, isObject, type Json, type JsonObject, objectIn, objectsIn
 import { canonicalJson } from '../../value/json-text.ts';
 import type { Judgement } from './crd-compile.ts';
 import { Inputs } from './inputs.ts';
-import { hasRules, RULES } from './load.ts';
+import { hasRules, RULES } from './has-rules.ts';
 import { messageIn } from './message.ts';
 import { Meter } from './meter.ts';
 import { evaluate, programOf } from './program.ts';

@@ -4,7 +4,7 @@ import { itemsOf, LIST_TYPE, memberOf, type Structural } from '../custom/structu
 import { decodeBase64 } from '../../value/text/base64.ts';
 import { isObject, type Json } from '../../value/json.ts';
 import { escaped } from './field-names.ts';
-import { HIDDEN } from './load.ts';
+import { HIDDEN } from './hidden.ts';
 import { evaluate, programOf } from './program.ts';
 import { UNKNOWN, UNORDERED } from './values.ts';
 

@@ -1,7 +1,7 @@
 import { RE2JS, RE2JSSyntaxException } from 're2js';
+import { instructionsIn, MOST_INSTRUCTIONS } from '../custom/pattern-size.ts';
 import { fail, Meter, undecided } from './meter.ts';
 
-const MOST_INSTRUCTIONS = 30_000;
 /** A compiled pattern keeps states for the text that it has seen, so both count. */
 const KEPT_WEIGHT = 100_000;
 
@@ -45,20 +45,4 @@ export function regexFor(pattern: string, text: string): RE2JS {
     weight = 0;
   }
   return regex;
-}
-
-/** About how large it is once its counted repeats are written out. */
-function instructionsIn(pattern: string): number {
-  if (pattern.length > MOST_INSTRUCTIONS) return pattern.length;
-  const enclosing: number[] = [];
-  let [size, last] = [0, 0];
-  for (const [token, least, most] of pattern.matchAll(/\\.|\[(?:\\.|[^\]\\]){1,200}\]|\{(\d+),?(\d*)\}|./gs)) {
-    if (token === '(') {
-      enclosing.push(size);
-      size = 0;
-    } else if (token === ')') [last, size] = [size, size + (enclosing.pop() ?? 0)];
-    else if (least) size += last * Math.min(Number(most || least), 1000);
-    else [last, size] = [1, size + 1];
-  }
-  return enclosing.reduce((sum, each) => sum + each, size);
 }

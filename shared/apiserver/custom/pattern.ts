@@ -1,20 +1,20 @@
+import { RE2JS, RE2JSSyntaxException, RE2Set } from 're2js';
 import { CannotTell } from '../meta/status.ts';
 import { LIMITS } from '../../limits.ts';
 import { Budget } from '../../value/budget.ts';
-import { type Expression, PatternSyntaxError, parsePattern } from './pattern-syntax.ts';
+import { instructionsIn, MOST_INSTRUCTIONS, TOKEN } from './pattern-size.ts';
 
-/** A state of the automaton. One without a test passes on to all of `next` without reading. */
-interface State {
-  readonly test?: Expression & { type: 'character' | 'position' };
-  readonly next: State[];
-  /** The last round in which the matcher reached it. */
-  round: number;
-}
+/** For each character of a pattern, for each instruction, and for each instruction times each character of a text. */
+const STEPS_TO = { parse: 20, compile: 100, match: 0.1 };
+/** A class of Unicode, or a range beyond ASCII, is as much work as a few hundred characters. */
+const WIDE_CLASS = /\\[pP]|-(?:\\x\{|\P{ASCII})/gu;
+const WIDE = { characters: 300, memory: 50 };
+/** Up to this size, the library also works out which characters may follow each instruction. */
+const MOST_ANALYSED = 1000;
+const KEPT_INSTRUCTIONS = 50_000;
 
-const MOST_STATES = 100_000;
-/** What it costs to read a character of a pattern, and to make a state, beside following one. */
-const STEPS_TO = { parse: 10, link: 2 };
-const LONGEST_PATTERNS = 30_000;
+const compiled = new Map<string, RE2JS>();
+let keptInstructions = 0;
 
 /** Charges work on the rules of a CRD, and gives up once the write or the forecast has used its steps. */
 export function spendSteps(budget: Budget, steps: number): void {
@@ -24,94 +24,69 @@ export function spendSteps(budget: Budget, steps: number): void {
   );
 }
 
-/**
- * Matches CRD patterns by following all alternatives at once, so that time grows with text times pattern and never by
- * backtracking. One matcher serves one object.
- */
-export class PatternMatcher {
-  readonly #starts = new Map<string, State>();
-  readonly #accepting: State = { next: [], round: 0 };
-  readonly #budget = Budget.current();
-  #states = 0;
-  #characters = 0;
-  #round = 0;
-
-  /** Whether the pattern matches anywhere in the text. */
-  matches(pattern: string, text: string): boolean {
-    const start = this.#compiled(pattern);
-    let waiting: State[] = [];
-    let before = '';
-    for (const character of text) {
-      waiting.push(start);
-      waiting = this.#advance(waiting, before, character);
-      if (this.#accepting.round === this.#round) return true;
-      before = character;
-    }
-    this.#advance([start, ...waiting], before, '');
-    return this.#accepting.round === this.#round;
+/** Why Go would refuse a regular expression. Throws CannotTell for one that is too large, or that only some versions take. */
+export function patternFault(pattern: string): string | undefined {
+  const { length, instructions } = measured(pattern);
+  spendSteps(Budget.current(), STEPS_TO.parse * length + instructions);
+  for (const [written, name = 'Any'] of pattern.matchAll(/\\[pP]\{?\^?((?<=[{^])[\w -]+|\w)\}?|\\./gs)) {
+    if (!isClassInEveryGo(name)) throw unchecked(pattern, `whether Go knows ${written} cannot be told`);
   }
-
-  /** The states reached by reading `character`, which is empty at the end of the text. Empties `pending`. */
-  #advance(pending: State[], before: string, character: string): State[] {
-    const reached: State[] = [];
-    let steps = 0;
-    this.#round += 1;
-    for (let state = pending.pop(); state; state = pending.pop()) {
-      steps += 1;
-      if (state.round === this.#round) continue;
-      state.round = this.#round;
-      const { test, next } = state;
-      if (test?.type === 'character' ? !test.accepts(character) : test && !test.holds(before, character)) continue;
-      for (const following of next) (test?.type === 'character' ? reached : pending).push(following);
-    }
-    spendSteps(this.#budget, steps);
-    return reached;
+  try {
+    // A set reads its members, but compiles them only when it is used.
+    new RE2Set().add(withoutNames(pattern));
+    return undefined;
+  } catch (error) {
+    if (error instanceof RE2JSSyntaxException)
+      return `error parsing regexp: ${error.getDescription()}: \`${error.getPattern() ?? ''}\``;
+    throw error;
   }
+}
 
-  #parsed(pattern: string): Expression {
-    this.#characters += pattern.length;
-    if (this.#characters > LONGEST_PATTERNS) throw new PatternSyntaxError('it is too large');
-    spendSteps(this.#budget, pattern.length * STEPS_TO.parse);
-    return parsePattern(pattern);
-  }
+/** Whether a regular expression in Go's syntax matches anywhere in the text. Throws CannotTell. */
+export function matchesPattern(pattern: string, text: string): boolean {
+  const regex = compiled.get(pattern) ?? compile(pattern);
+  spendSteps(Budget.current(), Math.ceil(STEPS_TO.match * regex.programSize() * (text.length + 1)));
+  // `test` would keep up to 8 MB of states for each pattern.
+  return regex.matcher(text).find();
+}
 
-  #compiled(pattern: string): State {
-    try {
-      const start = this.#starts.get(pattern) ?? this.#link(this.#parsed(pattern), this.#accepting);
-      this.#starts.set(pattern, start);
-      return start;
-    } catch (error) {
-      if (!(error instanceof PatternSyntaxError)) throw error;
-      throw new CannotTell(`the CRD's pattern '${pattern.slice(0, 100)}' cannot be checked: ${error.message}`);
-    }
+function compile(pattern: string): RE2JS {
+  const fault = patternFault(pattern);
+  if (fault) throw unchecked(pattern, fault);
+  const { length, instructions } = measured(pattern);
+  spendSteps(Budget.current(), STEPS_TO.compile * instructions + length * Math.min(instructions, MOST_ANALYSED));
+  const weight = length + instructions * (length > pattern.length ? WIDE.memory : 1);
+  keptInstructions += weight;
+  if (keptInstructions > KEPT_INSTRUCTIONS) {
+    compiled.clear();
+    keptInstructions = weight;
   }
+  const regex = RE2JS.compile(withoutNames(pattern));
+  compiled.set(pattern, regex);
+  return regex;
+}
 
-  #state(next: State[], test?: State['test']): State {
-    if (++this.#states > MOST_STATES) throw new PatternSyntaxError('it is too large');
-    spendSteps(this.#budget, STEPS_TO.link);
-    return { test, next, round: 0 };
-  }
+/** Go lets two groups have one name, and the library does not. */
+function withoutNames(pattern: string): string {
+  return pattern.replace(TOKEN, (token) => (/^\(.*>$/.test(token) ? '(' : token));
+}
 
-  /** The state from which `expression` leads to `after`. */
-  #link(expression: Expression, after: State): State {
-    switch (expression.type) {
-      case 'character':
-      case 'position':
-        return this.#state([after], expression);
-      case 'sequence':
-        return expression.parts.reduceRight((next, part) => this.#link(part, next), after);
-      case 'choice':
-        return this.#state(expression.parts.map((part) => this.#link(part, after)));
-      case 'repeat':
-        return this.#linkRepeat(expression, after);
-    }
+/** Categories and scripts. Go 1.25 takes other names too, and the library yet others. */
+function isClassInEveryGo(name: string): boolean {
+  try {
+    return /^(?:Any|[A-Z][a-z]?)$/.test(name) || Boolean(new RegExp(`\\p{Script=${name}}`, 'u'));
+  } catch {
+    return false;
   }
+}
 
-  #linkRepeat({ part, least, most }: Expression & { type: 'repeat' }, after: State): State {
-    let start = this.#state([after]);
-    if (most === Infinity) start.next.push(this.#link(part, start));
-    else for (let count = least; count < most; count++) start = this.#state([after, this.#link(part, start)]);
-    for (let count = 0; count < least; count++) start = this.#link(part, start);
-    return start;
-  }
+function measured(pattern: string): { length: number; instructions: number } {
+  const length = pattern.length + WIDE.characters * (pattern.match(WIDE_CLASS)?.length ?? 0);
+  const instructions = instructionsIn(pattern);
+  if (Math.max(length, instructions) > MOST_INSTRUCTIONS) throw unchecked(pattern, 'it is too large');
+  return { length, instructions };
+}
+
+function unchecked(pattern: string, why: string): CannotTell {
+  return new CannotTell(`the CRD's pattern '${pattern.slice(0, 100)}' cannot be checked: ${why}`);
 }

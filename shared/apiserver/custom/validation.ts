@@ -6,13 +6,13 @@ import { canonicalJson } from '../../value/json-text.ts';
 import { copyWeight } from '../../value/size.ts';
 import { mapKeyOf } from './extensions.ts';
 import { fitsFormat } from './formats.ts';
-import { PatternMatcher, spendSteps } from './pattern.ts';
+import { matchesPattern, spendSteps } from './pattern.ts';
 import { itemsOf, LIST_TYPE, listKeysOf, memberOf, type Structural } from './structural.ts';
 
 /** How a value breaks its OpenAPI schema. As on the server, a part that has not changed since `old` is let be. */
 export function valueErrors(value: Json, old: Json | undefined, node: Structural, path: string): FieldError[] {
   return withinBudget(() => {
-    const validator = new Validator(new PatternMatcher());
+    const validator = new Validator();
     validator.check(value, old, node, path);
     return validator.errors;
   });
@@ -38,8 +38,6 @@ function typesAllowedBy(node: Structural): string[] {
 class Validator {
   readonly errors: FieldError[] = [];
   readonly #budget = Budget.current();
-
-  constructor(private readonly patterns: PatternMatcher) {}
 
   check(value: Json, old: Json | undefined, node: Structural, path: string): void {
     if (old !== undefined && equal(value, old)) return;
@@ -85,7 +83,7 @@ class Validator {
     if (isNumber(maxLength) && length > maxLength) this.#add(fieldErrors.tooLong(path, Number(maxLength)));
     else if (isNumber(minLength) && length < minLength)
       this.#fail(path, value, `should be at least ${minLength} chars long`);
-    else if (typeof pattern === 'string' && !this.patterns.matches(pattern, value)) {
+    else if (typeof pattern === 'string' && !matchesPattern(pattern, value)) {
       this.#fail(path, value, `should match '${pattern}'`);
     }
     if (typeof format === 'string' && !fitsFormat(format, value, path)) {
@@ -146,7 +144,7 @@ class Validator {
 
   #junctors(value: Json, node: Structural, path: string): void {
     const errorsUnder = (alternative: Structural): FieldError[] => {
-      const trial = new Validator(this.patterns);
+      const trial = new Validator();
       trial.check(value, undefined, alternative, path);
       return trial.errors;
     };

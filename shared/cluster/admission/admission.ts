@@ -17,7 +17,8 @@ import { chargesOf } from './quotas.ts';
 import type { AdmissionRequest, Remark } from './request.ts';
 import type { Review, Surroundings } from './review.ts';
 import { remarkOnWebhooks } from './webhooks.ts';
-import { CEL, hasRules } from '../../apiserver/cel/load.ts';
+import { CEL } from '../../apiserver/cel/load.ts';
+import { hasRules } from '../../apiserver/cel/has-rules.ts';
 
 /** What stands between a request and storage in one cluster, and depends on more than the object. */
 export class Admission {

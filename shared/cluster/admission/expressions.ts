@@ -1,5 +1,6 @@
 // The CEL that the server runs, or compiles, as it validates one object.
-import { CEL, hasRules, isRuled } from '../../apiserver/cel/load.ts';
+import { CEL } from '../../apiserver/cel/load.ts';
+import { hasRules, isRuled } from '../../apiserver/cel/has-rules.ts';
 import { servedVersion } from '../../apiserver/custom/definition.ts';
 import { rootSchemaOf } from '../../apiserver/custom/structural.ts';
 import { CRD, describeRef, sameKind } from '../../apiserver/meta/object-ref.ts';

@@ -1,5 +1,6 @@
 // The ValidatingAdmissionPolicy plug-in.
-import { CEL, HIDDEN } from '../../apiserver/cel/load.ts';
+import { CEL } from '../../apiserver/cel/load.ts';
+import { HIDDEN } from '../../apiserver/cel/hidden.ts';
 import { refOf, SECRET, sameKind } from '../../apiserver/meta/object-ref.ts';
 import { forbidden } from '../../apiserver/meta/status.ts';
 import { type JsonObject, listIn, objectIn, objectsIn, stringIn } from '../../value/json.ts';

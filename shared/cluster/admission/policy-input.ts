@@ -1,5 +1,6 @@
 // What the expressions of policies and webhooks are given.
-import { CEL, HIDDEN } from '../../apiserver/cel/load.ts';
+import { CEL } from '../../apiserver/cel/load.ts';
+import { HIDDEN } from '../../apiserver/cel/hidden.ts';
 import { convertsByWebhook } from '../../apiserver/custom/definition.ts';
 import { refOf, SECRET, sameKind } from '../../apiserver/meta/object-ref.ts';
 import { type Json, type JsonObject, objectIn, objectsIn, stringIn, withIn } from '../../value/json.ts';

@@ -1,15 +1,14 @@
 import { matchesLabels, parseLabelSelector } from '../../apiserver/api/selector.ts';
-import { PatternMatcher } from '../../apiserver/custom/pattern.ts';
+import { matchesPattern } from '../../apiserver/custom/pattern.ts';
 import { type ObjectRef, splitApiVersion } from '../../apiserver/meta/object-ref.ts';
 import { getIn, type JsonObject, stringIn } from '../../value/json.ts';
 
 /** Whether an object fits the `target` of one of Flux's `ignore` rules, whose names are regular expressions. */
 export function isTargeted(target: JsonObject, ref: ObjectRef, object: JsonObject): boolean {
-  const matcher = new PatternMatcher();
   const { version } = splitApiVersion(stringIn(object, 'apiVersion') ?? '');
   const fitsNames = Object.entries({ ...ref, version }).every(([key, text]) => {
     const pattern = stringIn(target, key);
-    return !pattern || matcher.matches(`^(?:${pattern})$`, text);
+    return !pattern || matchesPattern(`^(?:${pattern})$`, text);
   });
   const fits = (selector: string, map: string): boolean =>
     matchesLabels(parseLabelSelector(stringIn(target, selector) ?? ''), {

@@ -40,7 +40,7 @@ describe('a forecast', () => {
   };
 
   test('has one budget of steps, and still judges the objects that need few', async () => {
-    const slow = { slow: 'a'.repeat(150) };
+    const slow = { slow: 'a'.repeat(1500) };
     const properties = { slow: { type: 'string', pattern: SLOW_PATTERN }, quick: { type: 'string', pattern: '^a+$' } };
     const found = await forecast({ type: 'object', properties }, [...many(8, () => slow), { quick: 'a' }]);
     expect([found[0]!.outcome, found[7]!.outcome, found[8]!.outcome]).toEqual(['invalid', 'unknown', 'create']);

@@ -1,10 +1,9 @@
-import { PatternSyntaxError, parsePattern } from '../../custom/pattern-syntax.ts';
+import { patternFault } from '../../custom/pattern.ts';
 import { pruneObject } from '../../custom/pruning.ts';
 import { EMBEDDED, LIST_TYPE, PRESERVES_UNKNOWN } from '../../custom/structural.ts';
 import { valueErrors } from '../../custom/validation.ts';
 import { equal, isObject, type Json, own } from '../../../value/json.ts';
 import type { Cursor } from '../../validation/cursor.ts';
-import { rememberingCommon } from '../../../value/remember.ts';
 
 const INT_OR_STRING = 'x-kubernetes-int-or-string';
 const MAP_KEYS = 'x-kubernetes-list-map-keys';
@@ -177,20 +176,9 @@ function restrictionsOf(node: Cursor): Cursor[] {
   return junctorsOf(node).slice(0, spellsIntOrString ? -2 : undefined);
 }
 
-/** Empty for a pattern that can be read. A CRD has the same few many times over. */
-const faultOfPattern = rememberingCommon((pattern) => {
-  try {
-    parsePattern(pattern);
-    return '';
-  } catch (error) {
-    if (!(error instanceof PatternSyntaxError)) throw error;
-    return error.message;
-  }
-});
-
 function checkPattern(node: Cursor): void {
-  const fault = node.has('pattern') && faultOfPattern(node.get('pattern').text);
-  if (fault) node.get('pattern').invalid(`must be a valid regular expression, but ${fault}`);
+  const fault = node.has('pattern') && patternFault(node.get('pattern').text);
+  if (fault) node.get('pattern').invalid(`must be a valid regular expression, but isn't: ${fault}`);
 }
 
 function checkResourceFields(node: Cursor): void {

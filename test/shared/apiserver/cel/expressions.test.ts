@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { PolicyScope } from '../../../../shared/apiserver/cel/engine.ts';
-import { HIDDEN } from '../../../../shared/apiserver/cel/load.ts';
+import { HIDDEN } from '../../../../shared/apiserver/cel/hidden.ts';
 import { saying } from '../../../support/admission.ts';
 import { ERRORS, SUBJECT, TRUE } from '../../../support/expressions.ts';
 
