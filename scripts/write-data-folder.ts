@@ -1,18 +1,21 @@
-// Writes the data folder that test/worker/store/released-data.test.ts opens, with the answers that it gave.
-// Run it once for each release, and keep the folders of earlier ones:
+// Has a release write the data folder that test/worker/store/released-data.test.ts opens, with its answers and exports.
+// Run it once for each release. It refuses to replace a folder.
 //
-//   npm run build && npx tsx scripts/write-data-folder.ts
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+//   npm run build && npx tsx scripts/write-data-folder.ts [--dist FOLDER --name VERSION]
+import { execFile } from 'node:child_process';
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parseArgs } from 'node:util';
+import { parseArgs, promisify } from 'node:util';
 import { Connection, type WorkerRequest } from '../action/cluster/client/connection.ts';
 import { startLocalWorker } from '../action/commands/serve/local-worker.ts';
 import { version } from '../package.json';
 import { stringifyJson } from '../shared/value/json-text.ts';
 
-const { script } = parseArgs({ options: { script: { type: 'string', default: 'dist/worker.js' } } }).values;
-const folder = join('test/fixtures/released-data', version);
+const { dist, name: release } = parseArgs({
+  options: { dist: { type: 'string', default: 'dist' }, name: { type: 'string', default: version } },
+}).values;
+const folder = join('test/fixtures/released-data', release);
 const data = join(folder, 'data');
 const ADMIN_TOKEN = 'admin-token-of-the-release';
 const IDLE_MS = 30_000;
@@ -49,6 +52,34 @@ function sync(resourceVersion: string, manager: string, mode: string): WorkerReq
   return { method: 'POST', path: '/clusters/prod/sync', body };
 }
 
+/** A Secret whose annotations copy its value. The tests look for "classified" on disk and in every answer. */
+function copying(name: string, round: number): { metadata: object } {
+  const value = `classified-${name}-value-${round}`;
+  const data = { token: btoa(value) };
+  const annotations = {
+    'openshift.io/token-secret.value': value,
+    'example.com/manifest': JSON.stringify({ data, padding: '.'.repeat(5000 / round ** 4), stringData: { value } }),
+    'example.com/address': `postgres://app:${value}@db/shop`,
+    'example.com/team': 'the-team-that-runs-payments',
+  };
+  const applied = JSON.stringify(object('Secret', name, { metadata: { name, annotations }, data }));
+  const all = { ...annotations, 'kubectl.kubernetes.io/last-applied-configuration': applied };
+  return { ...object('Secret', name, { data }), metadata: { namespace: 'default', name, annotations: all } };
+}
+
+function syncSecret(round: number, manager: string): WorkerRequest {
+  const secret = copying('synced', round);
+  const names = ['openshift.io/token-secret.value', 'example.com/manifest', 'example.com/address'];
+  const annotations = Object.fromEntries(names.map((name) => [`f:${name}`, {}]));
+  const fieldsV1 = { 'f:data': { 'f:token': {} }, 'f:metadata': { 'f:annotations': annotations } };
+  const managedFields = [{ manager, operation: 'Apply', apiVersion: 'v1', fieldsType: 'FieldsV1', fieldsV1 }];
+  const metadata = { ...secret.metadata, uid: 'uid-2', resourceVersion: String(round), managedFields };
+  return { method: 'POST', path: '/clusters/vault/sync', body: { items: [{ ...secret, metadata }] } };
+}
+
+/** Large enough that the baselines of two managers are packed. */
+const shared = { data: Object.fromEntries(Array.from({ length: 200 }, (_, index) => [`key${index}`, 'value'])) };
+
 const definition = {
   apiVersion: 'apiextensions.k8s.io/v1',
   kind: 'CustomResourceDefinition',
@@ -83,6 +114,13 @@ const WRITES: WorkerRequest[] = [
     spec: { replicas: 2, env: { PASSWORD: 'example' } },
   }),
   { method: 'DELETE', path: `${LAB}/configmaps/deleted` },
+  ...['one', 'two'].map((manager) => apply(`${LAB}/configmaps/shared`, object('ConfigMap', 'shared', shared), manager)),
+  syncSecret(1, 'deployer'),
+  syncSecret(2, 'kubectl-edit'),
+  apply(`${LAB}/secrets/edited`, copying('edited', 1), 'deployer'),
+  apply(`${LAB}/secrets/edited`, copying('edited', 2), 'kubectl-edit'),
+  apply(`${LAB}/secrets/gone`, copying('gone', 1), 'deployer'),
+  { method: 'DELETE', path: `${LAB}/secrets/gone` },
 ];
 
 /** Their answers must not depend on when they are asked. */
@@ -103,14 +141,15 @@ const READS: WorkerRequest[] = [
     path: '/clusters/prod/history',
     query: { kind: 'ConfigMap', namespace: 'default', name: 'settings' },
   },
+  { method: 'GET', path: '/clusters/lab/history', query: { kind: 'ConfigMap', namespace: 'default', name: 'shared' } },
   ...['prod', 'lab'].map(
     (name) => ({ method: 'GET', path: `/clusters/${name}/drift`, query: { fieldManager: 'ci', ...ANY_AGE } }) as const,
   ),
 ];
 
-rmSync(folder, { recursive: true, force: true });
+mkdirSync(folder);
 const worker = await startLocalWorker({
-  script,
+  script: join(dist, 'worker.js'),
   port: 0,
   data,
   settings: { FIELDGATE_ADMIN_TOKEN: ADMIN_TOKEN },
@@ -127,6 +166,13 @@ try {
     answers.push({ request, answer });
   }
   writeFileSync(join(folder, 'answers.json'), `${stringifyJson({ token, answers }, 1)}\n`);
+  for (const cluster of ['prod', 'lab', 'vault', undefined]) {
+    const flags = [...(cluster ? ['--cluster', cluster] : []), '-o', join(folder, `${cluster ?? 'documents'}.jsonl`)];
+    const env = { FIELDGATE_TOKEN: ADMIN_TOKEN };
+    await promisify(execFile)(process.execPath, [join(dist, 'cli.js'), 'export', '--server', worker.url, ...flags], {
+      env,
+    });
+  }
   // A Durable Object that falls asleep folds its write-ahead log into its one file.
   await sleep(IDLE_MS);
 } finally {

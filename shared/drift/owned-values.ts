@@ -96,7 +96,11 @@ export function withDigestAt(values: OwnedValues, path: Path): { values: OwnedVa
   const value = getIn(values, ...path, VALUE);
   if (value === undefined || canonicalJson(value).length < LARGE_VALUE) return undefined;
   const digest = digestOf(value);
-  return { values: withIn(values, [...path, VALUE], digest), digest };
+  return { values: withValueAt(values, path, digest), digest };
+}
+
+export function withValueAt(values: OwnedValues, path: Path, value: Json): OwnedValues {
+  return withIn(values, [...path, VALUE], value);
 }
 
 export function isLeaf(branch: OwnedValues): boolean {

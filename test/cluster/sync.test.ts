@@ -160,7 +160,7 @@ describe('a listing that fails', () => {
     await expectEqualToCluster();
   });
 
-  it('does not vouch for a kind that it never finished', async () => {
+  it('claims no coverage of a kind that it never finished', async () => {
     const { sync, check } = newMirror();
     const relay = await startRelay(kube);
     relay.hook = (url, response) => isSecondPage(url) && response.destroy();

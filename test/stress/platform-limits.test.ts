@@ -55,7 +55,7 @@ describe('calls to Durable Objects', () => {
     expect(await probe.calls(() => worker.sync(name, objects, WHOLE))).toEqual({
       'CATALOG.triage': 1,
       'RESOURCE.sync': 500,
-      'CATALOG.vouch': 1,
+      'CATALOG.addCoverage': 1,
       // These are made by Durable Objects, each within an allowance of its own.
       'CONTROL.addCluster': 1,
       'CATALOG.publish': 500,
@@ -63,7 +63,7 @@ describe('calls to Durable Objects', () => {
     const { resourceVersion } = (await cluster.ok('GET', CONFIG_MAPS)).metadata;
     expect(await probe.calls(() => worker.sync(name, objects, WHOLE))).toEqual({
       'CATALOG.triage': 1,
-      'CATALOG.vouch': 1,
+      'CATALOG.addCoverage': 1,
     });
     expect((await cluster.ok('GET', CONFIG_MAPS)).metadata).toEqual({ resourceVersion });
 

@@ -1,8 +1,11 @@
 import { DurableObject } from 'cloudflare:workers';
+import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
 import type { TokenRecord, TrustRule } from '../../shared/protocol/access.ts';
 import type { Env } from '../platform/env.ts';
 
+/** Of its own tables, which no migration has changed. */
 const FORMAT = 1;
+const RETRY_MS = 60_000;
 
 export type KeyPurpose = 'digest' | 'encryption';
 
@@ -35,6 +38,20 @@ export class Control extends DurableObject<Env> {
   clusters(): string[] {
     const rows = this.#sql.exec<{ name: string }>('SELECT name FROM clusters ORDER BY name');
     return rows.toArray().map(({ name }) => name);
+  }
+
+  /** Has every catalog woken soon, so that one that nobody asks is migrated too. Answers with their names. */
+  wakeCatalogs(): string[] {
+    void this.ctx.storage.setAlarm(Date.now());
+    return [DOCUMENTS, ...this.clusters()];
+  }
+
+  override async alarm(): Promise<void> {
+    // The runtime gives up on an alarm that keeps failing, so the next one is set first.
+    void this.ctx.storage.setAlarm(Date.now() + RETRY_MS);
+    const catalogs = this.env.CATALOG as unknown as { getByName(name: string): { coverage(): Promise<unknown> } };
+    for (const name of [DOCUMENTS, ...this.clusters()]) await catalogs.getByName(name).coverage();
+    await this.ctx.storage.deleteAlarm();
   }
 
   addCluster(name: string): void {

@@ -5,10 +5,15 @@ import type { JsonObject } from '../../shared/value/json.ts';
 import type { Env } from '../platform/env.ts';
 import { CatalogClient } from '../store/catalog-client.ts';
 import type { Address } from '../store/records.ts';
+import type { Answer } from '../store/remote.ts';
 import { askResource } from '../store/resource-client.ts';
 import { objectOf } from '../store/state.ts';
 import { attempt, type DocumentCommand, type Done, type SealedOrder } from './decisions.ts';
-import type { DocumentResource } from './document-resource.ts';
+
+/** A Resource as a plain document. */
+export interface Commanded {
+  document(address: Address, command: DocumentCommand): Promise<Answer<Done>>;
+}
 
 export function trialStamps(): Stamps {
   return { now: timestamp(Date.now()), uid: crypto.randomUUID() };
@@ -47,9 +52,7 @@ export class DocumentStore {
   async command(ref: DocumentRef, command: DocumentCommand): Promise<Done> {
     const address = await this.addressOf(ref);
     const idempotent = command.does !== 'write';
-    return askResource<Done, DocumentResource>(this.env, address, (resource) => resource.document(address, command), {
-      idempotent,
-    });
+    return askResource(this.env, address, (resource: Commanded) => resource.document(address, command), { idempotent });
   }
 
   async addressOf(ref: DocumentRef): Promise<Address> {

@@ -8,7 +8,6 @@ import { operation } from '../http/operation.ts';
 import { json } from '../http/response.ts';
 import { askResource } from '../store/resource-client.ts';
 import type { DocumentResource } from './document-resource.ts';
-import type { StackWritten } from './stack-writer.ts';
 import { DocumentStore } from './document-store.ts';
 import { Presentation } from './presentation.ts';
 import { admitWrite, MEDIA_TYPES, readBody, WriteQuery } from './request.ts';
@@ -63,10 +62,10 @@ async function write(c: AppContext, verb: 'apply' | 'delete'): Promise<Response>
   // Trying it here keeps a refusal from leaving a Durable Object behind.
   if (!stack) await trial();
   const address = await store.addressOf(ref);
-  const { outcome, document, members } = await askResource<StackWritten, DocumentResource>(
+  const { outcome, document, members } = await askResource(
     c.env,
     address,
-    (resource) => resource.stack(address, order),
+    (resource: DocumentResource) => resource.stack(address, order),
     {
       idempotent: false,
     },

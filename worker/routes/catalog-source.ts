@@ -10,7 +10,7 @@ import { parseStored } from '../../shared/value/json-text.ts';
 import { countJsonNodes } from '../../shared/value/size.ts';
 import type { Caller } from '../access/caller.ts';
 import { weightOf } from '../http/memory.ts';
-import type { ReadQuery } from '../store/catalog.ts';
+import type { ReadQuery } from '../store/catalog-reader.ts';
 import type { CatalogClient } from '../store/catalog-client.ts';
 import { atTheDoor } from '../store/digests.ts';
 import type { Found, Head } from '../store/records.ts';

@@ -16,6 +16,7 @@ import { operation } from '../http/operation.ts';
 import { clusterOf, readJson, validated } from '../http/request.ts';
 import { json, jsonText, textStream } from '../http/response.ts';
 import { CatalogClient } from '../store/catalog-client.ts';
+import type { Resource } from '../store/resource.ts';
 import { askResource } from '../store/resource-client.ts';
 import { ageOf } from './catalog-source.ts';
 import { trackingOf } from '../store/state.ts';
@@ -95,7 +96,9 @@ driftRoutes.post(
     const { head, found } = await new CatalogClient(c.env, cluster).read({ wanted: [ref], parts: [] });
     if (!head || !found[0]?.entry) return json({ acknowledged: false });
     const address = { cluster, epoch: head.epoch, ref };
-    return json({ acknowledged: await askResource(c.env, address, (resource) => resource.acknowledge(address)) });
+    return json({
+      acknowledged: await askResource(c.env, address, (resource: Resource) => resource.acknowledge(address)),
+    });
   },
 );
 

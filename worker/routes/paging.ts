@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import type { ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
 import { continueToken, readContinueToken } from '../http/continue-token.ts';
-import type { ScanQuery } from '../store/catalog.ts';
+import type { ScanQuery } from '../store/catalog-reader.ts';
 import type { CatalogClient, Named } from '../store/catalog-client.ts';
 import { type Head, type Held, PAGE_CHARACTERS, sizeOf } from '../store/records.ts';
 import { clusterGone } from '../store/refusals.ts';

@@ -2,7 +2,8 @@ import type { GroupKind, ObjectRef } from '../../shared/apiserver/meta/object-re
 import { ApiError } from '../../shared/apiserver/meta/status.ts';
 import { callDurable } from '../platform/durable-call.ts';
 import type { Env } from '../platform/env.ts';
-import type { Catalog, ObjectsPage, Reading, ReadQuery, Scanned, ScanQuery } from './catalog.ts';
+import type { Catalog } from './catalog.ts';
+import type { ObjectsPage, Reading, ReadQuery, Scanned, ScanQuery } from './catalog-reader.ts';
 import { type Asker, earliest } from './lookups.ts';
 import { type Head, type Held, type Parts, type Presence, type Selection, sizeOf } from './records.ts';
 import { clusterGone } from './refusals.ts';

@@ -30,7 +30,7 @@ import { secretMac } from './digests.ts';
 import { admitCreation, admitDeletion, systemNamespace, withSystemNamespaces } from './namespaces.ts';
 import type { Found, Head, Presence, Selection } from './records.ts';
 import { requireMode } from './refusals.ts';
-import type { WriteAnswer } from './resource.ts';
+import type { Resource, WriteAnswer } from './resource.ts';
 import { askResource } from './resource-client.ts';
 import { objectOf } from './state.ts';
 import { DryRunCatalog } from './dry-run-catalog.ts';
@@ -210,7 +210,9 @@ export class ClusterStore {
     const { epoch } = head ?? (await this.#catalog.ask((catalog) => catalog.claim(cluster, 'standalone')));
     const address = { cluster, epoch, ref };
     const order = { apiVersion: type.apiVersion, definition: this.#definitions.get(type), request };
-    const answer = await askResource(env, address, (resource) => resource.write(address, order), { idempotent: false });
+    const answer = await askResource(env, address, (resource: Resource) => resource.write(address, order), {
+      idempotent: false,
+    });
     if (answer.outcome === 'deleted' && (sameKind(ref, CRD) || sameKind(ref, NAMESPACE))) {
       await this.#catalog.ask((catalog) => catalog.collectGarbage());
     }

@@ -2,7 +2,7 @@ import { ADMISSION_GROUP, ALWAYS_LISTED, POLICY_BINDING } from '../../shared/clu
 import { type Scope, WHOLE_LISTING } from '../../shared/release/live/coverage.ts';
 import { type GroupKind, type ObjectRef, refKey } from '../../shared/apiserver/meta/object-ref.ts';
 import { SizedCache } from '../platform/sized-cache.ts';
-import type { Reading, ReadQuery } from './catalog.ts';
+import type { Reading, ReadQuery } from './catalog-reader.ts';
 import { CatalogClient } from './catalog-client.ts';
 import { type Found, type Held, sizeOf } from './records.ts';
 

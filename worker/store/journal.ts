@@ -1,5 +1,8 @@
-import { ensureFormatted, isFormatted } from './format.ts';
+import { sameKind } from '../../shared/apiserver/meta/object-ref.ts';
+import type { Env } from '../platform/env.ts';
+import { ensureFormatted, isFormatted, type Migration } from './migrations.ts';
 import { type Address, fillPage, PARTS, type State, sizeOf } from './records.ts';
+import { scrub } from './scrub.ts';
 import { Texts } from './texts.ts';
 
 interface Position {
@@ -11,7 +14,7 @@ interface Position {
   readonly kept: readonly number[];
 }
 
-/** A Resource's storage. Every method is synchronous, so that nothing comes between a read and a write. */
+/** A Resource's storage. Every method but `migrate` is synchronous, so that nothing comes between a read and a write. */
 export class Journal {
   readonly #storage: DurableObjectStorage;
   readonly #texts: Texts;
@@ -59,6 +62,20 @@ export class Journal {
     const kept = position.kept.filter((revision) => revision >= published);
     for (const revision of position.kept) if (revision < published) this.#texts.remove(revision);
     this.#storage.kv.put('position', { ...position, published, kept } satisfies Position);
+  }
+
+  async migrate(migration: Migration, env: Env): Promise<void> {
+    const position = this.#storage.kv.get<Position>('position');
+    if (!position || !sameKind(position.address.ref, migration.kind)) return;
+    for (const revision of position.kept) {
+      const state = this.#read(revision);
+      const next = await migration.rewrite(state, position.address.ref, env);
+      this.#storage.transactionSync(() => {
+        this.#texts.remove(revision);
+        this.#texts.add(revision, 'state', encode({ ...state, ...next }));
+      });
+    }
+    await scrub(this.#storage);
   }
 
   *#statesAfter(position: Position | undefined): Generator<State> {

@@ -21,7 +21,7 @@ import type { CatalogClient } from './catalog-client.ts';
 import { definitionsOf } from './defined-types.ts';
 import { atTheDoor, hashesOf } from './digests.ts';
 import type { Origin } from './mirror-gate.ts';
-import type { SyncOrder } from './resource.ts';
+import type { Resource, SyncOrder } from './resource.ts';
 import { askResource, RESOURCES_AT_ONCE } from './resource-client.ts';
 import { storedText, versionOf } from './state.ts';
 
@@ -65,7 +65,8 @@ export async function syncBatch(
     await carryOut(catalog, orders, { ...origin, sender }, counts);
   }
   const { coverage } = origin;
-  if (coverage && (isDated || !isOutdated)) await catalog.ask((remote) => remote.vouch(cluster, head.epoch, coverage));
+  if (coverage && (isDated || !isOutdated))
+    await catalog.ask((remote) => remote.addCoverage(cluster, head.epoch, coverage));
   const disturbedAt = origin.source && head.disturbedAt;
   return { ...counts, mark: { epoch: head.epoch, sequence: head.sequence }, disturbedAt };
 }
@@ -91,7 +92,9 @@ async function carryOut(catalog: CatalogClient, orders: Order[], origin: Origin,
     await mapConcurrently(round, RESOURCES_AT_ONCE, async ({ ref, ...order }) => {
       const address = { cluster, epoch: triage.head.epoch, ref };
       const definition = definitions.get(kindKey(ref));
-      const outcome = await askResource(env, address, (resource) => resource.sync(address, { ...order, definition }));
+      const outcome = await askResource(env, address, (resource: Resource) =>
+        resource.sync(address, { ...order, definition }),
+      );
       counts[outcome] += 1;
     });
   }

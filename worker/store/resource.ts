@@ -10,10 +10,12 @@ import { Lease, MemoryPool } from '../platform/memory.ts';
 import { CatalogClient } from './catalog-client.ts';
 import { type Definition, typesWith } from './defined-types.ts';
 import { Journal } from './journal.ts';
+import { migrate } from './migrations.ts';
 import { systemNamespace } from './namespaces.ts';
 import type { Address, State, Version } from './records.ts';
 import { clusterGone } from './refusals.ts';
 import { type Answer, answer } from './remote.ts';
+import type { Visited } from './visits.ts';
 import { type Content, contentOf, objectOf, observed, trackingOf, versionOf } from './state.ts';
 import { judge, type Offer, type SyncOutcome } from './sync-order.ts';
 
@@ -54,9 +56,14 @@ export interface Decision<T> {
 }
 
 /** The one serialized actor for one object. It holds the object, its baselines and its history. */
-export class Resource extends DurableObject<Env> {
+export class Resource extends DurableObject<Env> implements Visited {
   readonly #journal = new Journal(this.ctx.storage);
   #publishing: Promise<void> | undefined;
+
+  constructor(ctx: DurableObjectState, env: Env) {
+    super(ctx, env);
+    migrate(ctx, (migration) => this.#journal.migrate(migration, env));
+  }
 
   /** A write through the Kubernetes API, to a standalone cluster. */
   write(address: Address, { apiVersion, definition, request }: WriteOrder): Promise<Answer<WriteAnswer>> {
@@ -113,6 +120,11 @@ export class Resource extends DurableObject<Env> {
       });
       return this.#journal.unpublished();
     });
+  }
+
+  /** Waking is all that a migration needs. */
+  async wake(): Promise<Answer<void>> {
+    return { value: undefined };
   }
 
   /** Hears that the catalog has every state up to `revision`. */

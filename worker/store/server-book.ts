@@ -23,7 +23,7 @@ interface Stored {
   readonly hashes: Readonly<Record<string, string>>;
 }
 
-/** What a mirror's catalog knows of its API server. A structure is kept only while discovery vouches for it. */
+/** What a mirror's catalog knows of its API server. A structure is kept only while discovery lists it. */
 export class ServerBook {
   constructor(private readonly kv: SyncKvStorage) {}
 

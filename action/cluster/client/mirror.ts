@@ -119,7 +119,7 @@ export class Mirror {
   }
 
   /** Claims coverage, or renews it. With no claims, it only checks that this is the mirror's cluster. */
-  async vouch(claims: Pick<SyncRequest, 'listings' | 'completeAgeSeconds' | 'source'>): Promise<void> {
+  async claimCoverage(claims: Pick<SyncRequest, 'listings' | 'completeAgeSeconds' | 'source'>): Promise<void> {
     await this.#send(claims);
   }
 

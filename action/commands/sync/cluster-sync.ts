@@ -70,7 +70,7 @@ export class ClusterSync {
 
     const claims = this.scopes.map((scope) => scope.claim(aliveAt));
     const isComplete = this.#filter.spansCluster && discovery.unreadable.size === 0 && !claims.includes(undefined);
-    await mirror.vouch({
+    await mirror.claimCoverage({
       source: 'watch',
       listings: [...claims.flatMap((claim) => claim ?? []), ...this.#filter.omissions(discovery.kinds)],
       ...(isComplete && { completeAgeSeconds: secondsSince(aliveAt) }),

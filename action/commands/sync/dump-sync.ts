@@ -72,7 +72,7 @@ export async function syncDump(
       return { ...scope, state: 'listed', resourceVersion, ageSeconds: isListed(mirror, scope) ? ageSeconds : 0 };
     });
   });
-  await mirror.vouch({
+  await mirror.claimCoverage({
     listings: [...listed, ...filter.omissions([...kinds.values()])],
     ...(dump.coverage.completeAt !== undefined && filter.spansCluster && { completeAgeSeconds: ageSeconds }),
   });
@@ -92,7 +92,7 @@ async function decline(
   onNote?: (text: string) => void,
 ): Promise<void> {
   // A dump of another cluster is an error, and not merely old.
-  await mirror.vouch({});
+  await mirror.claimCoverage({});
   const doubts = doubtsFrom(objections, comparison);
   await mirror.doubt(doubts);
   mirror.counts.ignored += comparison.objects.length;

@@ -146,7 +146,7 @@ export class ScopeSync {
     const reason =
       `the mirror keeps later versions of ${describeScope(this.scope)} than the cluster has, as after a restore from ` +
       'a backup: check --cluster, or delete the mirror (DELETE /clusters/NAME) and sync again';
-    await this.#link.mirror.vouch({ listings: [{ group, kind, namespace, state: 'forbidden', reason }] });
+    await this.#link.mirror.claimCoverage({ listings: [{ group, kind, namespace, state: 'forbidden', reason }] });
     throw new CannotRun(reason);
   }
 

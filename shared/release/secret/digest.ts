@@ -37,15 +37,21 @@ export function placeOf(keys: readonly string[], value?: Json, quoting?: Readonl
 
 /**
  * A Secret, or the part of one that stands at `keys`, with a digest in place of each value. What was malformed stays
- * malformed, so that it is refused as before, but keeps nothing of its content.
+ * malformed, so that it is refused as before, but keeps nothing of its content. `quoting` is as for `placeOf`.
  */
 export function digestSecret(secret: JsonObject, mac: Mac): Promise<JsonObject>;
-export function digestSecret(part: Json, mac: Mac, keys?: readonly string[]): Promise<Json>;
-export function digestSecret(value: Json, mac: Mac, keys: readonly string[] = []): Promise<Json> {
-  return digestAt(value, mac, keys, keys.length === 0 && isObject(value) ? quotingAnnotations(value) : undefined);
+export function digestSecret(part: Json, mac: Mac, keys?: readonly string[], quoting?: Iterable<string>): Promise<Json>;
+export function digestSecret(
+  value: Json,
+  mac: Mac,
+  keys: readonly string[] = [],
+  quoting: Iterable<string> = [],
+): Promise<Json> {
+  const own = keys.length === 0 && isObject(value) ? quotingAnnotations(value) : [];
+  return digestAt(value, mac, keys, new Set([...own, ...quoting]));
 }
 
-async function digestAt(value: Json, mac: Mac, keys: readonly string[], quoting?: ReadonlySet<string>): Promise<Json> {
+async function digestAt(value: Json, mac: Mac, keys: readonly string[], quoting: ReadonlySet<string>): Promise<Json> {
   const place = placeOf(keys, value, quoting);
   if (place === 'open' || isPatchDirective(keys, value)) return value;
   if (place === 'parent' && isObject(value)) {
@@ -55,7 +61,7 @@ async function digestAt(value: Json, mac: Mac, keys: readonly string[], quoting?
     return digested;
   }
   if (typeof value !== 'string' || place === 'parent' || place === 'stray') return blank(value);
-  if (place === 'copy') return digestCopy(value, mac);
+  if (place === 'copy') return digestCopy(value, mac, quoting);
   if (place === 'text') return digestBytes(new TextEncoder().encode(value), mac);
   const bytes = decodeBase64(value);
   return bytes ? textToBase64(await digestBytes(bytes, mac)) : '(not base64)';
@@ -72,14 +78,14 @@ async function digestBytes(bytes: Uint8Array, mac: Mac): Promise<string> {
 }
 
 /** A copy of the manifest stays one, because client-side apply merges against it. */
-async function digestCopy(text: string, mac: Mac): Promise<string> {
+async function digestCopy(text: string, mac: Mac, quoting: ReadonlySet<string>): Promise<string> {
   const manifest = text.length <= LARGEST_ANNOTATIONS ? parseMap(text) : undefined;
   if (!manifest || DIGEST.test(text)) {
     const digest = await digestBytes(new TextEncoder().encode(text), mac);
     // Too long an annotation stays too long.
     return text.length > LARGEST_ANNOTATIONS ? digest.padEnd(LARGEST_ANNOTATIONS + 1) : digest;
   }
-  return canonicalJson(await digestSecret(manifest, mac)) + (text.endsWith('\n') ? '\n' : '');
+  return canonicalJson(await digestSecret(manifest, mac, [], quoting)) + (text.endsWith('\n') ? '\n' : '');
 }
 
 function parseMap(text: string): JsonObject | undefined {

@@ -109,7 +109,7 @@ describe('sync -f', () => {
       ['-n', 'default'],
       ['unchanged', 'unknown', 'unchanged'],
     ],
-  ])('does not vouch for what %j leaves out', async (flags, expected) => {
+  ])('claims no coverage of what %j leaves out', async (flags, expected) => {
     const { sync, outcomes } = newMirror();
     await sync([A, ELSEWHERE, webApp()].map(live), '--complete', ...flags);
     expect(await outcomes(A, ELSEWHERE, webApp())).toEqual(expected);

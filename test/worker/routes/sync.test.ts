@@ -195,13 +195,13 @@ describe('Mirror', () => {
     expect(mirror.counts).toEqual({ stored: 1011, unchanged: 0, deleted: 210, ignored: 0 });
   });
 
-  it('vouches for nothing once the cluster has been deleted under it', async () => {
+  it('claims nothing once the cluster has been deleted under it', async () => {
     const name = newCluster();
     const mirror = new Mirror(worker.client(name));
     await mirror.upload([liveMap('x')]);
     await admin.in(name).ok('DELETE', '');
     await worker.sync(name, []);
-    await expect(mirror.vouch(WHOLE)).rejects.toThrow(MirrorLost);
+    await expect(mirror.claimCoverage(WHOLE)).rejects.toThrow(MirrorLost);
     expect(await stateOf(admin.in(name), mapRef('x'))).toBe('uncovered');
   });
 });

@@ -45,7 +45,7 @@ async function restored(cluster: Api) {
 describe('a request from another cluster', () => {
   it.each([
     ['that names it', { clusterUid: 'staging', items: [map('x', 'staging', 90)] }],
-    ['that names it and only vouches', { clusterUid: 'staging', ...WHOLE }],
+    ['that names it and only claims coverage', { clusterUid: 'staging', ...WHOLE }],
     ['that holds its kube-system', { items: [map('x', 'staging', 90), kubeSystem('staging')] }],
     [
       'that holds its Namespace default',
@@ -135,7 +135,7 @@ describe('an object that cannot be stored', () => {
       map('line\nbreak', '', 5),
       map('y', 'fine', 6),
     ]);
-    await mirror.vouch(WHOLE);
+    await mirror.claimCoverage(WHOLE);
     expect(notes).toHaveLength(3);
     for (const each of [await restored(cluster), cluster]) {
       expect(await shown(each, 'x', 'grown', 'deep', 'y', 'z')).toEqual([
@@ -159,7 +159,7 @@ describe('an object that cannot be stored', () => {
     const name = newCluster();
     const mirror = new Mirror(worker.client(name));
     await mirror.upload([{ ...widgetDefinition(), padding: 'x'.repeat(LIMITS.objectBytes) }]);
-    await mirror.vouch(WHOLE);
+    await mirror.claimCoverage(WHOLE);
     const definitions = ['example.com', 'other.example.com'].map((group) => ({ group, kind: 'Widget' }));
     const { lookups } = await admin.in(name).ok('POST', '/read', { definitions });
     expect(lookups.map(({ state }: any) => state)).toEqual(['unknown', 'absent']);

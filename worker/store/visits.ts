@@ -1,20 +1,29 @@
-import type { ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
+import type { GroupKind, ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
 import type { Env } from '../platform/env.ts';
 import { conditionOf } from './entry-table.ts';
 import type { Address, Selection, State, Version } from './records.ts';
+import type { Answer } from './remote.ts';
 import { askResource, RESOURCES_AT_ONCE } from './resource-client.ts';
 
 const AT_ONCE = 200;
 
-/** `version` is that of an object to delete, and null where the whole Resource is to be erased. */
+/** `version` is that of an object to delete. It is null to erase the whole Resource, and empty only to wake it. */
 type Row = Record<keyof ObjectRef | 'cluster' | 'epoch', string> & { id: number; version: string | null };
 
 /** Takes a Resource's states into the catalog. False if the cluster has been deleted. */
 type Publish = (address: Address, states: readonly State[]) => boolean;
 
-/** Resources that a catalog has yet to visit, because their Namespace, their CRD or their cluster was deleted. */
-export class Removals {
+/** What a catalog asks of a Resource. */
+export interface Visited {
+  collect(address: Address, version: Version): Promise<Answer<State[]>>;
+  published(revision: number): Promise<Answer<void>>;
+  erase(): Promise<Answer<void>>;
+  wake(): Promise<Answer<void>>;
+}
+
+/** Resources that a catalog has yet to visit, for a migration or because their Namespace, CRD or cluster was deleted. */
+export class Visits {
   static readonly TABLE = `
     CREATE TABLE removals (
       id INTEGER PRIMARY KEY AUTOINCREMENT, cluster TEXT NOT NULL, epoch TEXT NOT NULL,
@@ -38,6 +47,11 @@ export class Removals {
     this.#queue(`version FROM entries WHERE live AND ${terms.join(' AND ')}`, [cluster, epoch, ...values]);
   }
 
+  wakeResources(cluster: string, epoch: string, kind: GroupKind): void {
+    const { terms, values } = conditionOf(kind);
+    this.#queue(`'' FROM entries WHERE ${terms.join(' AND ')}`, [cluster, epoch, ...values]);
+  }
+
   eraseResources(cluster: string, epoch: string): void {
     this.#sql.exec('DELETE FROM removals WHERE version IS NOT NULL');
     this.#queue('NULL FROM entries', [cluster, epoch]);
@@ -48,17 +62,18 @@ export class Removals {
     const rows = this.#sql.exec<Row>('SELECT * FROM removals ORDER BY id LIMIT ?', AT_ONCE).toArray();
     await mapConcurrently(rows, RESOURCES_AT_ONCE, async ({ id, cluster, epoch, version, ...ref }) => {
       const address = { cluster, epoch, ref };
-      if (version === null) await askResource(this.#env, address, (resource) => resource.erase());
+      if (version === null) await askResource(this.#env, address, (resource: Visited) => resource.erase());
+      else if (version === '') await askResource(this.#env, address, (resource: Visited) => resource.wake());
       else await this.#collect(address, JSON.parse(version) as Version, publish);
       this.#sql.exec('DELETE FROM removals WHERE id = ?', id);
     });
   }
 
   async #collect(address: Address, version: Version, publish: Publish): Promise<void> {
-    const states = await askResource(this.#env, address, (resource) => resource.collect(address, version));
+    const states = await askResource(this.#env, address, (resource: Visited) => resource.collect(address, version));
     const last = states.at(-1);
     if (!last || !publish(address, states)) return;
-    await askResource(this.#env, address, (resource) => resource.published(last.revision));
+    await askResource(this.#env, address, (resource: Visited) => resource.published(last.revision));
   }
 
   #queue(source: string, values: readonly string[]): void {
