@@ -15,7 +15,9 @@ export interface Product {
   readonly openApi: Json;
 }
 
-/** Everything that a program can be written against, one fact a line. A later version must have every line. */
+const REPORT_SCHEMA = 'paths /clusters/{cluster}/plan post responses 200 content application/json schema'.split(' ');
+
+/** Every name that a program could use, one fact a line. */
 export async function interfaceOf({ folder, cli, library, openApi }: Product): Promise<string[]> {
   const read = (name: string): Json => parseYamlValue(readFileSync(join(folder, name), 'utf8'));
   const action = read('action.yml');
@@ -23,20 +25,23 @@ export async function interfaceOf({ folder, cli, library, openApi }: Product): P
     ...(await commandFacts(cli, [])),
     ...['inputs', 'outputs'].flatMap((part) =>
       Object.entries(objectIn(action, part) ?? {}).map(([name, entry]) =>
-        `action ${part} ${name} ${stringIn(entry, 'default') ?? ''}`.trim(),
+        `action ${part}: ${name} ${stringIn(entry, 'default') ?? ''}`.trim(),
       ),
     ),
-    ...Object.keys(library).map((name) => `export ${name}`),
-    ...schemaFacts(read('fieldgate.schema.json'), 'setting '),
+    ...Object.keys(library).map((name) => `export: ${name}`),
+    ...schemaFacts(read('fieldgate.schema.json'), 'setting: '),
     ...routeFacts(openApi),
+    ...schemaFacts(getIn(openApi, ...REPORT_SCHEMA), 'report: '),
   ];
   return [...new Set(facts)].sort();
 }
 
 async function commandFacts(cli: string, words: readonly string[]): Promise<string[]> {
   const { stdout } = await promisify(execFile)(process.execPath, [cli, ...words, '--help']);
-  const command = ['fieldgate', ...words].join(' ');
-  const facts = Array.from(stdout.matchAll(/^ {2}(-\S+(?: \S+)*)/gm), ([, flag]) => `${command} ${flag}`);
+  const command = ['command: fieldgate', ...words].join(' ');
+  const facts = Array.from(stdout.matchAll(/^ {2}(?:(-\w), )?(--[\w-]+)/gm), ([, ...flags]) => flags)
+    .flat()
+    .flatMap((flag) => (flag ? `${command} ${flag}` : []));
   for (const [, name = ''] of (stdout.split('\nCommands:')[1] ?? '').matchAll(/^ {2}([a-z]+)/gm)) {
     if (name !== 'help') facts.push(...(await commandFacts(cli, [...words, name])));
   }
@@ -46,15 +51,9 @@ async function commandFacts(cli: string, words: readonly string[]): Promise<stri
 function routeFacts(openApi: Json): string[] {
   return Object.entries(objectIn(openApi, 'paths') ?? {}).flatMap(([path, methods]) =>
     Object.entries(isObject(methods) ? methods : {}).flatMap(([method, operation]) => {
-      const route = `route ${method.toUpperCase()} ${path}`;
-      const bodyOf = (...keys: string[]): Json | undefined =>
-        getIn(operation, ...keys, 'content', 'application/json', 'schema');
-      return [
-        route,
-        ...objectsIn(operation, 'parameters').map((parameter) => `${route} parameter ${stringIn(parameter, 'name')}`),
-        ...schemaFacts(bodyOf('requestBody'), `${route} takes `),
-        ...schemaFacts(bodyOf('responses', '200'), `${route} gives `),
-      ];
+      const route = `route: ${method.toUpperCase()} ${path}`;
+      const parameters = objectsIn(operation, 'parameters').filter((parameter) => parameter.in === 'query');
+      return [route, ...parameters.map((parameter) => `${route} ?${stringIn(parameter, 'name')}`)];
     }),
   );
 }

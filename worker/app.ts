@@ -1,6 +1,7 @@
 import { Hono } from 'hono';
 import { ApiError, noSuchRoute } from '../shared/apiserver/meta/status.ts';
 import { DOCUMENTS_PATH } from '../shared/apiserver/meta/document-kinds.ts';
+import { PROTOCOL, PROTOCOL_HEADER } from '../shared/protocol/version.ts';
 import { authenticate } from './http/authenticate.ts';
 import { documentRoutes } from './documents/routes.ts';
 import type { AppEnv } from './http/context.ts';
@@ -20,6 +21,10 @@ import { viewRoutes } from './ui/views.ts';
 
 export const app = new Hono<AppEnv>({ strict: false });
 
+app.use(async (c, next) => {
+  await next();
+  c.res.headers.set(PROTOCOL_HEADER, String(PROTOCOL));
+});
 app.use(discardRefusedBody, auditLog);
 app.get(
   '/healthz',

@@ -13,7 +13,7 @@ export async function* exportLines(client: WorkerClient): AsyncGenerator<string>
   let records = 0;
   let token: string | undefined;
   do {
-    const page = await client.ask<ExportPage>('records', {
+    const page = await client.ask<ExportPage>({
       method: 'GET',
       path: '/export',
       query: { continue: token },

@@ -1,17 +1,10 @@
 import type { Readable } from 'node:stream';
-import { fitTracking } from '../../shared/drift/fit-tracking.ts';
-import { unpack } from '../../shared/drift/packed-tracking.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { describeRef } from '../../shared/apiserver/meta/object-ref.ts';
-import { EXPORT_FORMAT, type ExportHeader, type ExportRecord } from '../../shared/protocol/export.ts';
-import { isObject, type JsonObject, listIn } from '../../shared/value/json.ts';
-import { parseStored, stringifyJson } from '../../shared/value/json-text.ts';
-import { countJsonNodes } from '../../shared/value/size.ts';
+import { EXPORT_FORMAT, type ExportHeader } from '../../shared/protocol/export.ts';
+import type { JsonObject } from '../../shared/value/json.ts';
+import { parseStored } from '../../shared/value/json-text.ts';
 import { CannotRun } from '../system/cannot-run.ts';
 import { UPLOAD, type WorkerClient } from '../cluster/client/worker-client.ts';
-
-/** More than a request and a record's own fields add. */
-const ENVELOPE_NODES = 100;
+import { shortened } from './migrate-record.ts';
 
 export interface RestoreListeners {
   readonly onProgress?: (records: number) => void;
@@ -31,7 +24,7 @@ export async function restore(
   const send = async ({ format, id, mode }: ExportHeader, last: Partial<ExportHeader> = {}): Promise<void> => {
     await client.inHalves('/restore', batch, (part, divisible) => {
       const body = `{"records":[${part.join()}],${JSON.stringify({ format, id, mode, ...last }).slice(1)}`;
-      return client.ask<{ restored: number }>('restored', { method: 'POST', path: '/restore', body, divisible });
+      return client.ask<{ restored: number }>({ method: 'POST', path: '/restore', body, divisible });
     });
     [batch, size] = [[], 0];
     onProgress?.(records);
@@ -57,28 +50,6 @@ export async function restore(
     }
   }
   throw new CannotRun(header ? 'the export was cut short: its last line is missing' : 'the export is empty');
-}
-
-/** Release 0.1.0 wrote each baseline in full, and set no limit to them. */
-function shortened(value: JsonObject, onNote: RestoreListeners['onNote']): string {
-  const { tracking: stored, ...record } = value as unknown as ExportRecord;
-  const isWhole = (baseline: unknown): boolean => isObject(baseline) && Array.isArray(baseline.departures);
-  const found = listIn(value, 'tracking', 'baselines');
-  if (!stored || found.length === 0 || !found.every(isWhole)) return stringifyJson(value);
-  const tracking = unpack(stored);
-  const object = stringifyJson(record.object ?? null);
-  const room = LIMITS.recordBytes - (record.object ? Buffer.byteLength(object) : 0);
-  const nodes = LIMITS.restoreNodes - ENVELOPE_NODES - countJsonNodes(object);
-  for (let { baselines } = tracking; ; baselines = baselines.slice(Math.ceil(baselines.length / 8))) {
-    const { text, fits, isAbridged } = fitTracking({ ...tracking, baselines }, room);
-    if (baselines.length > 0 && !(fits && countJsonNodes(text) <= nodes)) continue;
-    const tooLarge = `${describeRef(record)} is too large with all its baselines`;
-    const leftOut = tracking.baselines.slice(0, tracking.baselines.length - baselines.length);
-    if (leftOut.length > 0)
-      onNote?.(`${tooLarge}: those of ${leftOut.map(({ manager }) => manager).join(', ')} are left out`);
-    if (isAbridged) onNote?.(`${tooLarge}: the oldest of its large earlier values are kept only as digests`);
-    return `${stringifyJson(record).slice(0, -1)},"tracking":${text}}`;
-  }
 }
 
 /** Reads no further than it is asked to, and breaks only at line feeds: JSON may hold other line separators as they are. */

@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f examples/in-cluster/Dockerfile -t REGISTRY/fieldgate:0.1.0 .
+# From the repository's root: docker build -f examples/in-cluster/Dockerfile -t REGISTRY/fieldgate:0.3.0 .
 FROM node:24-slim AS build
 WORKDIR /src
 COPY package.json package-lock.json .npmrc tsconfig.base.json ./

@@ -43,7 +43,7 @@ spec:
       containers:
       - name: sync
         # Set the image, the server and the cluster's name.
-        image: registry.example.com/fieldgate:0.1.0
+        image: registry.example.com/fieldgate:0.3.0
         args:
         - sync
         - --watch

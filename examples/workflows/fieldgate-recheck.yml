@@ -22,7 +22,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: YOUR-ORG/fieldgate@v0.1.0
+      - uses: YOUR-ORG/fieldgate@v0.3.0
         with:
           mode: recheck
           server: ${{ vars.FIELDGATE_SERVER }}

@@ -24,6 +24,6 @@ jobs:
         with:
           fetch-depth: 2
           persist-credentials: false
-      - uses: YOUR-ORG/fieldgate@v0.1.0
+      - uses: YOUR-ORG/fieldgate@v0.3.0
         with:
           server: ${{ vars.FIELDGATE_SERVER }}

@@ -24,6 +24,6 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: YOUR-ORG/fieldgate@v0.1.0
+      - uses: YOUR-ORG/fieldgate@v0.3.0
         with:
           server: ${{ vars.FIELDGATE_SERVER }}

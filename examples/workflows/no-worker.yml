@@ -24,7 +24,7 @@ jobs:
         with:
           fetch-depth: 2
           persist-credentials: false
-      - uses: YOUR-ORG/fieldgate@v0.1.0
+      - uses: YOUR-ORG/fieldgate@v0.3.0
         with:
           cluster: ${{ matrix.cluster }}
           kubeconfig: /etc/fieldgate/${{ matrix.cluster }}.kubeconfig

@@ -15,7 +15,7 @@ jobs:
   sync:
     runs-on: self-hosted
     steps:
-      - uses: YOUR-ORG/fieldgate@v0.1.0
+      - uses: YOUR-ORG/fieldgate@v0.3.0
         with:
           mode: sync
           server: ${{ vars.FIELDGATE_SERVER }}

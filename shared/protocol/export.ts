@@ -5,6 +5,7 @@ import type { JsonObject } from '../value/json.ts';
 import type { ClusterMode } from './cluster.ts';
 import type { Doubt } from './sync.ts';
 
+/** A record's baselines may be plain or packed. Raise it for a layout that the last release cannot restore. */
 export const EXPORT_FORMAT = 1;
 
 export interface ExportHeader {

@@ -72,7 +72,7 @@ export interface SyncResult extends SyncCounts {
 }
 
 export interface StoredVersion extends ObjectRef {
-  /** Empty for a doubted object, so that a sync of any release sends it again. */
+  /** Empty for a doubted object, so that a sync sends it again. */
   readonly apiVersion: string;
   readonly uid?: string;
   readonly resourceVersion?: string;

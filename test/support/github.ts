@@ -133,6 +133,8 @@ export class GitHubStandIn {
       const file = `${url.searchParams.get('ref')}:${decodeURIComponent(route.slice('GET /contents/'.length))}`;
       return [200, { encoding: 'base64', content: Buffer.from(this.origin.git('show', file)).toString('base64') }];
     }
+    const deleted = this.comments.findIndex(({ id }) => route === `DELETE /issues/comments/${id}`);
+    if (deleted >= 0) return [200, this.comments.splice(deleted, 1)];
     const edited =
       this.comments.find(({ id }) => route === `PATCH /issues/comments/${id}`) ??
       this.issues.find(({ number }) => route === `PATCH /issues/${number}`);

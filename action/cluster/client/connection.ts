@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, type Status } from '../../../shared/apiserver/meta/status.ts';
+import { PROTOCOL, PROTOCOL_HEADER } from '../../../shared/protocol/version.ts';
 import { type JsonObject, stringIn } from '../../../shared/value/json.ts';
 import { parseStored, stringifyJson } from '../../../shared/value/json-text.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
@@ -133,12 +134,20 @@ export class Connection {
 
   #interpret({ ok, status, headers }: Response, text: string): WorkerResponse | Failure {
     const body = parseBody(text);
+    const isStatus = stringIn(body, 'kind') === 'Status' && stringIn(body, 'message') !== undefined;
+    if (((ok && body) || isStatus) && !(Number(headers.get(PROTOCOL_HEADER)) >= PROTOCOL)) {
+      const what = `${this.server} is not a Fieldgate Worker of protocol ${PROTOCOL} or later`;
+      return {
+        error: new CannotRun(`${what}: check the address, or deploy this release's Worker first`),
+        retry: 'never',
+      };
+    }
     if (ok && body) return { status, headers, body };
     if (ok && text.startsWith('{'))
       return { error: new Unreachable(`the answer of ${this.server} broke off`), retry: 'idempotent' };
     const retry = status === 429 ? 'always' : PASSING_FAULTS.has(status) ? 'idempotent' : 'never';
     const waitMs = retryAfter(headers.get('retry-after'));
-    if (stringIn(body, 'kind') === 'Status' && stringIn(body, 'message') !== undefined) {
+    if (isStatus) {
       const refusal = { ...body, code: status } as unknown as Status;
       const verb = status === 401 ? 'did not accept the token' : status < 500 ? 'refused' : 'failed';
       const Type = status === 413 || refusal.reason === 'ResourceLimit' ? TooHeavy : Refusal;

@@ -68,7 +68,7 @@ export class Mirror {
     let token: string | undefined;
     do {
       const query = { group: kind?.group, kind: kind?.kind, continue: token };
-      const page = await this.#client.ask<VersionsPage>('versions', {
+      const page = await this.#client.ask<VersionsPage>({
         method: 'GET',
         path: '/sync',
         query,
@@ -128,12 +128,12 @@ export class Mirror {
     const body: ServerRecord = { server, structures, mark: this.#mark, clusterUid: this.clusterUid };
     const request = { method: 'PUT', path: '/server', body, signal: this.#signal } as const;
     try {
-      return (await this.#client.ask<ServerReceipt>('wanted', request)).wanted;
+      return (await this.#client.ask<ServerReceipt>(request)).wanted;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       if (error.status.code === 410) throw this.#lost();
-      if (![400, 403, 404, 405, 413].includes(error.status.code)) throw error;
-      const why = [404, 405].includes(error.status.code) ? 'the Worker is too old to keep it' : error.status.message;
+      if (![400, 403, 413].includes(error.status.code)) throw error;
+      const why = error.status.message;
       this.#onNote?.(`the mirror does not learn of Kubernetes ${server.version.gitVersion} and its kinds: ${why}`);
       return [];
     }
@@ -152,7 +152,7 @@ export class Mirror {
     const rest = stringifyJson({ kind: 'List', ...request, source, mark: this.#mark, clusterUid: this.clusterUid });
     const body = `{"items":[${items.join(',')}],${rest.slice(1)}`;
     const result = await this.#client
-      .ask<SyncResult>('mark', { method: 'POST', path: '/sync', body, divisible, signal: this.#signal })
+      .ask<SyncResult>({ method: 'POST', path: '/sync', body, divisible, signal: this.#signal })
       .catch((error: unknown) => {
         throw error instanceof Refusal && error.status.code === 410 ? this.#lost() : error;
       });

@@ -5,7 +5,6 @@ import type { Tracking } from '../../../shared/drift/tracking.ts';
 import { batches } from '../../../shared/value/batches.ts';
 import type { ClusterStatus } from '../../../shared/protocol/cluster.ts';
 import type { Report } from '../../../shared/release/report/report.ts';
-import { CannotRun } from '../../system/cannot-run.ts';
 import { Connection, type ConnectionOptions, TooHeavy, type WorkerRequest } from './connection.ts';
 
 /** Well within the Worker's limits, and few enough that a request ends in seconds even when the Worker paces it. */
@@ -36,24 +35,24 @@ export class WorkerClient {
 
   /** Rejects with a 404 Refusal if the cluster has had no write. */
   status(): Promise<ClusterStatus> {
-    return this.ask('mode', { method: 'GET', path: '' });
+    return this.ask({ method: 'GET', path: '' });
   }
 
   /** Live objects against their baselines. */
   drift({ fieldManager, deployer, cede, ignore, humanManagers }: Omit<DriftQuery, 'cluster' | 'now'>): Promise<Report> {
     const body = { fieldManager, deployer, cede, ignore, humanManagers, staleAfterSeconds: this.staleAfterSeconds };
-    return this.ask('summary', { method: 'POST', path: '/drift', body });
+    return this.ask({ method: 'POST', path: '/drift', body });
   }
 
   /** Accepts a deletion as intended. False if the object is not a deleted one. */
   async acknowledge({ group, kind, namespace, name }: ObjectRef): Promise<boolean> {
     const request = { method: 'POST', path: '/acknowledge', body: { group, kind, namespace, name } } as const;
-    return (await this.ask<{ acknowledged: boolean }>('acknowledged', request)).acknowledged;
+    return (await this.ask<{ acknowledged: boolean }>(request)).acknowledged;
   }
 
   /** An object's baselines and history. */
   history({ group, kind, namespace, name }: ObjectRef): Promise<Tracking> {
-    return this.ask('history', { method: 'GET', path: '/history', query: { group, kind, namespace, name } });
+    return this.ask({ method: 'GET', path: '/history', query: { group, kind, namespace, name } });
   }
 
   /**
@@ -79,10 +78,8 @@ export class WorkerClient {
     return [...first, ...(await this.inHalves(route, items.slice(middle), send))];
   }
 
-  /** Calls a route of the cluster. An answer without `field` came from some other server, and must not pass for empty. */
-  async ask<T>(field: keyof T & string, request: WorkerRequest): Promise<T> {
-    const { body } = await this.connection.send({ ...request, path: this.path + request.path });
-    if (body[field] === undefined) throw new CannotRun(`${this.connection.server} is not a Fieldgate Worker`);
-    return body as T;
+  /** Calls a route of the cluster. */
+  ask<T>(request: WorkerRequest): Promise<T> {
+    return this.connection.json({ ...request, path: this.path + request.path });
   }
 }

@@ -7,7 +7,6 @@ import { stringifyJson } from '../../../shared/value/json-text.ts';
 import type { ServerAnswer } from '../../../shared/protocol/server.ts';
 import type { ApiStructure, ServerInfo } from '../../../shared/apiserver/schema/server.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
-import { Refusal } from './connection.ts';
 import { uploadBatches, type WorkerClient } from './worker-client.ts';
 
 /** Small enough that the Worker reads one batch while this process parses another. */
@@ -52,7 +51,7 @@ export class WorkerSource implements LiveSource {
     let token: string | undefined;
     do {
       const query = { group, kind, continue: token };
-      const page = await this.#client.ask<ObjectsPage>('items', { method: 'GET', path: '/objects', query });
+      const page = await this.#client.ask<ObjectsPage>({ method: 'GET', path: '/objects', query });
       pages.push(page.items);
       token = page.continue;
     } while (token);
@@ -76,21 +75,14 @@ export class WorkerSource implements LiveSource {
     const pages = await mapConcurrently(uploadBatches(texts), READS_AT_ONCE, (batch) =>
       this.#client.inHalves('/digest', batch, (part, divisible) => {
         const body = `{"items":[${part.join()}]}`;
-        return this.#client.ask<ObjectsPage>('items', { method: 'POST', path: '/digest', body, divisible });
+        return this.#client.ask<ObjectsPage>({ method: 'POST', path: '/digest', body, divisible });
       }),
     );
     return pages.flat().flatMap(({ items }) => items);
   }
 
-  async #serverRecord(apiVersions: readonly string[]): Promise<ServerAnswer> {
-    const query = { structures: apiVersions.join() || undefined };
-    try {
-      return await this.#client.ask<ServerAnswer>('structures', { method: 'GET', path: '/server', query });
-    } catch (error) {
-      // An older Worker has no such route.
-      if (error instanceof Refusal && error.status.code === 404) return { structures: [] };
-      throw error;
-    }
+  #serverRecord(apiVersions: readonly string[]): Promise<ServerAnswer> {
+    return this.#client.ask({ method: 'GET', path: '/server', query: { structures: apiVersions.join() || undefined } });
   }
 
   async #readAll(what: 'objects' | 'definitions', wanted: readonly GroupKind[]): Promise<Lookup[]> {
@@ -110,7 +102,7 @@ export class WorkerSource implements LiveSource {
 
   async #read(wanted: object, divisible = false): Promise<ReadResult> {
     const body = { ...wanted, staleAfterSeconds: this.#client.staleAfterSeconds };
-    const result = await this.#client.ask<ReadResult>('lookups', { method: 'POST', path: '/read', body, divisible });
+    const result = await this.#client.ask<ReadResult>({ method: 'POST', path: '/read', body, divisible });
     if (!this.#oldest || (result.age.ageSeconds ?? -1) > (this.#oldest.ageSeconds ?? -1)) this.#oldest = result.age;
     return result;
   }

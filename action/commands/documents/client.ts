@@ -38,7 +38,7 @@ export class DocumentClient {
   }
 
   send({ kind, name }: DocumentRef, request: Omit<WorkerRequest, 'path'>): Promise<JsonObject> {
-    return this.worker.ask<JsonObject>('metadata', {
+    return this.worker.ask<JsonObject>({
       ...request,
       path: `/${PLURALS[kind]}/${encodeURIComponent(name)}`,
     });

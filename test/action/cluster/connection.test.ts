@@ -5,6 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { Connection, Refusal, Unreachable } from '../../../action/cluster/client/connection.ts';
 import { WorkerClient } from '../../../action/cluster/client/worker-client.ts';
+import { PROTOCOL, PROTOCOL_HEADER } from '../../../shared/protocol/version.ts';
 
 /** Answers with each reply in turn, and then with the last. */
 async function serverOf(...replies: RequestListener[]) {
@@ -22,7 +23,7 @@ async function serverOf(...replies: RequestListener[]) {
 const reply =
   (status: number, body: string | Buffer, headers = {}): RequestListener =>
   (_, response) =>
-    void response.writeHead(status, headers).end(body);
+    void response.writeHead(status, { [PROTOCOL_HEADER]: PROTOCOL, ...headers }).end(body);
 const refusal = (status: number, headers = {}) => reply(status, '{"kind":"Status","message":"the reason"}', headers);
 const ok = reply(200, '{"fine":true}');
 const reset: RequestListener = (request) => void request.socket.destroy();
@@ -100,7 +101,7 @@ describe('a connection', () => {
     const sizes: number[] = [];
     const parts = await client.inHalves('/x', items, async (part, divisible) => {
       sizes.push(part.length);
-      await client.ask<any>('fine', { ...GET, query: { size: String(part.length) }, divisible });
+      await client.ask<any>({ ...GET, query: { size: String(part.length) }, divisible });
       return part;
     });
     expect([parts.flat(), sizes]).toEqual([items, expected]);
@@ -159,10 +160,22 @@ describe('a connection', () => {
     );
   });
 
-  it("does not take another server's answer for an empty one", async () => {
-    const { server } = await serverOf(ok);
+  it.each<[string, RequestListener]>([
+    ["another server's JSON", (_, response) => void response.end('{}')],
+    [
+      'the 404 of a Worker that names no protocol',
+      (_, response) => void response.writeHead(404).end('{"kind":"Status","message":"none"}'),
+    ],
+    ['a Worker of an earlier protocol', reply(200, '{}', { [PROTOCOL_HEADER]: PROTOCOL - 1 })],
+  ])('says what to do about %s', async (_, answer) => {
+    const { server } = await serverOf(answer);
     await expect(new WorkerClient({ server, token: 't', cluster: 'c' }).drift({})).rejects.toThrow(
-      'is not a Fieldgate Worker',
+      /is not a Fieldgate Worker of protocol .*deploy this release's Worker first/,
     );
+  });
+
+  it('works with a Worker of a later protocol', async () => {
+    const { server } = await serverOf(reply(200, '{"fine":true}', { [PROTOCOL_HEADER]: PROTOCOL + 1 }));
+    expect(await new Connection({ server, token: 't' }).json(GET)).toEqual({ fine: true });
   });
 });

@@ -66,7 +66,7 @@ test('a fork is checked only on request, and the next check takes over the comme
   expect(github.writes.map((request) => request.split(' ')[0])).toEqual(['POST', 'PATCH']);
 });
 
-test("no pass stands when the Worker cannot be read, not even in version 0.1's comment", async () => {
+test("no pass stands when the Worker cannot be read, and another comment's is not the last word", async () => {
   const github = await proposing(CONFLICTING);
   // More pull requests than git follows includes, each of which is read from a folder of its own.
   for (let number = PULL_REQUEST; number < PULL_REQUEST + 6; number += 1) github.open({ number });
@@ -74,9 +74,19 @@ test("no pass stands when the Worker cannot be read, not even in version 0.1's c
   const { status, summary } = await recheck(github, { token: 'wrong' });
   expect([status, states(github)]).toEqual([2, ['error']]);
   expect(summary.match(/^- .*did not accept the token/gm)).toHaveLength(6);
-  expect(github.comments).toMatchObject([
-    { body: expect.stringMatching(/^<!-- fieldgate:check:0123[^]*Could not finish/) },
-  ]);
+  expect(github.comments).toMatchObject([{}, { body: expect.stringContaining('Could not finish') }]);
+});
+
+test("the next check removes a recheck's comment that stands beside its own", async () => {
+  const github = await proposing(CONFLICTING);
+  github.open();
+  await runAction(pullRequestJob(github), inputs);
+  const [own] = github.comments;
+  own.body = `${own.body.split('\n')[0]}\n### ✅ Passed`;
+  await recheck(github);
+  expect(github.comments).toMatchObject([{}, { body: expect.stringContaining('❌ Blocked') }]);
+  await runAction(pullRequestJob(github), inputs);
+  expect(github.comments).toMatchObject([{ id: own.id, body: expect.stringContaining('❌ Blocked') }]);
 });
 
 test('a pull request that is pushed to meanwhile is left to its own check', async () => {
