@@ -1,14 +1,15 @@
 import { resolve } from 'node:path';
-import { applyManifests, type ApplyResult } from './apply/apply-manifests.ts';
-import { CannotRun } from '../system/cannot-run.ts';
-import { applyDocuments } from './documents/apply.ts';
-import { NO_WORKER } from './documents/client.ts';
+import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
+import { ManifestError } from '../../shared/release/manifest/read-manifests.ts';
 import { type KubeServer, withKubeApi } from '../cluster/kube/kube-api.ts';
 import { workerServer } from '../cluster/kube/worker-server.ts';
 import { openWorker, type WorkerOptions } from '../cluster/live/sources.ts';
 import type { Selection } from '../config/selection.ts';
 import { discover } from '../releases/discover.ts';
-import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
+import { CannotRun } from '../system/cannot-run.ts';
+import { applyManifests, type ApplyResult } from './apply/apply-manifests.ts';
+import { applyDocuments } from './documents/apply.ts';
+import { NO_WORKER } from './documents/client.ts';
 
 export interface ApplyOptions extends Selection, WorkerOptions {
   readonly kubeconfig?: string;
@@ -24,7 +25,7 @@ export async function apply(options: ApplyOptions, onResult: (result: ApplyResul
   const found = await discover(options);
   const failures = found.clusters.flatMap(({ head }) => head.flatMap(({ failure }) => failure ?? []));
   const [obstacle] = [...found.rest.objects, ...failures];
-  if (obstacle) throw new CannotRun(`${obstacle.file ?? 'a manifest'}: ${obstacle.reason}`);
+  if (obstacle) throw new ManifestError(obstacle.reason ?? '', obstacle.file, obstacle.line);
   const clusters = found.clusters.filter(({ cluster }) => cluster !== DOCUMENTS);
   const documents = found.clusters.find(({ cluster }) => cluster === DOCUMENTS)?.head ?? [];
   if (clusters.length > 1) throw new CannotRun('the configuration names several clusters: choose one with --cluster');

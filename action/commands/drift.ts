@@ -1,20 +1,20 @@
 import { resolve } from 'node:path';
+import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
 import { describeRef } from '../../shared/apiserver/meta/object-ref.ts';
 import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
 import { type DriftQuery, driftReport } from '../../shared/drift/drift-report.ts';
+import type { LiveSource } from '../../shared/release/live/live-source.ts';
+import { Snapshot } from '../../shared/release/live/snapshot.ts';
 import { DRIFT_FAILS_ON } from '../../shared/release/report/gate.ts';
 import { withObjectUrls } from '../../shared/release/report/object-url.ts';
 import { buildReport, type Report } from '../../shared/release/report/report.ts';
-import { CannotRun } from '../system/cannot-run.ts';
-import type { Config } from '../config/config.ts';
-import { withFirstSeen } from './drift/first-seen.ts';
-import { type LiveSources, openWorker, withLiveSources } from '../cluster/live/sources.ts';
-import type { CheckOptions, CheckResult } from './check.ts';
-import { Snapshot } from '../../shared/release/live/snapshot.ts';
-import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
-import type { ClusterReleases } from '../releases/targets/release-book.ts';
-import type { LiveSource } from '../../shared/release/live/live-source.ts';
 import type { WorkerClient } from '../cluster/client/worker-client.ts';
+import { type LiveSources, openWorker, withLiveSources } from '../cluster/live/sources.ts';
+import type { Config } from '../config/config.ts';
+import type { ClusterReleases } from '../releases/found.ts';
+import { CannotRun } from '../system/cannot-run.ts';
+import type { CheckOptions, CheckResult } from './check.ts';
+import { withFirstSeen } from './drift/first-seen.ts';
 
 export type DriftOptions = Omit<CheckOptions, 'base' | 'exactBase' | 'changedOnly'>;
 

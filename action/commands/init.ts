@@ -4,14 +4,14 @@ import { describeRelease } from '../../shared/release/release.ts';
 import type { ReleaseId } from '../../shared/release/report/report.ts';
 import type { Json } from '../../shared/value/json.ts';
 import { stringifyYaml } from '../../shared/value/yaml/write.ts';
+import { withLiveSources } from '../cluster/live/sources.ts';
 import { CONFIG_FILE } from '../config/load-config.ts';
 import { discover } from '../releases/discover.ts';
-import { CONTROLLERS } from '../releases/live-releases.ts';
+import { CONTROLLERS } from '../releases/live-objects.ts';
+import { inWorkspace } from '../system/git/workspace.ts';
 import { findDeclaration } from './init/gitops.ts';
 import { type Guess, type Guesses, guessTargets } from './init/guess-targets.ts';
 import { checkWorkflow, driftWorkflow, recheckWorkflow, type WorkflowSettings } from './init/workflows.ts';
-import { inWorkspace } from '../system/git/workspace.ts';
-import { withLiveSources } from '../cluster/live/sources.ts';
 
 export interface InitOptions extends WorkflowSettings {
   readonly cwd: string;

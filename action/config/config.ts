@@ -1,14 +1,13 @@
 import { resolve } from 'node:path';
 import type { ArgoCdOptions, FluxOptions, PlanOptions } from '../../shared/release/options.ts';
 import type { Failure } from '../../shared/release/report/gate.ts';
-import { PathSet, pathPattern } from '../system/files/path-pattern.ts';
+import type { ChartRequest } from '../render/helm/request.ts';
 import { secondsOf } from '../system/duration.ts';
+import { pathPattern, PathSet } from '../system/files/path-pattern.ts';
 import type { ConfigFile, DeploymentEntry } from './schema.ts';
-import type { Trust } from '../render/remote-sources.ts';
-import type { HelmSettings } from '../render/settings.ts';
 
 /** `.fieldgate.yaml` with its paths made absolute, and the top level's settings folded into each target. */
-export interface Config extends Trust {
+export interface Config {
   /** Absent when there is no such file. */
   readonly path?: string;
   readonly failOn?: readonly Failure[];
@@ -17,6 +16,8 @@ export interface Config extends Trust {
   /** Field managers that stand for a person. */
   readonly peopleTools?: readonly string[];
   readonly exclude: PathSet;
+  /** URL prefixes from which renders may fetch. */
+  readonly remoteSources: readonly string[];
   /** From an Argo CD destination's name or server to a cluster. */
   readonly destinations: ReadonlyMap<string, string>;
   /** The OCI artifacts that CI builds from a folder of this repository. */
@@ -35,9 +36,7 @@ export interface Deployment {
   readonly clusters?: readonly string[];
   readonly options: PlanOptions;
   readonly variables?: Readonly<Record<string, string>>;
-  readonly helm: HelmSettings;
-  /** Its manifests are in no file. */
-  readonly isUnversioned?: boolean;
+  readonly helm: { readonly values: readonly string[] } & Pick<ChartRequest, 'kubeVersion' | 'apiVersions'>;
 }
 
 export interface TargetRule extends Deployment {

@@ -1,6 +1,3 @@
-import { afterApply } from '../../shared/release/declared-object.ts';
-import type { LiveSource, Lookup } from '../../shared/release/live/live-source.ts';
-import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import {
   type GroupKind,
   kindKey,
@@ -9,9 +6,13 @@ import {
   refOf,
   sameKind,
 } from '../../shared/apiserver/meta/object-ref.ts';
+import { afterApply } from '../../shared/release/declared-object.ts';
+import type { LiveSource, Lookup } from '../../shared/release/live/live-source.ts';
+import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
 
-export type Side = 'base' | 'head';
+export const SIDES = ['base', 'head'] as const;
+export type Side = (typeof SIDES)[number];
 type Gap = Extract<Lookup, { state: 'unknown' }>;
 
 /** What the renders so far say of one object. `null` is an object that the change prunes. */

@@ -4,19 +4,27 @@ import { ENCRYPTED } from '../../shared/release/manifest/classify.ts';
 import type { PlanOptions } from '../../shared/release/options.ts';
 import { buildReport, type Report, type SkippedFile } from '../../shared/release/report/report.ts';
 import { counted } from '../../shared/value/text/wording.ts';
-import { CannotRun } from '../system/cannot-run.ts';
+import type { LiveSources } from '../cluster/live/sources.ts';
 import type { Config, Deployment } from '../config/config.ts';
 import { readConfig } from '../config/load-config.ts';
 import type { Selection } from '../config/selection.ts';
-import { Diff } from '../system/git/diff.ts';
+import { Inputs } from '../render/inputs.ts';
+import { CannotRun } from '../system/cannot-run.ts';
 import { inWorkspace } from '../system/git/workspace.ts';
-import type { LiveSources } from '../cluster/live/sources.ts';
+import { accountForFiles } from './accounting.ts';
+import { SIDES } from './cluster-view.ts';
+import { type ClusterReleases, Found, hasWork } from './found.ts';
+import { LiveObjects } from './live-objects.ts';
+import { addLiveReleases, findRoots } from './live-releases.ts';
+import { startRun } from './run.ts';
+import { findTargets } from './targets/changed.ts';
+import { findChartTargets } from './targets/chart-targets.ts';
 import { ClusterChoice } from './targets/cluster-choice.ts';
-import { addConfiguredReleases } from './targets/configured-releases.ts';
-import { type ClusterReleases, ReleaseBook } from './targets/release-book.ts';
-import { STANDARD_INPUT } from './targets/scope.ts';
-import { MARKERS } from './targets/sources.ts';
-import { withNamedSources } from './named-sources.ts';
+import type { TargetRun } from './targets/declare.ts';
+import { SearchScope, STANDARD_INPUT } from './targets/scope.ts';
+import { addTargetReleases, raiseFailures } from './targets/target-releases.ts';
+import { findUntouched } from './targets/untouched.ts';
+import { Walk } from './walk.ts';
 
 export interface Discovery {
   readonly config: Config;
@@ -28,46 +36,64 @@ export interface Discovery {
   readonly isUndeclared?: boolean;
 }
 
-/** Without `live`, only targets and named paths give releases. */
-export async function discover(selection: Selection, live?: LiveSources): Promise<Discovery> {
+/** Without `sources`, only targets and named paths give releases. */
+export async function discover(selection: Selection, sources?: LiveSources): Promise<Discovery> {
   const { paths, changedOnly } = selection;
   if (selection.live === STANDARD_INPUT && paths.includes(STANDARD_INPUT)) {
     throw new CannotRun('standard input cannot hold both the manifests and the live objects');
   }
   return inWorkspace(selection, async (workspace) => {
     const reading = await readConfig(workspace, selection);
-    const config = withNamedSources(withFlags(reading.config, selection), workspace);
-    const { base } = workspace;
-    // Git compares while the clusters are asked what they deploy.
-    const comparing = base && Diff.of({ ...workspace, base }, MARKERS);
-    comparing?.catch(() => {});
-    const book = new ReleaseBook(base !== undefined);
-    const context = { workspace, config, parsed: new Map(), book };
-
-    const mayAskCluster = live && workspace.isRepository && paths.length === 0 && !namesDeployer(config, selection);
-    const claims = mayAskCluster
-      ? await (await import('./live-releases.ts')).addLiveReleases(
-          { ...context, sources: live, diff: changedOnly ? comparing : undefined },
-          selection,
-        )
-      : undefined;
-    const diff = await comparing;
-    const isUndeclared = !claims && config.targets.length === 0 && paths.length === 0;
+    const config = withFlags(reading.config, selection);
+    const run = startRun(workspace, selection, config, sources);
+    const found = new Found();
+    const mayAsk = sources && workspace.isRepository && paths.length === 0 && !namesDeployer(config, selection);
+    const objects = mayAsk ? await LiveObjects.open(run, sources) : undefined;
+    const roots = objects ? await findRoots(objects, found) : [];
+    const isUndeclared = roots.length === 0 && config.targets.length === 0 && paths.length === 0;
     if (isUndeclared && selection.onlyDeclared) return { config, clusters: [], rest: buildReport(), isUndeclared };
+
     const choice = new ClusterChoice(config, selection);
-    const configured = { ...context, choice, diff, claims, live };
-    await addConfiguredReleases(configured, selection);
-    if (paths.length === 0 && [...config.targets, ...(config.editedCharts ?? [])].some(({ chart }) => chart)) {
-      await (await import('./targets/chart-targets.ts')).addChartTargets(configured, selection);
+    try {
+      const walk = await Walk.from(run, roots.length > 0 ? objects : undefined);
+      const reached = walk.live.flatMap(({ base, head }) => [base ?? [], head ?? []].flat());
+      const deployed = roots.length > 0 ? Inputs.ofAll([...reached.map((each) => each.declared), ...roots]) : undefined;
+      if (objects) addLiveReleases(walk.live, objects, found);
+      await walkTargets(walk, { ...run, choice, deployed }, found);
+    } finally {
+      objects?.run.remoteTrees.close();
     }
 
-    const rest = buildReport(...book.notes);
-    const clusters = book.clusters(choice, !claims && rest.objects.length > 0);
+    const rest = buildReport(...found.rest);
+    const { base } = workspace;
+    const clusters = found.clusters(choice, base !== undefined, roots.length === 0 && rest.objects.length > 0);
     const isEmpty = clusters.length === 0 && rest.objects.length === 0;
     if (!isEmpty && reading.brokenAtBase) throw reading.brokenAtBase;
     if (isEmpty && !(changedOnly && base)) refuseNothing(selection, rest.skippedFiles ?? []);
     return { config, clusters, rest };
   });
+}
+
+/** Adds the releases of the targets and the named paths to the walk, and accounts for the files that give none. */
+async function walkTargets(walk: Walk, given: Omit<TargetRun, 'scope'>, found: Found): Promise<void> {
+  const { workspace, config, selection, deployed } = given;
+  if (deployed && config.targets.length === 0) {
+    const diff = selection.changedOnly ? await given.diff : undefined;
+    // Nothing is left to account for, so the repository's other overlays need not be read.
+    const isEdited = config.addedTargets.length > 0 || Boolean(config.editedCharts?.length);
+    if (!diff || (!isEdited && diff.files.every((file) => deployed.reads(file)))) return;
+  }
+  const run = { ...given, scope: await SearchScope.of(workspace, config, selection) };
+  const targets = await findTargets(run);
+  const changed = await walk.add(targets.releases);
+  raiseFailures(changed, run);
+  const untouched = await walk.add(await findUntouched(targets, changed, run));
+  const bearing = untouched.filter(({ head }) => head && (hasWork(head) || head.definitions?.length));
+  addTargetReleases([...changed, ...bearing], run, found);
+  for (const sides of await walk.add(await findChartTargets(run))) {
+    for (const side of SIDES) if (sides[side]) found.add(side, sides[side].declared.destination, sides[side]);
+  }
+  found.rest.push(...(await accountForFiles(targets, changed, run)));
 }
 
 /** A deployer at the top of a configuration with targets is only the default for those. */

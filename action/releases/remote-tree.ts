@@ -2,6 +2,7 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import { type Origin, repositoryKey } from '../../shared/release/origin.ts';
+import type { Trust } from '../render/trust.ts';
 import { CannotRender } from '../system/files/cannot-render.ts';
 import { Tree } from '../system/files/tree.ts';
 import { CommitStorage } from '../system/git/commit-storage.ts';
@@ -18,22 +19,20 @@ export interface RemoteTree {
 }
 
 const FETCH_TIMEOUT_MS = 120_000;
-/** Only an address that git reads as this does: no escapes, queries or options. */
-const PLAIN_ADDRESS = /^(?:(?:https?|ssh):\/\/(?:[\w.-]+@)?(\w[\w.-]*(?::\d+)?)\/|[\w.-]+@(\w[\w.-]*):)[\w./~+-]*$/;
 
 /** Fetches other git repositories with the runner's own git settings, each once, and only from trusted hosts. */
 export class RemoteTrees {
   readonly #root: string;
   readonly #origin: Origin;
-  readonly #trusted: () => readonly string[];
+  readonly #trust: Trust;
   readonly #trees = new Map<string, Promise<RemoteTree>>();
   readonly #readers = new Map<string, ObjectReader>();
   readonly #folders: string[] = [];
 
-  constructor(root: string, origin: Origin, trusted: () => readonly string[]) {
+  constructor(root: string, origin: Origin, trust: Trust) {
     this.#root = root;
     this.#origin = origin;
-    this.#trusted = trusted;
+    this.#trust = trust;
   }
 
   /** `revision` is a branch, a tag, a full ref or a commit. Throws CannotRender. */
@@ -58,11 +57,8 @@ export class RemoteTrees {
   /** This repository is asked for as its clone spells it, since the runner's credentials fit that address. */
   #allowed(url: string): string {
     if (repositoryKey(url) === repositoryKey(this.#origin.url)) return this.#origin.url;
-    const host = hostOf(url);
-    const isKnown = (each: string): boolean => each === url || (host !== undefined && hostOf(`${each}/`) === host);
-    if (this.#trusted().some(isKnown)) return url;
-    const remedy = `add "${shown(url)}" to "remote-sources" in the base commit's configuration`;
-    throw new CannotRender(`neither the cluster nor the base commit names the host of ${shown(url)}: ${remedy}`);
+    this.#trust.requireRepository(url);
+    return url;
   }
 
   async #open(url: string, revision: string): Promise<RemoteTree> {
@@ -104,11 +100,6 @@ export class RemoteTrees {
 async function commitIn(repository: string, revision: string): Promise<string | undefined> {
   const { status, stdout } = await runGit(repository, ['rev-parse', '--verify', '--quiet', `${revision}^{commit}`]);
   return status === 0 ? stdout.trim() : undefined;
-}
-
-function hostOf(url: string): string | undefined {
-  const [, withScheme, scp] = PLAIN_ADDRESS.exec(url) ?? [];
-  return (withScheme ?? scp)?.toLowerCase();
 }
 
 function shown(text: string): string {

@@ -1,26 +1,23 @@
-import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import { type ObjectRef, refKey, refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import type { Release } from '../../shared/release/release.ts';
 import { type JsonObject, withIn } from '../../shared/value/json.ts';
 import type { Rendered } from './cluster-view.ts';
-
-type Destined = Release & Pick<Rendered, 'spares'> & { readonly destination: string };
+import type { RenderedRelease, Sides } from './declared-release.ts';
 
 /** Kept, so that a later round finds the very same object and knows that nothing has changed. */
 const placed = new WeakMap<JsonObject, Map<string, JsonObject>>();
 
 /** What these releases say of each object, by cluster. Controllers read only namespaced objects, so all count as such. */
-export function renderedObjects(
-  releases: readonly { base?: Destined; head?: Destined }[],
-): Map<string, Map<string, Rendered>> {
+export function renderedObjects(releases: readonly Sides<RenderedRelease>[]): Map<string, Map<string, Rendered>> {
   const clusters = new Map<string, Map<string, Rendered>>();
   const note = (
-    release: Destined,
+    release: RenderedRelease,
     manifest: Manifest,
     say: (object: JsonObject, known?: Rendered) => Omit<Rendered, 'ref'>,
   ): void => {
-    const objects = clusters.get(release.destination) ?? new Map<string, Rendered>();
-    clusters.set(release.destination, objects);
+    const objects = clusters.get(release.declared.destination) ?? new Map<string, Rendered>();
+    clusters.set(release.declared.destination, objects);
     const object = inNamespace(manifest.object, release.options.namespace ?? 'default');
     const ref: ObjectRef = refOf(object);
     const known = objects.get(refKey(ref));
@@ -39,7 +36,7 @@ export function renderedObjects(
     const current = head ?? base;
     if (!current?.options.prune || head?.failure) continue;
     for (const manifest of current.inventory ?? base?.manifests ?? []) {
-      note(current, manifest, (_, known) => ({ head: known?.head ?? null, spares: current.spares }));
+      note(current, manifest, (_, known) => ({ head: known?.head ?? null, spares: current.declared.spares }));
     }
   }
   return clusters;

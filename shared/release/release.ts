@@ -1,6 +1,6 @@
 import type { Manifest } from './manifest/manifest.ts';
-import type { Obstacle, ReleaseId, Unchecked } from './report/report.ts';
 import type { PlanOptions } from './options.ts';
+import type { Obstacle, ReleaseId, Unchecked } from './report/report.ts';
 
 /** What one tool deploys as one unit, as one side of a change renders it. */
 export interface Release extends Rendering {
@@ -25,6 +25,8 @@ export interface Rendering {
   /** Why there is no rendering. Nothing is then known to be deleted. */
   readonly failure?: Obstacle & Pick<Manifest, 'file' | 'line'>;
   readonly unchecked?: readonly Unchecked[];
+  /** Why its file, or a part of it, was passed over. */
+  readonly skipped?: string;
   /** Sentences for the report that are no findings, such as that the deployment waits for a person. */
   readonly notes?: readonly string[];
 }

@@ -5,6 +5,8 @@ import { BuildQueue } from '../../action/render/kustomize/build-queue.ts';
 import { joinable } from '../../action/render/kustomize/joint-build.ts';
 import { readOverlay } from '../../action/render/kustomize/overlay.ts';
 import { renderOverlay } from '../../action/render/kustomize/render-overlay.ts';
+import { renderState } from '../../action/render/renderer.ts';
+import { Trust } from '../../action/render/trust.ts';
 import { filesOf } from '../support/flux.ts';
 import { useRenderers } from '../support/renderers.ts';
 import { core, deployment } from '../support/world.ts';
@@ -30,23 +32,24 @@ async function builtAlone(apps: Record<string, any>[]) {
   ]);
   const texts = Object.entries(filesOf({ ...COMMON, ...Object.fromEntries(files) }));
   const tree = memoryTree('/fleet', new Map(texts.map(([path, text]) => [path, Buffer.from(text!)])));
+  const context = { ...renderState(new Trust()), tree };
   const builds = await Promise.all(
     apps.map(async (_, index) => {
       const overlay = await readOverlay(tree, `/fleet/apps/${index}/kustomization.yaml`, (written) => ({
         buildMetadata: ['originAnnotations'],
         ...written,
       }));
-      const alone = renderOverlay(tree, overlay, { options: {}, remoteSources: [], parsed: new Map() }, HOW);
-      return { expected: await Promise.allSettled([alone]), alone, member: await joinable(tree, overlay) };
+      const [expected] = await Promise.allSettled([renderOverlay(overlay, HOW, context)]);
+      return { expected: expected!, member: await joinable(tree, overlay) };
     }),
   );
   const queue = new BuildQueue();
-  const asked: number[] = [];
-  const results = await Promise.allSettled(
-    builds.map(({ alone, member }, index) => queue.build(() => (asked.push(index), alone), member)),
+  const joined = await Promise.all(
+    builds.map(async ({ member }) => member && context.turns.take(() => queue.build(member, context))),
   );
-  expect(results).toEqual(builds.flatMap(({ expected }) => expected));
-  return asked.sort((a, b) => a - b);
+  for (const [index, value] of joined.entries())
+    if (value) expect({ status: 'fulfilled', value }).toEqual(builds[index]!.expected);
+  return joined.flatMap((value, index) => (value ? [] : index));
 }
 
 const reading = (name: string, settings: string) =>

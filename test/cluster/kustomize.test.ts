@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { scratchFolder } from '../support/cli.ts';
 import { findTool } from '../support/kube-apiserver.ts';
-import { failureOf, manifestsOf, releaseFailureOf, serveFiles, useRenderers } from '../support/renderers.ts';
+import { manifestsOf, releaseFailureOf, serveFiles, useRenderers } from '../support/renderers.ts';
 import { configMap, Repository } from '../support/repository.ts';
 
 useRenderers();
@@ -27,7 +27,7 @@ const app = (kustomization: string, more = {}) => ({
   'app/web.yaml': configMap('web'),
   ...more,
 });
-const failure = (repository: Repository, options = {}) => failureOf(repository.load({ paths: ['app'], ...options }));
+const failure = (repository: Repository, options = {}) => releaseFailureOf(repository, { paths: ['app'], ...options });
 
 test.each([
   [['.'], [...PROD, ...TEST]],

@@ -25,12 +25,6 @@ export async function releaseFailureOf(repository: Repository, options: Partial<
   return failure ? new ManifestError(failure.reason, failure.file, failure.line).message : 'no failure';
 }
 
-export const failureOf = (work: Promise<unknown>) =>
-  work.then(
-    () => 'no failure',
-    (error: Error) => error.message,
-  );
-
 /** Serves files on loopback for the length of a test, and records what is asked for. */
 export async function serveFiles(files: Record<string, string | Buffer>) {
   const requests: string[] = [];

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
+import type { ClusterList } from '../../../shared/protocol/access.ts';
 import type { LiveSource } from '../../../shared/release/live/live-source.ts';
-import { heldIn } from '../../../shared/value/grouping.ts';
+import { keptIn } from '../../../shared/value/grouping.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
 import type { TokenProvider } from '../client/connection.ts';
 import type { WorkerClient } from '../client/worker-client.ts';
 import type { KubeApi } from '../kube/kube-api.ts';
-import type { ClusterList } from '../../../shared/protocol/access.ts';
 
 export interface WorkerOptions {
   readonly server?: string;
@@ -54,7 +54,7 @@ export async function withLiveSources<T>(
   const opened = new Map<string | undefined, Promise<LiveSource>>();
   return work({
     open: (cluster = options.cluster, staleAfterSeconds) =>
-      heldIn(opened, cluster, async () => {
+      keptIn(opened, cluster, async () => {
         const { WorkerSource } = await import('../client/worker-source.ts');
         return new WorkerSource(await openWorker({ ...options, cluster }, staleAfterSeconds));
       }),

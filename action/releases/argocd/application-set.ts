@@ -1,15 +1,14 @@
 import { join, relative, sep } from 'node:path';
-import { APPLICATION, APPLICATION_SET, RESOURCES_FINALIZER } from '../../../shared/tools/argocd/application.ts';
+import { describeRef, type ObjectRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
+import { follows } from '../../../shared/release/origin.ts';
+import type { Unchecked } from '../../../shared/release/report/report.ts';
 import { generatedApplications } from '../../../shared/tools/argocd/application-set.ts';
+import { APPLICATION, APPLICATION_SET, RESOURCES_FINALIZER } from '../../../shared/tools/argocd/application.ts';
 import { OutOfReach } from '../../../shared/tools/argocd/fields.ts';
 import { allGenerators, type GeneratorContext } from '../../../shared/tools/argocd/generators.ts';
 import { type GitFiles, gitSelection, selectedPaths } from '../../../shared/tools/argocd/git-generator.ts';
-import { type Dialect, PATHSPEC, SHELL } from '../../../shared/value/text/glob.ts';
-import { type Installation, ignoreDifferenceOf } from '../../../shared/tools/argocd/installation.ts';
+import { ignoreDifferenceOf, type Installation } from '../../../shared/tools/argocd/installation.ts';
 import { Templates } from '../../../shared/tools/argocd/templates.ts';
-import { follows } from '../../../shared/release/origin.ts';
-import { describeRef, type ObjectRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
-import type { Unchecked } from '../../../shared/release/report/report.ts';
 import {
   type Json,
   type JsonObject,
@@ -19,11 +18,12 @@ import {
   stringsIn,
   withIn,
 } from '../../../shared/value/json.ts';
+import { type Dialect, PATHSPEC, SHELL } from '../../../shared/value/text/glob.ts';
+import { Inputs } from '../../render/inputs.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
 import type { Controller, ControllerContext } from '../controller.ts';
-import { folderAt } from '../folder.ts';
-import { Inputs } from '../inputs.ts';
 import { registeredClusters } from './clusters.ts';
+import { folderAt } from './folder.ts';
 import { goEngine } from './go-engine.ts';
 import { commandParameter, installationOf } from './installation.ts';
 import { addressOf } from './source-context.ts';

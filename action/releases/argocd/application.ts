@@ -1,35 +1,36 @@
+import { describeRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
+import type { LiveSource } from '../../../shared/release/live/live-source.ts';
+import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+import type { ArgoCdProject } from '../../../shared/release/options.ts';
+import type { Rendering } from '../../../shared/release/release.ts';
+import { joinedRendering } from '../../../shared/release/rendering.ts';
+import type { Unchecked } from '../../../shared/release/report/report.ts';
+import { generatingSet } from '../../../shared/tools/argocd/application-set.ts';
 import {
   APPLICATION,
-  APPLICATION_SET,
   type Application,
+  APPLICATION_SET,
   applicationOf,
   deletesItsObjects,
   syncSettings,
   trackedObjects,
 } from '../../../shared/tools/argocd/application.ts';
-import { generatingSet } from '../../../shared/tools/argocd/application-set.ts';
 import { allGenerators, OUTSIDE_GENERATORS } from '../../../shared/tools/argocd/generators.ts';
 import { exclusionsOf } from '../../../shared/tools/argocd/installation.ts';
 import { hasSyncWindow } from '../../../shared/tools/argocd/project.ts';
 import { buildEnvironment, withoutZeros } from '../../../shared/tools/argocd/source.ts';
 import { syncedObjects } from '../../../shared/tools/argocd/sync-objects.ts';
-import type { LiveSource } from '../../../shared/release/live/live-source.ts';
-import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
-import { describeRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
-import type { ArgoCdProject } from '../../../shared/release/options.ts';
-import type { Rendering } from '../../../shared/release/release.ts';
-import { joinedRendering } from '../../../shared/release/rendering.ts';
-import type { Unchecked } from '../../../shared/release/report/report.ts';
-import { getIn, objectIn, stringIn } from '../../../shared/value/json.ts';
 import { stringifyJson } from '../../../shared/value/json-text.ts';
+import { getIn, objectIn, stringIn } from '../../../shared/value/json.ts';
+import { Inputs } from '../../render/inputs.ts';
+import { type Renderer, rendererOf } from '../../render/renderer.ts';
 import type { Controller, ControllerContext } from '../controller.ts';
-import { Inputs } from '../inputs.ts';
 import { generatorNotRun } from './application-set.ts';
 import { destinationOf } from './clusters.ts';
 import { installationOf } from './installation.ts';
 import { permissionOf } from './project.ts';
+import { addressOf } from './source-context.ts';
 import { readSource } from './source.ts';
-import { addressOf, type Render } from './source-context.ts';
 
 /** Stands for the commit of an Application that has never been synced. */
 const NO_REVISION = 'f'.repeat(40);
@@ -48,13 +49,11 @@ export const applications: Controller = {
 
     const sources = application.sources.map(withoutZeros);
     const revision = stringIn(object, 'status', 'operationState', 'syncResult', 'revision') || NO_REVISION;
-    const inputs = new Inputs();
-    const renders: Render[] = [];
+    const renderers: Renderer[] = [];
     for (const source of sources) {
       const expand = buildEnvironment(application, source, revision);
-      renders.push(
-        await readSource(source, { ...context, application, installation, expand, home: context, inputs, target }),
-      );
+      const reading = { ...context, application, installation, expand, home: context, target };
+      renderers.push(await rendererOf((inputs) => readSource(source, { ...reading, inputs })));
     }
 
     const compared = syncSettings(application, installation);
@@ -73,7 +72,7 @@ export const applications: Controller = {
         refusal ?? null,
         [...objections],
       ],
-      inputs,
+      inputs: Inputs.ofAll(renderers),
       remotes: sources.map(addressOf),
       extras: options.prune ? trackedObjects(application, 'awaiting-prune') : [],
       uninstalls: deletesItsObjects(application),
@@ -85,7 +84,7 @@ export const applications: Controller = {
         if (refusal) throw new ManifestError(refusal);
         if (sources.length === 0) throw new ManifestError('it has no source');
         const parts: Rendering[] = [];
-        for (const render of renders) parts.push(await render());
+        for (const { render } of renderers) parts.push(await render());
         parts.push({ manifests: [], unchecked: await assumptions(application, context) });
         const isExcluded = exclusionsOf(installation, destination.address.server);
         const notes = context.trees.base && context.side === 'head' ? delays(application, project) : [];

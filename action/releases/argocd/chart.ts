@@ -1,14 +1,15 @@
 import { posix, relative, sep } from 'node:path';
-import { fixedFolder, globMatcher, SHELL } from '../../../shared/value/text/glob.ts';
-import { type HelmSource, helmSource } from '../../../shared/tools/argocd/source.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+import { type HelmSource, helmSource } from '../../../shared/tools/argocd/source.ts';
 import { type JsonObject, objectIn, stringIn, stringsIn } from '../../../shared/value/json.ts';
-import { CannotRender } from '../../system/files/cannot-render.ts';
-import type { Tree } from '../../system/files/tree.ts';
-import { folderAt } from '../folder.ts';
+import { fixedFolder, globMatcher, SHELL } from '../../../shared/value/text/glob.ts';
 import { readChart } from '../../render/helm/chart.ts';
 import type { ChartRequest, Values, ValuesFile } from '../../render/helm/request.ts';
-import { addressOf, isHome, type Render, type SourceContext } from './source-context.ts';
+import type { Render } from '../../render/renderer.ts';
+import { CannotRender } from '../../system/files/cannot-render.ts';
+import type { Tree } from '../../system/files/tree.ts';
+import { folderAt } from './folder.ts';
+import { addressOf, isHome, type SourceContext } from './source-context.ts';
 
 type Chart = ChartRequest['chart'];
 

@@ -1,11 +1,11 @@
+import { LAST_APPLIED, refOf, SECRET } from '../../../shared/apiserver/meta/object-ref.ts';
+import type { LiveSource } from '../../../shared/release/live/live-source.ts';
 import { APPLICATION, type ClusterAddress, IN_CLUSTER } from '../../../shared/tools/argocd/application.ts';
 import type { RegisteredCluster } from '../../../shared/tools/argocd/cluster-generator.ts';
 import { textEntriesIn } from '../../../shared/tools/argocd/fields.ts';
 import type { Installation } from '../../../shared/tools/argocd/installation.ts';
-import type { LiveSource } from '../../../shared/release/live/live-source.ts';
-import { LAST_APPLIED, refOf, SECRET } from '../../../shared/apiserver/meta/object-ref.ts';
-import { base64ToText, textToBase64 } from '../../../shared/value/text/base64.ts';
 import { type JsonObject, objectIn, stringIn, withIn } from '../../../shared/value/json.ts';
+import { base64ToText, textToBase64 } from '../../../shared/value/text/base64.ts';
 import { Refusal } from '../../cluster/client/connection.ts';
 import type { ControllerContext } from '../controller.ts';
 
@@ -25,9 +25,6 @@ export interface Destination {
   /** Fieldgate's name for it. */
   readonly cluster: string;
 }
-
-/** By run, and then by cluster and namespace. */
-const registries = new WeakMap<object, Map<string, Promise<Registry | undefined>>>();
 
 export async function destinationOf(
   written: ClusterAddress,
@@ -55,11 +52,8 @@ export async function destinationOf(
 
 /** Undefined if the live data lacks the installation's Secrets. */
 export function liveRegistry(installation: Installation, context: ControllerContext): Promise<Registry | undefined> {
-  const known = registries.get(context.parsed) ?? new Map<string, Promise<Registry | undefined>>();
-  const key = `${context.cluster} ${installation.namespace}`;
-  const registry = known.get(key) ?? readRegistry(installation, context);
-  registries.set(context.parsed, known.set(key, registry));
-  return registry;
+  const key = `argocd registry ${context.cluster} ${installation.namespace}`;
+  return context.once(key, () => readRegistry(installation, context));
 }
 
 /** The clusters as this side of the change leaves them, since their Secrets may be in git. */

@@ -1,5 +1,4 @@
 import { dirname, join, relative, sep } from 'node:path';
-import { directoryFilter } from '../../../shared/tools/argocd/source.ts';
 import {
   ManifestError,
   type ManifestFile,
@@ -7,9 +6,11 @@ import {
   readManifests,
 } from '../../../shared/release/manifest/read-manifests.ts';
 import { renderingOf } from '../../../shared/release/rendering.ts';
+import { directoryFilter } from '../../../shared/tools/argocd/source.ts';
 import { type JsonObject, objectIn } from '../../../shared/value/json.ts';
+import type { Render } from '../../render/renderer.ts';
 import { readJsonnet } from './jsonnet.ts';
-import type { Render, SourceContext } from './source-context.ts';
+import type { SourceContext } from './source-context.ts';
 
 const SKIP_MARKER = '+argocd:skip-file-rendering';
 

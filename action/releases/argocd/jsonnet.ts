@@ -1,10 +1,10 @@
 import { dirname, isAbsolute, resolve } from 'node:path';
 import type { ManifestFile } from '../../../shared/release/manifest/read-manifests.ts';
-import { type JsonObject, objectsIn, stringIn, stringsIn } from '../../../shared/value/json.ts';
 import { parseJson, stringifyJson } from '../../../shared/value/json-text.ts';
-import { CannotRender } from '../../system/files/cannot-render.ts';
-import { folderAt } from '../folder.ts';
+import { type JsonObject, objectsIn, stringIn, stringsIn } from '../../../shared/value/json.ts';
 import { readRendered } from '../../render/rendered.ts';
+import { CannotRender } from '../../system/files/cannot-render.ts';
+import { folderAt } from './folder.ts';
 import type { SourceContext } from './source-context.ts';
 
 const PLAIN_IMPORT = /\bimport(str|bin)?\s*(?:'([^'\\]*)'|"([^"\\]*)")/g;

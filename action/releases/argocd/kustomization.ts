@@ -1,13 +1,13 @@
 import { join, resolve } from 'node:path';
-import type { BuildOptions } from '../../../shared/tools/argocd/installation.ts';
-import { withOverrides } from '../../../shared/tools/argocd/kustomize-overrides.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
 import { renderingOf } from '../../../shared/release/rendering.ts';
-import type { JsonObject } from '../../../shared/value/json.ts';
-import { CannotRender } from '../../system/files/cannot-render.ts';
+import type { BuildOptions } from '../../../shared/tools/argocd/installation.ts';
+import { withOverrides } from '../../../shared/tools/argocd/kustomize-overrides.ts';
+import { type JsonObject, stringsIn } from '../../../shared/value/json.ts';
 import { kustomizationIn, readOverlay } from '../../render/kustomize/overlay.ts';
-import type { Render, SourceContext } from './source-context.ts';
-import { stringsIn } from '../../../shared/value/json.ts';
+import type { Render } from '../../render/renderer.ts';
+import { CannotRender } from '../../system/files/cannot-render.ts';
+import type { SourceContext } from './source-context.ts';
 
 export async function readKustomization(
   folder: string,
@@ -15,7 +15,7 @@ export async function readKustomization(
   flags: BuildOptions,
   context: SourceContext,
 ): Promise<Render> {
-  const { tree, inputs, config, parsed, expand, trusted } = context;
+  const { tree, inputs, expand } = context;
   const file = await kustomizationIn(tree, folder);
   if (!file) throw tree.error(folder, 'it is a Kustomize source, and has no kustomization file');
   const edit = overrides && (await withComponentsAtHand(overrides, folder, context));
@@ -24,17 +24,10 @@ export async function readKustomization(
 
   return async () => {
     const { renderOverlay } = await import('../../render/kustomize/render-overlay.ts');
-    const live = await context.target();
-    const settings = {
-      options: { deployer: 'argocd' } as const,
-      remoteSources: config.remoteSources,
-      namedAtBase: config.namedAtBase,
-      parsed,
-      trusted: [...trusted, ...(overlay.remotes.length > 0 ? await remotesAtBase(file, context) : [])],
-      live: live && (async () => live),
-    };
+    const trust = context.trust.with(overlay.remotes.length > 0 ? await remotesAtBase(file, context) : []);
+    const how = { ...flags, mayBeEmpty: true };
     try {
-      return renderingOf([await renderOverlay(tree, overlay, settings, { ...flags, mayBeEmpty: true })]);
+      return renderingOf([await renderOverlay(overlay, how, { ...context, trust, live: await context.target() })]);
     } catch (error) {
       if (
         !(error instanceof ManifestError) ||

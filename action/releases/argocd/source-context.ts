@@ -1,12 +1,11 @@
+import type { LiveSource } from '../../../shared/release/live/live-source.ts';
+import { follows } from '../../../shared/release/origin.ts';
 import type { Application } from '../../../shared/tools/argocd/application.ts';
 import type { Installation } from '../../../shared/tools/argocd/installation.ts';
 import type { Expand } from '../../../shared/tools/argocd/source.ts';
-import { follows } from '../../../shared/release/origin.ts';
-import type { LiveSource } from '../../../shared/release/live/live-source.ts';
-import type { Rendering } from '../../../shared/release/release.ts';
 import { type JsonObject, stringIn } from '../../../shared/value/json.ts';
+import type { Inputs } from '../../render/inputs.ts';
 import type { ControllerContext } from '../controller.ts';
-import type { Inputs } from '../inputs.ts';
 
 /** What reading one source of an Application needs. */
 export interface SourceContext extends ControllerContext {
@@ -20,9 +19,6 @@ export interface SourceContext extends ControllerContext {
   /** The cluster that the Application deploys to, if there is data on it. */
   target(): Promise<LiveSource | undefined>;
 }
-
-/** Reading a source runs nothing and notes its inputs. It gives this, which does the rest. */
-export type Render = () => Promise<Rendering>;
 
 /** Whether a source is this repository, at the change's branch. */
 export function isHome(source: JsonObject, { origin }: ControllerContext): boolean {

@@ -1,41 +1,36 @@
 import { join } from 'node:path';
+import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
 import { buildOptionsOf } from '../../../shared/tools/argocd/installation.ts';
 import { kustomizePlugin } from '../../../shared/tools/argocd/plugin.ts';
 import { explicitType, overrideFiles, type SourceType, withOverride } from '../../../shared/tools/argocd/source.ts';
-import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
 import { type JsonObject, objectIn, stringIn, stringsIn } from '../../../shared/value/json.ts';
-import { CannotRender } from '../../system/files/cannot-render.ts';
-import { folderAt } from '../folder.ts';
-import { Inputs } from '../inputs.ts';
+import { Inputs } from '../../render/inputs.ts';
 import { KUSTOMIZATION_FILES, kustomizationIn } from '../../render/kustomize/overlay.ts';
+import type { Render } from '../../render/renderer.ts';
 import { readToolFile } from '../../render/tool-file.ts';
+import { CannotRender } from '../../system/files/cannot-render.ts';
 import { noteReferencedFiles, readChartSource } from './chart.ts';
 import { readDirectory } from './directory.ts';
+import { folderAt } from './folder.ts';
 import { pluginConfigMaps } from './installation.ts';
 import { readKustomization } from './kustomization.ts';
-import { addressOf, isHome, type Render, type SourceContext } from './source-context.ts';
+import { addressOf, isHome, type SourceContext } from './source-context.ts';
 
 const GENERATE_PATHS = 'argocd.argoproj.io/manifest-generate-paths';
 
-/** What is wrong with a source is raised only by its render: one that nobody changed must not stop a check. */
 export async function readSource(source: JsonObject, context: SourceContext): Promise<Render> {
-  try {
-    if (source.ref && !source.path && !source.chart) return async () => ({ manifests: [] });
-    if (isHome(source, context)) return await readFolder(source, context);
-    const repository = addressOf(source);
-    if (source.chart || repository.startsWith('oci://')) {
-      if (source.plugin) throw new CannotRender('it uses a plug-in, which Fieldgate does not run');
-      if (source.kustomize ?? source.directory) throw new CannotRender('its source is an OCI image that is no chart');
-      const [name, version] = [stringIn(source, 'chart'), stringIn(source, 'targetRevision')];
-      const digest = version?.startsWith('sha256:') ? version : undefined;
-      return await readChartSource(source, { repository, name, version, digest }, context);
-    }
-    noteReferencedFiles(source, context);
-    return () => renderElsewhere(source, context);
-  } catch (error) {
-    if (!(error instanceof ManifestError)) throw error;
-    return () => Promise.reject(error);
+  if (source.ref && !source.path && !source.chart) return async () => ({ manifests: [] });
+  if (isHome(source, context)) return readFolder(source, context);
+  const repository = addressOf(source);
+  if (source.chart || repository.startsWith('oci://')) {
+    if (source.plugin) throw new CannotRender('it uses a plug-in, which Fieldgate does not run');
+    if (source.kustomize ?? source.directory) throw new CannotRender('its source is an OCI image that is no chart');
+    const [name, version] = [stringIn(source, 'chart'), stringIn(source, 'targetRevision')];
+    const digest = version?.startsWith('sha256:') ? version : undefined;
+    return readChartSource(source, { repository, name, version, digest }, context);
   }
+  noteReferencedFiles(source, context);
+  return () => renderElsewhere(source, context);
 }
 
 async function renderElsewhere(source: JsonObject, context: SourceContext): ReturnType<Render> {

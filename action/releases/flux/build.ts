@@ -1,16 +1,15 @@
 import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
+import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
+import type { ManifestFile } from '../../../shared/release/manifest/read-manifests.ts';
 import { withSpecEdits } from '../../../shared/tools/flux/build-edits.ts';
 import type { ControllerFlags } from '../../../shared/tools/flux/controller-flags.ts';
 import { IGNORE_FILE } from '../../../shared/tools/flux/source-ignore.ts';
-import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
-import type { ManifestFile } from '../../../shared/release/manifest/read-manifests.ts';
 import { isEmpty, type JsonObject, listIn, objectIn, stringIn, withIn } from '../../../shared/value/json.ts';
-import { ancestry, childOf, resolvedIn } from '../../system/files/path-pattern.ts';
-import type { ControllerContext } from '../controller.ts';
-import { Inputs } from '../inputs.ts';
-import { joinable } from '../../render/kustomize/joint-build.ts';
+import { Inputs } from '../../render/inputs.ts';
 import { KUSTOMIZATION_FILES, kustomizationIn, type Overlay, readOverlay } from '../../render/kustomize/overlay.ts';
 import { renderOverlay } from '../../render/kustomize/render-overlay.ts';
+import { ancestry, childOf, resolvedIn } from '../../system/files/path-pattern.ts';
+import type { ControllerContext } from '../controller.ts';
 import { type Artifact, checkout, ignoreFilesOf } from './artifact.ts';
 
 const ORIGINS = 'originAnnotations';
@@ -58,7 +57,6 @@ export class Build {
   }
 
   async run(context: ControllerContext, { refusesRemoteBases }: ControllerFlags): Promise<ManifestFile> {
-    const { config, parsed, builds } = context;
     const { tree } = this.artifact;
     const overlay = await this.#read();
     for (const file of overlay.inputs) {
@@ -68,18 +66,9 @@ export class Build {
     const [remote] = overlay.remotes;
     if (remote && refusesRemoteBases)
       throw tree.error(remote.file, 'it has a remote base, and Flux runs with --no-remote-bases');
-    const trusted = [...context.trusted, ...(overlay.remotes.length > 0 ? await this.#remotesAtBase(context) : [])];
-    const settings = {
-      options: {},
-      remoteSources: config.remoteSources,
-      namedAtBase: config.namedAtBase,
-      trusted,
-      parsed,
-    };
-    const how = { loadsAnyFile: true, enablesHelm: false, mayBeEmpty: true };
-    // A joint build may spell an origin in another way, which matters only if it reaches the cluster.
-    const member = this.#keepsOrigins ? undefined : await joinable(tree, overlay);
-    const built = await builds.build(() => renderOverlay(tree, overlay, settings, how), member);
+    const trust = context.trust.with(overlay.remotes.length > 0 ? await this.#remotesAtBase(context) : []);
+    const how = { loadsAnyFile: true, mayBeEmpty: true, mayJoin: !this.#keepsOrigins };
+    const built = await renderOverlay(overlay, how, { ...context, tree, trust });
     const traced = (manifests: readonly Manifest[] = []): Manifest[] => manifests.map((each) => this.#traced(each));
     return { manifests: traced(built.manifests), encrypted: traced(built.encrypted) };
   }

@@ -1,14 +1,15 @@
 // Which chart a HelmRelease gets from source-controller, and under which version.
+import { describeRef, type ObjectRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import { lastRevisionOf, withMetadata } from '../../../shared/tools/flux/helm-release.ts';
 import { refIn, SOURCE_GROUP } from '../../../shared/tools/flux/references.ts';
-import { describeRef, type ObjectRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import { equal, getIn, type Json, type JsonObject, listIn, objectIn, stringIn } from '../../../shared/value/json.ts';
+import { readChart } from '../../render/helm/chart.ts';
+import type { ChartRequest, RemoteChart } from '../../render/helm/request.ts';
+import { Inputs } from '../../render/inputs.ts';
+import type { RenderContext } from '../../render/renderer.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
 import type { Tree } from '../../system/files/tree.ts';
 import type { ControllerContext } from '../controller.ts';
-import { Inputs } from '../inputs.ts';
-import { readChart } from '../../render/helm/chart.ts';
-import type { ChartContext, ChartRequest, RemoteChart } from '../../render/helm/request.ts';
 import type { Artifact } from './artifact.ts';
 import { pathIn } from './build.ts';
 import { controllerFlags, EXACT_VERSION, isAsDeployed, trustedPart } from './common.ts';
@@ -24,7 +25,7 @@ export interface ChartSource {
   readonly waitsForVersion?: boolean;
   readonly remotes?: readonly string[];
   /** Throws as a render does. */
-  open(context: ChartContext): Promise<Pick<ChartRequest, 'chart' | 'defaults' | 'version'> & { tree?: Tree }>;
+  open(context: RenderContext): Promise<Pick<ChartRequest, 'chart' | 'defaults' | 'version'> & { tree?: Tree }>;
 }
 
 /** The spec of a HelmChart, or of the one that helm-controller makes from a HelmRelease. */
@@ -69,7 +70,7 @@ export async function chartSourceOf(release: JsonObject, context: ControllerCont
 function wanted(release: JsonObject, spec: JsonObject, helmChart: ObjectRef, context: ControllerContext): Wanted {
   const files = listIn(spec, 'valuesFiles').filter((file) => typeof file === 'string');
   const valuesFiles = files.length === 1 && /^(?:\.\/)?values\.yaml$/.test(files[0] ?? '') ? [] : files;
-  const gist = (each: Json | undefined): Json =>
+  const chartKey = (each: Json | undefined): Json =>
     [
       getIn(each, 'chart'),
       getIn(each, 'version') ?? '*',
@@ -86,10 +87,10 @@ function wanted(release: JsonObject, spec: JsonObject, helmChart: ObjectRef, con
     followsRevision: spec.reconcileStrategy === 'Revision',
     async generation() {
       if (valuesFiles.length === 0) return undefined;
-      const live = await context.live(helmChart);
+      const live = await context.liveObject(helmChart);
       if (live.state !== 'present')
         return /[+.](\d+)$/.exec(/\+.*/.exec(lastRevisionOf(release)?.chartVersion ?? '')?.[0] ?? '')?.[1] ?? '1';
-      const isEdited = context.side !== 'base' && !equal(gist(live.object.spec), gist(spec));
+      const isEdited = context.side !== 'base' && !equal(chartKey(live.object.spec), chartKey(spec));
       return String(Number(getIn(live.object, 'metadata', 'generation') ?? 1) + Number(isEdited));
     },
   };
@@ -144,7 +145,7 @@ function ociChart(release: JsonObject, ref: ObjectRef, spec: JsonObject, context
     remotes: [trustedPart(repository)],
     async open(chartContext) {
       const isOpen = Boolean(range) && !named.digest;
-      const newest = isOpen ? await (await import('./oci.ts')).tagInRange(spec, chartContext) : undefined;
+      const newest = isOpen ? await (await import('./oci.ts')).tagInRange(spec, chartContext.trust) : undefined;
       if (isOpen && filter && !newest)
         throw new CannotRender(
           `no tag that can be listed without a login fits the semverFilter of ${describeRef(ref)}`,
@@ -217,6 +218,6 @@ async function chartInFiles(chart: Wanted, context: ControllerContext): Promise<
   };
 }
 
-async function fetched(chart: RemoteChart, context: ChartContext): Promise<{ version: string; digest: string }> {
+async function fetched(chart: RemoteChart, context: RenderContext): Promise<{ version: string; digest: string }> {
   return (await import('../../render/helm/fetch-chart.ts')).fetchChart(chart, context);
 }

@@ -1,6 +1,4 @@
 // What kustomize-controller and helm-controller do alike.
-import { type ControllerFlags, flagsOf } from '../../../shared/tools/flux/controller-flags.ts';
-import { dependenciesOf } from '../../../shared/tools/flux/spec.ts';
 import {
   describeRef,
   type GroupKind,
@@ -11,38 +9,24 @@ import {
 } from '../../../shared/apiserver/meta/object-ref.ts';
 import { describeRelease } from '../../../shared/release/release.ts';
 import type { Unchecked } from '../../../shared/release/report/report.ts';
+import { type ControllerFlags, flagsOf } from '../../../shared/tools/flux/controller-flags.ts';
+import { dependenciesOf } from '../../../shared/tools/flux/spec.ts';
 import { getIn, type JsonObject, stringIn } from '../../../shared/value/json.ts';
-import type { ControllerContext, DeclaredRelease } from '../controller.ts';
+import type { ControllerContext } from '../controller.ts';
+import type { DeclaredRelease } from '../declared-release.ts';
 
 /** A version, as a tag may spell it. */
 export const EXACT_VERSION = /^v?\d+\.\d+\.\d+(?:[-+_][\w.+-]*)?$/;
 
-const listings = new WeakMap<object, Map<string, Promise<JsonObject[]>>>();
-const knownFlags = new WeakMap<object, Map<string, Promise<ControllerFlags>>>();
-
 /** The flags of a controller where Flux is usually installed, and the managers that the configuration adds. */
 export function controllerFlags(name: 'kustomize' | 'helm', context: ControllerContext): Promise<ControllerFlags> {
-  return onceInRun(knownFlags, name, context, async () => {
+  return context.once(`flags ${context.cluster} ${name}`, async () => {
     const ref = { group: 'apps', kind: 'Deployment', namespace: 'flux-system', name: `${name}-controller` };
-    const found = await context.live(ref);
+    const found = await context.liveObject(ref);
     const flags = flagsOf(found.state === 'present' ? found.object : undefined);
     const configured = context.config.defaults.options.flux?.overrideManagers ?? [];
     return { ...flags, overrideManagers: [...flags.overrideManagers, ...configured] };
   });
-}
-
-/** For what depends only on the live objects of the context's cluster. */
-function onceInRun<T>(
-  runs: WeakMap<object, Map<string, T>>,
-  subject: string,
-  { parsed, cluster }: ControllerContext,
-  find: () => T,
-): T {
-  const known = runs.get(parsed) ?? new Map<string, T>();
-  const key = `${cluster} ${subject}`;
-  const found = known.get(key) ?? find();
-  runs.set(parsed, known.set(key, found));
-  return found;
 }
 
 /** With a `kubeConfig`, the cluster goes by the name of the Secret or ConfigMap that holds it. */
@@ -86,13 +70,13 @@ async function waitsFor(start: ObjectRef, wanted: ObjectRef, context: Controller
 }
 
 /** The objects of a kind as they are now, whatever the side. Each kind is listed once in a run. */
-export function liveObjects(kind: GroupKind, context: ControllerContext): Promise<JsonObject[]> {
-  return onceInRun(listings, kindKey(kind), context, async () => (await context.open(context.cluster)).list(kind));
+export function liveObjects(kind: GroupKind, { once, open, cluster }: ControllerContext): Promise<JsonObject[]> {
+  return once(`list ${cluster} ${kindKey(kind)}`, async () => (await open(cluster)).list(kind));
 }
 
 /** For an object that the change adds: the live ones of its kind that the change deletes, and that then clean up. */
 export async function replacedPeers(object: JsonObject, context: ControllerContext): Promise<JsonObject[]> {
-  if (context.side !== 'head' || (await context.live(refOf(object))).state !== 'absent') return [];
+  if (context.side !== 'head' || (await context.liveObject(refOf(object))).state !== 'absent') return [];
   const { group, kind } = refOf(object);
   const kept = new Set((await context.list({ group, kind })).map((each) => refKey(refOf(each))));
   const live = await liveObjects({ group, kind }, context);

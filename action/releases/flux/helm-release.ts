@@ -1,3 +1,5 @@
+import { describeRef, NAMESPACE, namespaceRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
+import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
 import { isSameRelease, isStuck, optionsOf, reinstalls, targetOf } from '../../../shared/tools/flux/helm-release.ts';
 import { inventoryOf } from '../../../shared/tools/flux/inventory.ts';
 import { HELM_GROUP } from '../../../shared/tools/flux/references.ts';
@@ -8,11 +10,10 @@ import {
   parentOf,
   releaseIdOf,
 } from '../../../shared/tools/flux/spec.ts';
-import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
-import { describeRef, NAMESPACE, namespaceRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import { getIn, isEmpty, type JsonObject, objectIn, objectsIn } from '../../../shared/value/json.ts';
-import type { Controller, ControllerContext, DeclaredRelease } from '../controller.ts';
-import { Inputs } from '../inputs.ts';
+import { Inputs } from '../../render/inputs.ts';
+import type { Controller, ControllerContext } from '../controller.ts';
+import type { DeclaredRelease } from '../declared-release.ts';
 import { chartSourceOf } from './chart.ts';
 import { controllerFlags, destinationOf, replacedPeers, suspended } from './common.ts';
 import { referencesOf } from './references.ts';
@@ -36,7 +37,7 @@ export const helmReleases: Controller = {
     const values = objectIn(spec, 'values') ?? {};
 
     // Drift correction that is switched on undoes live edits, as an upgrade does.
-    const live = await context.live(ref);
+    const live = await context.liveObject(ref);
     const [corrects, corrected] = [object, live.state === 'present' ? live.object : {}].map(
       (each) => getIn(each, 'spec', 'driftDetection', 'mode') === 'enabled',
     );
@@ -81,7 +82,7 @@ async function storageRefusal(object: JsonObject, context: ControllerContext): P
   const { namespace, storageNamespace: name } = targetOf(object);
   const isCreated = name === namespace && getIn(object, 'spec', 'install', 'createNamespace') === true;
   if (name === refOf(object).namespace || isCreated || getIn(object, 'spec', 'kubeConfig')) return undefined;
-  if ((await context.live(namespaceRef(name))).state !== 'absent') return undefined;
+  if ((await context.liveObject(namespaceRef(name))).state !== 'absent') return undefined;
   const isAdded = (await context.list(NAMESPACE)).some((each) => refOf(each).name === name);
   return isAdded ? undefined : `its storageNamespace, ${name}, does not exist`;
 }

@@ -1,3 +1,8 @@
+import { describeRef, type ObjectRef, refKey, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
+import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
+import { ManifestError, type ManifestFile } from '../../../shared/release/manifest/read-manifests.ts';
+import type { Rendering } from '../../../shared/release/release.ts';
+import { renderingOf } from '../../../shared/release/rendering.ts';
 import { EDITING_FIELDS } from '../../../shared/tools/flux/build-edits.ts';
 import { withEncryptedApart } from '../../../shared/tools/flux/encrypted.ts';
 import { inheritedDoubts, withInheritedDoubts } from '../../../shared/tools/flux/inherited.ts';
@@ -15,16 +20,12 @@ import {
   releaseIdOf,
   withOwnerMetadata,
 } from '../../../shared/tools/flux/spec.ts';
-import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
-import { ManifestError, type ManifestFile } from '../../../shared/release/manifest/read-manifests.ts';
-import { describeRef, type ObjectRef, refKey, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
-import type { Rendering } from '../../../shared/release/release.ts';
-import { renderingOf } from '../../../shared/release/rendering.ts';
-import { counted } from '../../../shared/value/text/wording.ts';
 import { getIn, type JsonObject, objectIn, objectsIn } from '../../../shared/value/json.ts';
+import { counted } from '../../../shared/value/text/wording.ts';
+import { Inputs } from '../../render/inputs.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
-import type { Controller, DeclaredRelease } from '../controller.ts';
-import { Inputs } from '../inputs.ts';
+import type { Controller } from '../controller.ts';
+import type { DeclaredRelease } from '../declared-release.ts';
 import { Build } from './build.ts';
 import { controllerFlags, destinationOf, endlessWaits, replacedPeers, suspended } from './common.ts';
 import { type References, referencesOf } from './references.ts';
@@ -85,7 +86,6 @@ export const kustomizations: Controller = {
         code: 'release-unrendered',
         message: `Kustomization ${ref.namespace}/${ref.name}: ${reason}`,
       }),
-      isQueued: source.isSure,
       async render() {
         if (refusal) throw new ManifestError(refusal, own?.file);
         if (isLost) throw new CannotRender('what it builds depends on a variable that is not known');

@@ -4,16 +4,13 @@ import { withinBudget } from '../../../shared/value/budget.ts';
 import { matchesPattern } from '../../../shared/apiserver/custom/pattern.ts';
 import { CannotTell } from '../../../shared/apiserver/meta/status.ts';
 import { type JsonObject, stringIn } from '../../../shared/value/json.ts';
-import { CannotRender } from '../../system/files/cannot-render.ts';
-import { memoryTree } from '../../system/files/memory-tree.ts';
 import { unpackArchive } from '../../render/helm/chart-archive.ts';
 import { PublicRepository } from '../../render/helm/public-registry.ts';
-import type { ChartContext } from '../../render/helm/request.ts';
-import { requireTrusted } from '../../render/remote-sources.ts';
+import type { Trust } from '../../render/trust.ts';
+import { CannotRender } from '../../system/files/cannot-render.ts';
+import { memoryTree } from '../../system/files/memory-tree.ts';
 import { type Artifact, checkout } from './artifact.ts';
 import { newestTag } from './version-range.ts';
-
-type Trust = Pick<ChartContext, 'config' | 'trusted'>;
 
 const ROOT = resolve('/artifact');
 
@@ -47,8 +44,8 @@ export async function pulled(spec: JsonObject, reference: string, trust: Trust):
   return stringIn(spec, 'layerSelector', 'operation') === 'copy' ? { ...artifact, keeps: async () => true } : artifact;
 }
 
-async function repositoryOf(spec: JsonObject, { config, trusted = [] }: Trust): Promise<PublicRepository> {
+async function repositoryOf(spec: JsonObject, trust: Trust): Promise<PublicRepository> {
   const url = stringIn(spec, 'url') ?? '';
-  await requireTrusted(url, config, trusted);
+  await trust.requireChart(url);
   return new PublicRepository(url, spec.insecure === true);
 }

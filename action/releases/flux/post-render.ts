@@ -1,13 +1,15 @@
 import { join, resolve } from 'node:path';
+import { kindKey, refKey, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
-import { kindKey, refKey, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import { type JsonObject, listIn, objectIn } from '../../../shared/value/json.ts';
 import { stringifyYaml } from '../../../shared/value/yaml/write.ts';
-import { CannotRender } from '../../system/files/cannot-render.ts';
-import { memoryTree } from '../../system/files/memory-tree.ts';
 import { readOverlay } from '../../render/kustomize/overlay.ts';
 import { renderOverlay } from '../../render/kustomize/render-overlay.ts';
+import type { RenderState } from '../../render/renderer.ts';
+import { Trust } from '../../render/trust.ts';
+import { CannotRender } from '../../system/files/cannot-render.ts';
+import { memoryTree } from '../../system/files/memory-tree.ts';
 
 const FOLDER = resolve('/post-render');
 const INPUT = 'chart.yaml';
@@ -16,23 +18,25 @@ const INPUT = 'chart.yaml';
 export async function postRendered(
   manifests: readonly Manifest[],
   renderers: readonly JsonObject[],
+  state: RenderState,
 ): Promise<readonly Manifest[]> {
   let current = manifests;
   for (const renderer of renderers) {
     const [patches, images] = ['patches', 'images'].map((key) => listIn(objectIn(renderer, 'kustomize'), key));
     if (patches?.length || images?.length)
-      current = await kustomized(current, { patches: patches ?? [], images: images ?? [] });
+      current = await kustomized(current, { patches: patches ?? [], images: images ?? [] }, state);
   }
   return current;
 }
 
-async function kustomized(manifests: readonly Manifest[], edits: JsonObject): Promise<Manifest[]> {
+async function kustomized(manifests: readonly Manifest[], edits: JsonObject, state: RenderState): Promise<Manifest[]> {
   const input = manifests.map(({ object }) => stringifyYaml(object)).join('---\n');
   const tree = memoryTree(FOLDER, new Map([[INPUT, Buffer.from(input)]]));
   const overlay = await readOverlay(tree, join(FOLDER, 'kustomization.yaml'), () => ({ resources: [INPUT], ...edits }));
   try {
-    const settings = { options: {}, remoteSources: [], parsed: new Map() };
-    return inPlaceOf(manifests, (await renderOverlay(tree, overlay, settings, { mayBeEmpty: true })).manifests);
+    // A patch that names a URL is not fetched, whoever is trusted.
+    const context = { ...state, tree, trust: new Trust() };
+    return inPlaceOf(manifests, (await renderOverlay(overlay, { mayBeEmpty: true }, context)).manifests);
   } catch (error) {
     if (!(error instanceof ManifestError) || error instanceof CannotRender) throw error;
     throw new ManifestError(`in a post-renderer, ${error.problem}`);

@@ -1,8 +1,8 @@
+import { describeRef, type GroupKind, type ObjectRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import { type Held, heldIn } from '../../../shared/tools/flux/held-values.ts';
 import type { Reference } from '../../../shared/tools/flux/references.ts';
-import { describeRef, type GroupKind, type ObjectRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
-import { getIn, type Json, type JsonObject, stringIn, scalarsIn } from '../../../shared/value/json.ts';
 import { parseJson, stringifyJson } from '../../../shared/value/json-text.ts';
+import { getIn, type Json, type JsonObject, scalarsIn, stringIn } from '../../../shared/value/json.ts';
 import type { ControllerContext } from '../controller.ts';
 import { isRegenerated } from './resource-set.ts';
 
@@ -46,7 +46,11 @@ export async function referencesOf(
       named.map(async ({ entry, ref }) => {
         const manifest = context.rendered(ref)?.manifest;
         const found = await context.get(ref);
-        const held = heldIn(ref, keepsRemoved && found.state === 'absent' ? await context.live(ref) : found, manifest);
+        const held = heldIn(
+          ref,
+          keepsRemoved && found.state === 'absent' ? await context.liveObject(ref) : found,
+          manifest,
+        );
         const isAwaited = held.state === 'absent' && ref.kind === 'Secret';
         return { entry, ref, manifest, held: (isAwaited && (await awaited(ref, context))) || held };
       }),

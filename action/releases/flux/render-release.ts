@@ -1,22 +1,23 @@
+import { CRD, describeRef, refKey, refOf, sameKind } from '../../../shared/apiserver/meta/object-ref.ts';
+import type { LiveSource } from '../../../shared/release/live/live-source.ts';
+import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
+import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+import type { Rendering } from '../../../shared/release/release.ts';
+import type { Unchecked } from '../../../shared/release/report/report.ts';
 import { crdsPoliciesOf, lastRevisionOf, targetOf } from '../../../shared/tools/flux/helm-release.ts';
 import { releaseValues } from '../../../shared/tools/flux/helm-values.ts';
 import { inheritedDoubts, withInheritedDoubts } from '../../../shared/tools/flux/inherited.ts';
 import { type Reference, SOURCE_GROUP } from '../../../shared/tools/flux/references.ts';
 import { withOwnerMetadata } from '../../../shared/tools/flux/spec.ts';
-import type { LiveSource } from '../../../shared/release/live/live-source.ts';
-import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
-import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
-import { CRD, describeRef, refKey, refOf, sameKind } from '../../../shared/apiserver/meta/object-ref.ts';
-import type { Rendering } from '../../../shared/release/release.ts';
-import type { Unchecked } from '../../../shared/release/report/report.ts';
 import { getIn, type JsonObject, objectIn, objectsIn, stringIn } from '../../../shared/value/json.ts';
-import { CannotRender } from '../../system/files/cannot-render.ts';
-import type { ControllerContext, DeclaredRelease } from '../controller.ts';
 import { findLastRelease } from '../../render/helm/last-release.ts';
 import { renderChart } from '../../render/helm/render-chart.ts';
 import type { ChartRequest } from '../../render/helm/request.ts';
+import { CannotRender } from '../../system/files/cannot-render.ts';
+import type { ControllerContext } from '../controller.ts';
+import type { DeclaredRelease } from '../declared-release.ts';
 import type { ChartSource } from './chart.ts';
-import { endlessWaits, liveObjects, trustedPart } from './common.ts';
+import { endlessWaits, isAsDeployed, liveObjects, trustedPart } from './common.ts';
 import { postRendered } from './post-render.ts';
 import type { References } from './references.ts';
 
@@ -48,7 +49,7 @@ export async function renderHelmRelease(subject: HelmRelease, context: Controlle
 
   if (!context.clusters.includes(release.destination)) return { manifests: [] };
   const live = await context.open(release.destination);
-  const chartContext = { ...context, live, trusted: [...context.trusted, ...(await liveChartSources(context))] };
+  const chartContext = { ...context, live, trust: context.trust.with(await liveChartSources(context)) };
   const rendering = await chart
     .open(chartContext)
     .then(({ tree = context.tree, ...found }) => {
@@ -86,7 +87,7 @@ export async function renderHelmRelease(subject: HelmRelease, context: Controlle
 
 function requestOf(
   { object, release }: HelmRelease,
-  { side, trees }: ControllerContext,
+  context: ControllerContext,
   hasStandIns: boolean,
 ): Omit<ChartRequest, 'chart'> {
   const spec = objectIn(object, 'spec') ?? {};
@@ -105,10 +106,10 @@ function requestOf(
       crds: crdsPoliciesOf(spec),
       disableHooks: { install, upgrade },
       lastRevision,
-      isDeployed: side === 'base' || !trees.base,
+      isDeployed: isAsDeployed(context),
     },
     async postRender(manifests) {
-      const rendered = await postRendered(manifests, objectsIn(spec, 'postRenderers'));
+      const rendered = await postRendered(manifests, objectsIn(spec, 'postRenderers'), context);
       return rendered.map((each) => withOwnerMetadata(each, refOf(object), objectIn(spec, 'commonMetadata')));
     },
   };
@@ -127,7 +128,7 @@ async function refuseEditedValues(
   unread: readonly Reference[],
   context: ControllerContext,
 ): Promise<void> {
-  const live = await context.live(refOf(object));
+  const live = await context.liveObject(refOf(object));
   if (context.side !== 'head' || !context.trees.base || live.state !== 'present') return;
   const used = objectsIn(live.object, 'spec', 'valuesFrom');
   const isUsed = ({ entry }: Reference): boolean =>

@@ -1,9 +1,9 @@
+import { describeRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import { inventoryOf } from '../../../shared/tools/flux/inventory.ts';
 import { fieldsIn, releaseIdOf } from '../../../shared/tools/flux/spec.ts';
-import { describeRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import { type JsonObject, objectIn, stringIn } from '../../../shared/value/json.ts';
+import { Inputs } from '../../render/inputs.ts';
 import type { Controller, ControllerContext } from '../controller.ts';
-import { Inputs } from '../inputs.ts';
 
 const RESOURCE_SET = { group: 'fluxcd.controlplane.io', kind: 'ResourceSet' };
 const TEMPLATE_FIELDS = ['resources', 'resourcesTemplate', 'inputs', 'inputsFrom', 'inputStrategy', 'commonMetadata'];

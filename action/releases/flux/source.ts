@@ -1,11 +1,12 @@
-import { basename, join } from 'node:path';
 import picomatch from 'picomatch';
-import { refIn, SOURCE_GROUP } from '../../../shared/tools/flux/references.ts';
-import { fieldsIn } from '../../../shared/tools/flux/spec.ts';
-import { follows, repositoryKey } from '../../../shared/release/origin.ts';
+import { basename, join } from 'node:path';
+import { describeRef, type ObjectRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import type { Lookup } from '../../../shared/release/live/live-source.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
-import { describeRef, type ObjectRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
+import { follows, repositoryKey } from '../../../shared/release/origin.ts';
+import { refIn, SOURCE_GROUP } from '../../../shared/tools/flux/references.ts';
+import { fieldsIn } from '../../../shared/tools/flux/spec.ts';
+import { keptIn } from '../../../shared/value/grouping.ts';
 import {
   getIn,
   type Json,
@@ -18,9 +19,8 @@ import {
 } from '../../../shared/value/json.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
 import type { ControllerContext } from '../controller.ts';
-import { type Artifact, type Copy, checkout, composed } from './artifact.ts';
+import { type Artifact, checkout, composed, type Copy } from './artifact.ts';
 import { EXACT_VERSION, isAsDeployed, trustedPart } from './common.ts';
-import type { Tree } from '../../system/files/tree.ts';
 
 /** What a `sourceRef` leads to. */
 export interface Source {
@@ -47,7 +47,7 @@ export async function sourceObject(ref: ObjectRef, context: ControllerContext): 
   if (gap?.cause === 'stale' && !context.rendered(ref)?.manifest) return gap;
   // A suspended source keeps what it has fetched, whatever else the change says of it.
   const live =
-    found.state === 'present' && getIn(found.object, 'spec', 'suspend') === true && (await context.live(ref));
+    found.state === 'present' && getIn(found.object, 'spec', 'suspend') === true && (await context.liveObject(ref));
   return live && live.state === 'present' ? live : found;
 }
 
@@ -96,8 +96,9 @@ function ociSource(object: JsonObject, context: ControllerContext): Source {
       if (!digest && !range && !EXACT_VERSION.test(tag ?? '')) throw failure('follows a tag that is no version');
       const { pulled, tagInRange } = await import('./oci.ts');
       const deployed = isAsDeployed(context) ? stringIn(object, 'status', 'artifact', 'revision') : undefined;
-      const reference = digest || (range ? (deployed?.replace(/.*@/, '') ?? (await tagInRange(spec, context))) : tag);
-      const artifact = reference && (await pulled(spec, reference, context));
+      const reference =
+        digest || (range ? (deployed?.replace(/.*@/, '') ?? (await tagInRange(spec, context.trust))) : tag);
+      const artifact = reference && (await pulled(spec, reference, context.trust));
       if (!artifact) throw failure('is out of reach, needs a login or has no such version');
       return artifact;
     },
@@ -112,15 +113,10 @@ export function artifactFolder(spec: JsonObject, { config }: ControllerContext):
   return config.artifacts.find((artifact) => names.includes(artifact.url))?.folder;
 }
 
-const gitSources = new WeakMap<Tree, WeakMap<JsonObject, Source>>();
-
 /** Thousands of releases may have one source, whose `.sourceignore` files are then read once. */
 function sharedGitSource(spec: JsonObject, context: ControllerContext): Source {
-  const known = gitSources.get(context.tree) ?? new WeakMap<JsonObject, Source>();
-  const source = known.get(spec) ?? gitSource(spec, context);
-  // Another repository's revision is looked up for each side and release.
-  if (source.own) gitSources.set(context.tree, known.set(spec, source));
-  return source;
+  const known = context.once(`git sources ${context.side}`, () => new Map<JsonObject, Source>());
+  return keptIn(known, spec, () => gitSource(spec, context));
 }
 
 function gitSource(spec: JsonObject, context: ControllerContext): Source {

@@ -1,5 +1,6 @@
 import type { Config, Deployment, TargetRule } from '../../config/config.ts';
-import type { Scope } from './scope.ts';
+import type { Inputs } from '../../render/inputs.ts';
+import type { SearchScope } from './scope.ts';
 import { isCovered, isNamed, type Source, type Sources } from './sources.ts';
 
 /** One way in which the configuration deploys a source. */
@@ -11,27 +12,32 @@ export interface Assignment {
 }
 
 export interface Rules {
-  readonly scope: Scope;
+  readonly scope: SearchScope;
   readonly config: Config;
-  /** Whether a live release has this file in its source. Left out where no live object names the repository. */
-  readonly isDeployed?: (file: string) => boolean;
+  /** What live releases are made from. Left out where no live object names the repository. */
+  readonly deployed?: Inputs;
 }
 
 /** How a source is deployed. Empty if it is only a part of another, or an overlay above it leaves it out. */
 export async function assign(source: Source, sources: Sources, rules: Rules): Promise<Assignment[]> {
-  const { scope, config, isDeployed } = rules;
+  const { scope, config, deployed } = rules;
   if (!isCovered(source, scope.searched)) return [];
   const among = (targets: readonly TargetRule[]): TargetRule[] =>
     targets.filter(({ paths }) => isCovered(source, paths));
-  const standing = among(config.targets);
-  const covering = standing.length > 0 || isDeployed?.(source.file) ? standing : among(config.addedTargets);
+  const [known, added] = [among(config.targets), among(config.addedTargets)];
+  const covering = known.length === 0 && added.length > 0 && isFree(source.file, rules) ? added : known;
   const assignments = await byTargets(source, sources, covering);
   if (assignments.length > 0 || (covering.length > 0 && !scope.isNamed)) return assignments;
   if (!(await sources.isAskedFor(source, scope.searched))) return [];
   const deployment = covering[0] ?? config.defaults;
-  if (isDeployed) return [{ source, deployment, clusters: 'none' }];
+  if (deployed) return [{ source, deployment, clusters: 'none' }];
   const isMapped = scope.isNamed || config.targets.length === 0;
   return [{ source, deployment, clusters: deployment.clusters ?? (isMapped ? 'any' : 'none') }];
+}
+
+/** Whether a target that the change adds may have this file. */
+export function isFree(file: string, { config, deployed }: Rules): boolean {
+  return !deployed?.reads(file) && !deployed?.holds(file) && !config.targets.some(({ paths }) => paths.covers(file));
 }
 
 /** For each cluster the first target counts. A later one that names the source installs it again, under another release or namespace. */

@@ -1,26 +1,24 @@
-import { configuredId, type Release, releaseKey } from '../../../shared/release/release.ts';
+import { configuredId, releaseKey } from '../../../shared/release/release.ts';
 import type { ReleaseId } from '../../../shared/release/report/report.ts';
 import { stringifyJson } from '../../../shared/value/json-text.ts';
 import type { TargetRule } from '../../config/config.ts';
-import type { Selection } from '../../config/selection.ts';
-import type { Tree } from '../../system/files/tree.ts';
 import type { RemoteChart } from '../../render/helm/request.ts';
+import { Inputs } from '../../render/inputs.ts';
+import type { Side } from '../cluster-view.ts';
+import { type DeclaredRelease, fingerprint, type Sides } from '../declared-release.ts';
+import { reachOf, type Run } from '../run.ts';
 import { UNNAMED } from './cluster-choice.ts';
-import type { ConfiguredContext } from './configured-releases.ts';
-import { failedChart } from './failed-chart.ts';
-import { renderTargetChart } from './target-chart.ts';
+import { targetContext, type TargetRun } from './declare.ts';
 
 type ChartTarget = TargetRule & { readonly chart: RemoteChart };
 
 /**
- * Adds the releases of the targets that name a chart from elsewhere. Which chart is deployed, and with which values
- * files, is the change's to say. All else of such a target is the base's.
+ * The releases of the targets that name a chart from elsewhere. Which chart is deployed, and with which values files, is
+ * the change's to say. All else of such a target is the base's.
  */
-export async function addChartTargets(
-  context: ConfiguredContext,
-  { changedOnly, onlyDeclared }: Selection,
-): Promise<void> {
-  const { workspace, config, choice, book, diff } = context;
+export async function findChartTargets(run: TargetRun): Promise<Sides<DeclaredRelease>[]> {
+  const { config, choice, trees, selection } = run;
+  const reaches = await reachOf(run);
   const placed = (targets: readonly TargetRule[]): Map<string, { target: ChartTarget; cluster: string }> =>
     new Map(
       targets.filter(hasChart).flatMap((target) => {
@@ -29,16 +27,15 @@ export async function addChartTargets(
         return clusters.map((cluster) => [`${cluster} ${releaseKey(idOf(target))}`, { target, cluster }] as const);
       }),
     );
+  if (selection.paths.length > 0) return [];
   const [before, after] = [placed(config.targets), placed(config.editedCharts ?? [])];
-  for (const [key, { target: edited, cluster }] of new Map([...before, ...after])) {
-    const base = before.get(key)?.target;
-    const head = base ? { ...base, chart: edited.chart, helm: { ...base.helm, values: edited.helm.values } } : edited;
-    const isAffected = sourceOf(base) !== sourceOf(head) || head.helm.values.some((file) => diff?.touches(file));
-    if (diff && changedOnly && !isAffected) continue;
-    book.add('head', cluster, await render(head, workspace.head, { ...context, cluster, isDeployed: onlyDeclared }));
-    if (!base || !workspace.base) continue;
-    book.add('base', cluster, await render(base, workspace.base.tree, { ...context, cluster, isDeployed: true }));
-  }
+  return [...new Map([...before, ...after])].flatMap(([key, { target: edited, cluster }]) => {
+    const old = before.get(key)?.target;
+    const target = old ? { ...old, chart: edited.chart, helm: { ...old.helm, values: edited.helm.values } } : edited;
+    const base = old && trees.base && declareChart(old, cluster, 'base', run);
+    const head = declareChart(target, cluster, 'head', run);
+    return !reaches || reaches(head.inputs) || fingerprint(base) !== fingerprint(head) ? { base, head } : [];
+  });
 }
 
 function hasChart(target: TargetRule): target is ChartTarget {
@@ -49,29 +46,19 @@ function idOf({ options, chart }: ChartTarget): ReleaseId {
   return configuredId(options, chart.name ?? '');
 }
 
-function sourceOf(target: ChartTarget | undefined): string {
-  return stringifyJson([target?.chart ?? null, target?.helm.values ?? null]);
-}
-
-async function render(
-  target: ChartTarget,
-  tree: Tree,
-  {
-    config,
-    parsed,
-    live,
-    cluster,
-    isDeployed,
-  }: ConfiguredContext & { readonly cluster: string; readonly isDeployed?: boolean },
-): Promise<Release> {
+function declareChart(target: ChartTarget, destination: string, side: Side, run: Run): DeclaredRelease {
   const { chart, options, helm } = target;
   const id = idOf(target);
-  const source = await live?.open(cluster === UNNAMED ? undefined : cluster, config.staleAfterSeconds);
-  const settings = { ...config, options, helm, parsed, isDeployed, live: source && (async () => source) };
-  const file = helm.values.at(-1) ?? config.path;
+  const request = { chart, name: id.name, file: helm.values.at(-1) ?? run.config.path };
   return {
-    ...(await renderTargetChart(tree, { chart, name: id.name, file }, settings).catch(failedChart)),
     id,
     options,
+    destination,
+    settings: stringifyJson([chart, helm.values]),
+    inputs: new Inputs().addFiles(helm.values),
+    async render() {
+      const { renderTargetChart } = await import('./target-chart.ts');
+      return renderTargetChart(request, target, await targetContext(side, destination, run));
+    },
   };
 }

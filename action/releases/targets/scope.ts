@@ -1,16 +1,16 @@
 import { basename, resolve } from 'node:path';
-import { CannotRun } from '../../system/cannot-run.ts';
 import type { Config } from '../../config/config.ts';
 import type { Selection } from '../../config/selection.ts';
-import { isWithin, type PathPattern, PathSet, pathPattern, plainPath } from '../../system/files/path-pattern.ts';
+import { CannotRun } from '../../system/cannot-run.ts';
+import { isWithin, type PathPattern, pathPattern, PathSet, plainPath } from '../../system/files/path-pattern.ts';
 import type { Tree } from '../../system/files/tree.ts';
-import { MARKERS, Sources } from './sources.ts';
 import type { Workspace } from '../../system/git/workspace.ts';
+import { MARKERS, Sources } from './sources.ts';
 
 export const STANDARD_INPUT = '-';
 
 /** Where manifests are looked for. */
-export class Scope {
+export class SearchScope {
   /** What the user named; the configuration's targets if nothing, and for a change the working folder too. */
   readonly searched: PathSet;
   readonly isNamed: boolean;
@@ -33,7 +33,7 @@ export class Scope {
   }
 
   /** Refuses a path that finds nothing on either side, since a misspelt one would pass every change. */
-  static async of(workspace: Workspace, config: Config, options: Selection): Promise<Scope> {
+  static async of(workspace: Workspace, config: Config, options: Selection): Promise<SearchScope> {
     if (options.paths.length === 0 && !config.path && !workspace.base) {
       throw new CannotRun('no manifests were named: give their paths (-f), or list targets in .fieldgate.yaml');
     }
@@ -42,7 +42,7 @@ export class Scope {
     for (const written of options.paths.filter((path) => path !== STANDARD_INPUT)) {
       named.push(await existingPattern(trees, options.cwd, written));
     }
-    return new Scope(named, workspace.root, config, options);
+    return new SearchScope(named, workspace.root, config, options);
   }
 
   /** Every file of the tree that the searched paths, or these, may cover. */

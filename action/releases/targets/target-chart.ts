@@ -1,22 +1,28 @@
+import { namespaceRef, refKey, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import type { LiveSource } from '../../../shared/release/live/live-source.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
-import { namespaceRef, refKey, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
+import type { PlanOptions } from '../../../shared/release/options.ts';
 import type { Rendering } from '../../../shared/release/release.ts';
-import { refuseEmpty } from '../../render/rendered.ts';
-import type { Tree } from '../../system/files/tree.ts';
+import type { Deployment } from '../../config/config.ts';
 import { renderChart } from '../../render/helm/render-chart.ts';
 import type { ChartRequest, TemplateMode } from '../../render/helm/request.ts';
-import type { HelmSettings, RenderSettings } from '../../render/settings.ts';
+import { refuseEmpty } from '../../render/rendered.ts';
+import type { RenderContext } from '../../render/renderer.ts';
 
 const GUESS: TemplateMode = { type: 'template', skipTests: true, isGuess: true };
 
+export interface ChartTargetContext extends RenderContext {
+  /** What is deployed is wanted, and not what the next deployment would bring. */
+  readonly isDeployed?: boolean;
+}
+
 /** Renders a configured chart as its deployer would. `name` stands in where the target names no release. */
 export async function renderTargetChart(
-  tree: Tree,
   { chart, name, file }: Pick<ChartRequest, 'chart' | 'name' | 'file'>,
-  settings: RenderSettings & { readonly helm: HelmSettings },
+  { options, helm }: Deployment,
+  context: ChartTargetContext,
 ): Promise<Rendering> {
-  const { options, helm, parsed } = settings;
+  const { tree, live, isDeployed } = context;
   const request = {
     chart,
     file,
@@ -25,10 +31,9 @@ export async function renderTargetChart(
     values: helm.values.map((path) => ({ file: path })),
     kubeVersion: helm.kubeVersion,
     apiVersions: helm.apiVersions,
-    mode: modeOf(settings),
+    mode: modeOf(options, isDeployed),
   };
-  const live = await settings.live?.();
-  const rendering = await renderChart(request, { tree, parsed, config: settings, live });
+  const rendering = await renderChart(request, context);
   if (
     live &&
     options.deployer === 'helm' &&
@@ -55,7 +60,7 @@ async function needsOwnNamespace({ manifests }: Rendering, name: string, live: L
   return isInChart && (await live.read([ref]))[0]?.state === 'absent';
 }
 
-function modeOf({ options, isDeployed }: RenderSettings): ChartRequest['mode'] {
+function modeOf(options: PlanOptions, isDeployed: boolean | undefined): ChartRequest['mode'] {
   const { deployer = 'auto', release, namespace } = options;
   const upgrade = {
     type: 'release',

@@ -1,91 +1,85 @@
-import { basename, sep } from 'node:path';
-import { DOCUMENTS } from '../../../shared/apiserver/meta/document-kinds.ts';
-import { configuredId, type Release, type Rendering } from '../../../shared/release/release.ts';
+import { sep } from 'node:path';
+import { DOCUMENTS, isDocument } from '../../../shared/apiserver/meta/document-kinds.ts';
+import { refOf } from '../../../shared/apiserver/meta/object-ref.ts';
+import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
+import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+import type { Release } from '../../../shared/release/release.ts';
 import { joinedRendering } from '../../../shared/release/rendering.ts';
-import type { ReleaseId, Unchecked } from '../../../shared/release/report/report.ts';
 import { groupedBy } from '../../../shared/value/grouping.ts';
 import { compareText } from '../../../shared/value/json.ts';
-import type { Deployment, TargetRule } from '../../config/config.ts';
-import { holdsDocument, type ReleaseBook } from './release-book.ts';
-import type { Scope } from './scope.ts';
-import type { RenderedSource } from './side.ts';
-import type { Sides } from './sides.ts';
-import type { Source } from './sources.ts';
+import type { PathSet } from '../../system/files/path-pattern.ts';
+import { SIDES } from '../cluster-view.ts';
+import type { RenderedRelease, Sides } from '../declared-release.ts';
+import type { Found } from '../found.ts';
+import { NOWHERE, STANDARD_INPUT_NAME, type TargetRelease, type TargetRun } from './declare.ts';
+
+type Part = RenderedRelease<TargetRelease>;
 
 /** A target's plain files are one release, and each of its overlays and charts is another. */
-export function addTargetReleases({ head, base, untouched }: Sides, scope: Scope, book: ReleaseBook): void {
-  const along = untouched.map(withoutFailure);
-  const sides = { head: [...head, ...along], base: [...base, ...along.map((each) => ({ ...each, definitions: [] }))] };
-  for (const side of ['base', 'head'] as const) {
-    for (const [deployment, all] of groupedBy(sides[side], (each) => each.deployment)) {
-      const ordered = inApplyOrder(
-        all,
-        'paths' in deployment && !scope.isNamed ? deployment : { paths: scope.searched },
-      );
-      for (const [cluster, parts] of groupedBy(withDocumentsApart(ordered), (each) => each.cluster)) {
-        if (cluster !== undefined)
-          for (const release of releasesOf(deployment, parts)) book.add(side, cluster, release);
+export function addTargetReleases(releases: readonly Sides<Part>[], { scope }: TargetRun, found: Found): void {
+  for (const side of SIDES) {
+    const all = releases.flatMap((sides) => sides[side] ?? []);
+    for (const [deployment, some] of groupedBy(all, ({ declared }) => declared.deployment)) {
+      const paths = 'paths' in deployment && !scope.isNamed ? deployment.paths : scope.searched;
+      const placed = withDocumentsApart(inApplyOrder(some, paths));
+      for (const [cluster, parts] of groupedBy(placed, ({ declared }) => declared.destination)) {
+        if (cluster !== NOWHERE) for (const release of joined(parts)) found.add(side, cluster, release);
       }
     }
   }
 }
 
-function targetId(deployment: Deployment | TargetRule, source?: Source): ReleaseId {
-  const { options } = deployment;
-  if (source?.type === 'chart') return configuredId(options, source.name ?? basename(source.path));
-  return configuredId(
-    options,
-    'paths' in deployment ? deployment.paths.patterns.map(({ written }) => written).join() : 'manifests',
-  );
+/** A file that the user names is the command's input, so a mistake in it is an error. In a base, it only limits the report. */
+export function raiseFailures(releases: readonly Sides<Part>[], { scope, selection }: TargetRun): void {
+  const errorOf = ({ reason, file, line }: NonNullable<Part['failure']>): Error =>
+    new ManifestError(reason, file, line);
+  for (const { base, head } of releases) {
+    if (scope.isNamed && head?.declared.source.type === 'file' && head.failure?.outcome === 'invalid')
+      throw errorOf(head.failure);
+    if (!base?.failure || base.declared === head?.declared || base.declared.destination === NOWHERE) continue;
+    const cause = errorOf(base.failure).message;
+    selection.onNote?.(`the base version cannot be read, so its drift and deletions are not reported: ${cause}`);
+  }
+}
+
+export function holdsDocument({ object }: Manifest): boolean {
+  return isDocument(refOf(object));
 }
 
 /** A document needs no cluster, but like any manifest it needs a rule once the configuration has rules. */
-function withDocumentsApart(parts: readonly RenderedSource[]): RenderedSource[] {
+function withDocumentsApart(parts: readonly Part[]): Part[] {
   const seen = new Set<string>();
   return parts.flatMap((part) => {
-    const { source, clusters, manifests, definitions = [] } = part;
-    if (clusters === 'none' || ![...manifests, ...definitions].some(holdsDocument)) return part;
-    const only = (isWanted: boolean): Rendering => ({
+    const { declared, manifests, definitions = [] } = part;
+    if (declared.clusters === 'none' || ![...manifests, ...definitions].some(holdsDocument)) return part;
+    const only = (isWanted: boolean): Part => ({
+      ...part,
       manifests: manifests.filter((manifest) => holdsDocument(manifest) === isWanted),
       definitions: definitions.filter((manifest) => holdsDocument(manifest) === isWanted),
     });
-    const documents = seen.has(source.file) ? [] : [{ ...part, ...only(true), unchecked: [], cluster: DOCUMENTS }];
-    seen.add(source.file);
-    return [{ ...part, ...only(false) }, ...documents];
+    if (seen.has(declared.source.file)) return only(false);
+    seen.add(declared.source.file);
+    return [only(false), { ...only(true), unchecked: [], declared: { ...declared, destination: DOCUMENTS } }];
   });
 }
 
-function releasesOf(deployment: Deployment, parts: readonly RenderedSource[]): Release[] {
-  const { options, isUnversioned } = deployment;
-  const isPlain = ({ source, failure }: RenderedSource): boolean => source.type === 'file' && !failure;
+function joined(parts: readonly Part[]): Release[] {
+  const isPlain = ({ declared, failure }: Part): boolean => declared.source.type === 'file' && !failure;
   const plain = parts.filter(isPlain);
-  const apart = parts
-    .filter((part) => !isPlain(part))
-    .map(({ source, deployment: _, clusters: __, cluster: ___, ...rendering }) => ({
-      ...rendering,
-      id: targetId(deployment, source),
-      options,
-    }));
-  return plain.length > 0
-    ? [{ ...joinedRendering(plain), id: targetId(deployment), options, isUnversioned }, ...apart]
-    : apart;
+  const apart = parts.filter((part) => !isPlain(part));
+  const [first] = plain;
+  if (!first) return apart;
+  const isUnversioned = first.declared.source.file === STANDARD_INPUT_NAME;
+  return [{ ...joinedRendering(plain), id: first.id, options: first.options, isUnversioned }, ...apart];
 }
 
 /** As `kubectl apply -R` reads them: the paths in the order written, and each folder's entries by name. */
-function inApplyOrder(parts: readonly RenderedSource[], { paths }: Pick<TargetRule, 'paths'>): RenderedSource[] {
+function inApplyOrder(parts: readonly Part[], paths: PathSet): Part[] {
   const places = new Map(paths.patterns.map((pattern, index) => [pattern, index]));
-  const ranked = parts.map((part) => ({
-    part,
-    rank: Math.min(places.size, ...paths.covering(part.source.file).map((pattern) => places.get(pattern) ?? 0)),
-    name: part.source.path.replaceAll(sep, '\0'),
-  }));
+  const ranked = parts.map((part) => {
+    const { file, path } = part.declared.source;
+    const rank = Math.min(places.size, ...paths.covering(file).map((pattern) => places.get(pattern) ?? 0));
+    return { part, rank, name: path.replaceAll(sep, '\0') };
+  });
   return ranked.sort((a, b) => a.rank - b.rank || compareText(a.name, b.name)).map(({ part }) => part);
-}
-
-/** A mistake in what the change leaves alone is not the change's. */
-function withoutFailure({ failure, ...part }: RenderedSource): RenderedSource {
-  if (!failure) return part;
-  const message = `${failure.file} is deployed with this change, but cannot be read: ${failure.reason}.`;
-  const unchecked: Unchecked[] = [{ code: 'file-unread', message }];
-  return { ...part, unchecked };
 }

@@ -1,17 +1,17 @@
+import { type ObjectRef, sameKind, SECRET } from '../../../shared/apiserver/meta/object-ref.ts';
+import type { ServedApi, ServerInfo } from '../../../shared/apiserver/schema/server.ts';
+import type { LiveSource } from '../../../shared/release/live/live-source.ts';
+import type { ManifestFile } from '../../../shared/release/manifest/read-manifests.ts';
 import { definedApis, namedApi, withApis } from '../../../shared/tools/helm/capabilities.ts';
 import { Lookups } from '../../../shared/tools/helm/lookups.ts';
 import type { Round } from '../../../shared/tools/helm/stand-ins.ts';
-import type { LiveSource } from '../../../shared/release/live/live-source.ts';
-import type { ManifestFile } from '../../../shared/release/manifest/read-manifests.ts';
-import { type ObjectRef, SECRET, sameKind } from '../../../shared/apiserver/meta/object-ref.ts';
-import type { ServedApi, ServerInfo } from '../../../shared/apiserver/schema/server.ts';
 import { type JsonObject, objectsIn, stringIn } from '../../../shared/value/json.ts';
 import type { ProgramResult } from '../../system/run-program.ts';
 import { writeFiles } from './chart-copy.ts';
 import { withLoopbackApi } from './loopback-api.ts';
+import type { PreparedChart } from './prepared-chart.ts';
 import { keysIn } from './probe-template.ts';
 import { madeUpRecord } from './records.ts';
-import type { Workbench } from './workbench.ts';
 
 /** One of the renders of a release. */
 export interface Trial {
@@ -39,42 +39,42 @@ const NO_MATCH = /no matches for kind "([^"]+)" in version "([^"]+)"/g;
 /** Runs `helm upgrade --install` as a dry run, against a picture of the cluster. */
 export class DryRun {
   readonly lookups: Lookups;
-  readonly #bench: Workbench;
+  readonly #prepared: PreparedChart;
   readonly #server: ServerInfo;
   /** Kinds that the chart has and the cluster lacks. Another release may bring them, so the rehearsal must judge. */
   readonly #unserved: ServedApi[] = [];
 
-  constructor(bench: Workbench, live: LiveSource, server: ServerInfo) {
+  constructor(prepared: PreparedChart, live: LiveSource, server: ServerInfo) {
     const texts = (): string[] =>
-      [...bench.copy.texts(), ...bench.values.texts].filter((text) => /lookup|secret/i.test(text));
+      [...prepared.copy.texts(), ...prepared.values.texts].filter((text) => /lookup|secret/i.test(text));
     this.lookups = new Lookups(live, () => keysIn(texts().join('\n')));
-    this.#bench = bench;
+    this.#prepared = prepared;
     this.#server = server;
   }
 
   async render(trial: Trial): Promise<DryRunResult> {
-    const bench = this.#bench;
+    const prepared = this.#prepared;
     let result = await this.#run(trial);
     const missing = result.status === 0 ? [] : [...result.stderr.matchAll(NO_MATCH)];
     if (missing.length > 0) {
       this.#unserved.push(...missing.map(([, kind, apiVersion]) => namedApi(`${apiVersion}/${kind}`)));
       result = await this.#run(trial);
     }
-    if (result.status !== 0) throw await bench.failure(result, this.#doubtAbout(result, trial));
+    if (result.status !== 0) throw await prepared.failure(result, this.#doubtAbout(result, trial));
 
     const release = JSON.parse(result.stdout) as JsonObject;
     const hooks = objectsIn(release, 'hooks').map(
       (hook) => `\n---\n# Source: ${stringIn(hook, 'path')}\n${stringIn(hook, 'manifest')}\n`,
     );
-    const { templates } = bench.read([stringIn(release, 'manifest'), ...hooks].join(''));
-    const manifests = (await bench.postRendered(templates.manifests)).map((manifest) =>
-      this.lookups.restore(manifest, bench.request.namespace),
+    const { templates } = prepared.read([stringIn(release, 'manifest'), ...hooks].join(''));
+    const manifests = (await prepared.postRendered(templates.manifests)).map((manifest) =>
+      this.lookups.restore(manifest, prepared.request.namespace),
     );
     return { ...templates, manifests, json: result.stdout };
   }
 
   #run({ revision, crds = [], reused, round = 'first', isContrary = false, folder }: Trial): Promise<ProgramResult> {
-    const { request, sandbox } = this.#bench;
+    const { request, sandbox } = this.#prepared;
     const apis = withApis(this.#server.apis, [...definedApis(crds), ...this.#unserved]);
     const records =
       revision > 1 ? [madeUpRecord(request.name, request.namespace, revision - 1, reused?.[round] ?? {})] : [];
@@ -84,7 +84,7 @@ export class DryRun {
     return withLoopbackApi({ ...picture, answering: { round, guessesPresent } }, (kubeconfig) => {
       writeFiles(sandbox.scratch(), [['kubeconfig', kubeconfig]]);
       const flags = ['--dry-run=server', '--disable-openapi-validation', '--output=json', '--burst-limit=10000'];
-      return this.#bench.helm(
+      return this.#prepared.helm(
         ['upgrade', '--install', ...flags, `--kubeconfig=${sandbox.scratch('kubeconfig')}`],
         round,
         folder,
@@ -94,13 +94,13 @@ export class DryRun {
 
   #doubtAbout({ stderr }: ProgramResult, { doubt }: Trial): string | undefined {
     if (stderr.includes('requires kubeVersion'))
-      return this.#bench.request.kubeVersion ? undefined : this.#server.assumed;
+      return this.#prepared.request.kubeVersion ? undefined : this.#server.assumed;
     // No value or object can mend a template that does not parse.
     if (stderr.includes('parse error at')) return undefined;
     if (doubt !== undefined) return doubt;
     const [unanswered] = this.lookups.unanswered;
     if (unanswered) return `its lookup of ${unanswered[0]} cannot be answered: ${unanswered[1]}`;
     if (stderr.includes('unable to get apiresource')) return this.#server.assumed;
-    return this.#bench.values.unknown?.reason;
+    return this.#prepared.values.unknown?.reason;
   }
 }

@@ -1,9 +1,9 @@
 import { join, relative, sep } from 'node:path';
+import type { RenderContext } from '../renderer.ts';
 import type { Sandbox } from '../sandbox.ts';
-import type { Chart } from './chart.ts';
 import { writeFiles } from './chart-copy.ts';
-import { CHART_NAME, type FetchedChart, fetchChart } from './fetch-chart.ts';
-import type { ChartContext } from './request.ts';
+import type { Chart } from './chart.ts';
+import { CHART_NAME, fetchChart, type FetchedChart } from './fetch-chart.ts';
 
 /**
  * Copies a chart to `to`, with every dependency in its `charts` folder, and gives the tree's file for each copy.
@@ -13,7 +13,7 @@ export async function exportChart(
   chart: Chart,
   to: string,
   sandbox: Sandbox,
-  context: ChartContext,
+  context: RenderContext,
 ): Promise<Map<string, string>> {
   const { tree } = context;
   if (chart.error) throw chart.error;

@@ -2,14 +2,14 @@ import { ManifestError } from '../../../shared/release/manifest/read-manifests.t
 import { type JsonObject, objectIn, stringIn } from '../../../shared/value/json.ts';
 import { parseYamlValue, YamlSyntaxError } from '../../../shared/value/yaml/read.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
-import { requireTrusted } from '../remote-sources.ts';
-import { CHART_FILE, versionIn } from './chart.ts';
+import type { RenderContext, RenderState } from '../renderer.ts';
 import { unpackChart } from './chart-archive.ts';
 import { digestOf } from './chart-cache.ts';
 import { fromRegistry } from './chart-registry.ts';
 import { ChartRepository, runnersRepositories } from './chart-repository.ts';
+import { CHART_FILE, versionIn } from './chart.ts';
 import { Downloader } from './downloader.ts';
-import type { ChartContext, RemoteChart } from './request.ts';
+import type { RemoteChart } from './request.ts';
 
 export interface FetchedChart {
   readonly name: string;
@@ -25,45 +25,32 @@ export const CHART_NAME = /^\w[\w.-]*$/;
 /** A registry may keep a chart some folders deep. */
 const CHART_PATH = /^\w[\w.-]*(?:\/\w[\w.-]*)*$/;
 
-/** What one run has fetched, so that base and head get the same version of a range. */
-interface Fetches {
-  readonly charts: Map<string, Promise<FetchedChart>>;
-  readonly indexes: Map<string, Promise<Buffer>>;
-  repositories?: Promise<JsonObject[]>;
-}
-
-const runs = new WeakMap<object, Fetches>();
-
 /** Throws CannotRender for a source that is not trusted or not in reach. `file`: the path that names the chart. */
-export async function fetchChart(chart: RemoteChart, context: ChartContext, file?: string): Promise<FetchedChart> {
-  const { tree, parsed, config, trusted = [] } = context;
-  const run: Fetches = runs.get(parsed) ?? { charts: new Map(), indexes: new Map() };
-  runs.set(parsed, run);
+export async function fetchChart(chart: RemoteChart, context: RenderContext, file?: string): Promise<FetchedChart> {
   try {
     const { name, version, digest } = chart;
-    const repository = (await withoutAlias(chart.repository, run)).replace(/\/+$/, '');
+    const repository = (await withoutAlias(chart.repository, context)).replace(/\/+$/, '');
     const isRegistry = repository.startsWith('oci://');
     if (name === undefined ? !isRegistry : !CHART_PATH.test(name))
       throw new ManifestError('the chart has no valid name');
     if (digest !== undefined && !/^sha256:[\da-f]{64}$/.test(digest))
       throw new ManifestError("the chart's digest is not valid");
     const address = isRegistry && name ? `${repository}/${name}` : repository;
-    await requireTrusted(address, config, trusted);
-    const key = [address, name, version, chart.isTag, digest].join(' ');
-    const fetched = run.charts.get(key) ?? download(address, chart, run);
-    run.charts.set(key, fetched);
-    return await fetched;
+    await context.trust.requireChart(address);
+    // Base and head thereby get the same version of a range.
+    const key = ['chart', address, name, version, chart.isTag, digest].join(' ');
+    return await context.once(key, () => download(address, chart, context));
   } catch (error) {
     if (!(error instanceof ManifestError) || file === undefined) throw error;
-    throw new (error instanceof CannotRender ? CannotRender : ManifestError)(error.problem, tree.nameOf(file));
+    throw new (error instanceof CannotRender ? CannotRender : ManifestError)(error.problem, context.tree.nameOf(file));
   }
 }
 
 /** A dependency may name a repository as the runner's Helm knows it. */
-async function withoutAlias(repository: string, run: Fetches): Promise<string> {
+async function withoutAlias(repository: string, { once }: RenderState): Promise<string> {
   const alias = /^(?:@|alias:)(.*)/.exec(repository)?.[1];
   if (alias === undefined) return repository;
-  const known = await (run.repositories ??= runnersRepositories());
+  const known = await once('helm repositories', runnersRepositories);
   const url = stringIn(
     known.find(({ name }) => name === alias),
     'url',
@@ -72,14 +59,13 @@ async function withoutAlias(repository: string, run: Fetches): Promise<string> {
   return url;
 }
 
-async function download(address: string, chart: RemoteChart, run: Fetches): Promise<FetchedChart> {
+async function download(address: string, chart: RemoteChart, { once }: RenderState): Promise<FetchedChart> {
   const { name = '', version = '' } = chart;
   const downloader = new Downloader(address.startsWith('oci://') ? address : `${name} from ${address}`);
   try {
     if (address.startsWith('oci://')) return await opened(await fromRegistry(address, chart, downloader));
-    const repository = new ChartRepository(address, await (run.repositories ??= runnersRepositories()), downloader);
-    const index = run.indexes.get(address) ?? repository.index();
-    run.indexes.set(address, index);
+    const repository = new ChartRepository(address, await once('helm repositories', runnersRepositories), downloader);
+    const index = once(`index ${address}`, () => repository.index());
     return await opened({ archive: await repository.archive(name, version, await index) });
   } finally {
     downloader.remove();

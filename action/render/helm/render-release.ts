@@ -1,5 +1,14 @@
 // Renders a chart as its next installation or upgrade would. The first render is the forecast. Others, with another
 // time, other stand-ins or other guesses, only tell which of its values cannot be known.
+import { type ObjectRef, refKey } from '../../../shared/apiserver/meta/object-ref.ts';
+import { parseServerVersion, type ServerInfo } from '../../../shared/apiserver/schema/server.ts';
+import type { LiveSource } from '../../../shared/release/live/live-source.ts';
+import type { Manifest, UnknownValue } from '../../../shared/release/manifest/manifest.ts';
+import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+import { markUnsettled } from '../../../shared/release/manifest/unsettled.ts';
+import type { Rendering } from '../../../shared/release/release.ts';
+import { renderingOf } from '../../../shared/release/rendering.ts';
+import type { Unchecked } from '../../../shared/release/report/report.ts';
 import { capabilitiesOf, namedApi, plainVersion, withApis } from '../../../shared/tools/helm/capabilities.ts';
 import { type Action, inHelmOrder } from '../../../shared/tools/helm/hooks.ts';
 import { LARGEST_RECORD } from '../../../shared/tools/helm/record.ts';
@@ -11,22 +20,13 @@ import {
   stuckRelease,
 } from '../../../shared/tools/helm/refusals.ts';
 import { reusableValues } from '../../../shared/tools/helm/stand-ins.ts';
-import type { LiveSource } from '../../../shared/release/live/live-source.ts';
-import type { Manifest, UnknownValue } from '../../../shared/release/manifest/manifest.ts';
-import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
-import { markUnsettled } from '../../../shared/release/manifest/unsettled.ts';
-import { type ObjectRef, refKey } from '../../../shared/apiserver/meta/object-ref.ts';
-import type { Rendering } from '../../../shared/release/release.ts';
-import { renderingOf } from '../../../shared/release/rendering.ts';
-import type { Unchecked } from '../../../shared/release/report/report.ts';
-import { parseServerVersion, type ServerInfo } from '../../../shared/apiserver/schema/server.ts';
-import { listed } from '../../../shared/value/text/wording.ts';
 import type { JsonObject } from '../../../shared/value/json.ts';
+import { listed } from '../../../shared/value/text/wording.ts';
 import { DryRun, type DryRunResult, type Trial } from './dry-run.ts';
 import { annotatedObjects, findLastRelease, isInstalled, type LastRelease, placeOf } from './last-release.ts';
+import { type PreparedChart, unlessRefused, VOLATILE } from './prepared-chart.ts';
 import { encoded } from './records.ts';
 import type { ReleaseMode } from './request.ts';
-import { unlessRefused, VOLATILE, type Workbench } from './workbench.ts';
 
 const FROM_SECRET = { reason: "it is made from a Secret's value, which no chart is given", isStable: true };
 const HIDDEN_VALUES =
@@ -37,22 +37,22 @@ const MOST_NAMED = 5;
 
 /** Undefined if the cluster shows no such release, and the mode has another way for that case. */
 export async function renderRelease(
-  bench: Workbench,
+  prepared: PreparedChart,
   mode: ReleaseMode,
   live: LiveSource,
 ): Promise<Rendering | undefined> {
-  const { request } = bench;
+  const { request } = prepared;
   const [found, last] = await Promise.all([capabilitiesOf(live), findLastRelease(live, request, mode)]);
   const server = {
     ...found,
     version: parseServerVersion(request.kubeVersion ?? '') ?? found.version,
     apis: withApis(found.apis, (request.apiVersions ?? []).map(namedApi)),
   };
-  return new ReleaseRender(bench, mode, { live, server, last }).run();
+  return new ReleaseRender(prepared, mode, { live, server, last }).run();
 }
 
 class ReleaseRender {
-  readonly #bench: Workbench;
+  readonly #prepared: PreparedChart;
   readonly #mode: ReleaseMode;
   readonly #live: LiveSource;
   readonly #server: ServerInfo;
@@ -61,16 +61,16 @@ class ReleaseRender {
   readonly #notes: Unchecked[] = [];
 
   constructor(
-    bench: Workbench,
+    prepared: PreparedChart,
     mode: ReleaseMode,
     cluster: { live: LiveSource; server: ServerInfo; last: LastRelease },
   ) {
-    this.#bench = bench;
+    this.#prepared = prepared;
     this.#mode = mode;
     this.#live = cluster.live;
     this.#server = cluster.server;
     this.#last = cluster.last;
-    this.#dryRun = new DryRun(bench, cluster.live, cluster.server);
+    this.#dryRun = new DryRun(prepared, cluster.live, cluster.server);
   }
 
   async run(): Promise<Rendering | undefined> {
@@ -117,13 +117,13 @@ class ReleaseRender {
     const rendered = (await render(2)) ?? (await render(1));
     if (!rendered) return true;
     const refs = rendered.manifests.map(({ object }) => this.#placeOf(object));
-    return isInstalled(this.#live, refs, this.#mode.isNameGuessed ? undefined : this.#bench.request.name);
+    return isInstalled(this.#live, refs, this.#mode.isNameGuessed ? undefined : this.#prepared.request.name);
   }
 
   /** What becomes of the last revision's values. `hidden`: they are reused, but not at hand. */
   #reuse(last: number): Pick<Trial, 'reused' | 'doubt'> & { readonly hidden?: boolean; readonly withheld?: boolean } {
     const { record, unreadable } = this.#last;
-    const mayReuse = this.#mode.by === 'helm' && this.#bench.values.isEmpty && last > 0;
+    const mayReuse = this.#mode.by === 'helm' && this.#prepared.values.isEmpty && last > 0;
     if (last > 0 && !record) {
       const lost = ['the API versions of its last manifest', ...(mayReuse ? ['the values that it reuses'] : [])];
       if (this.#last.revision === undefined) lost.push('its revision');
@@ -144,13 +144,13 @@ class ReleaseRender {
 
   /** Those in the `crds` folders of the chart and its enabled subcharts. Only `helm template` tells them. */
   async #crds(): Promise<readonly Manifest[]> {
-    const bench = this.#bench;
-    if (!bench.copy.hasCrds()) return [];
-    const bare = bench.copy.rewrite(bench.sandbox.scratch('bare'), () => '');
+    const prepared = this.#prepared;
+    if (!prepared.copy.hasCrds()) return [];
+    const bare = prepared.copy.rewrite(prepared.sandbox.scratch('bare'), () => '');
     const flags = ['--include-crds', `--kube-version=${plainVersion(this.#server)}`];
-    const result = await bench.helm(['template', ...flags], 'first', bare);
-    if (result.status !== 0) throw await bench.failure(result);
-    return bench.read(result.stdout).crds.manifests;
+    const result = await prepared.helm(['template', ...flags], 'first', bare);
+    if (result.status !== 0) throw await prepared.failure(result);
+    return prepared.read(result.stdout).crds.manifests;
   }
 
   async #withUnknowns(
@@ -158,7 +158,7 @@ class ReleaseRender {
     trial: Trial,
     given: { withheld?: boolean; isGuessed: boolean },
   ): Promise<readonly Manifest[]> {
-    const { values, copy } = this.#bench;
+    const { values, copy } = this.#prepared;
     const { lookups } = this.#dryRun;
     let manifests = first;
     /** Tells whether that render worked. */
@@ -167,7 +167,7 @@ class ReleaseRender {
       if (again) manifests = markUnsettled(manifests, again.manifests, why);
       return again !== undefined;
     };
-    const later = this.#bench.later();
+    const later = this.#prepared.later();
     if (later !== undefined && !(await compare({ folder: later }, VOLATILE))) await compare({}, VOLATILE);
     if (given.isGuessed && copy.texts().some((text) => /\.Revision\b/.test(text))) {
       await compare(
@@ -216,7 +216,7 @@ class ReleaseRender {
   }
 
   async #inventory(last: number, manifests: readonly Manifest[]): Promise<Manifest[] | undefined> {
-    const { file, request } = this.#bench;
+    const { file, request } = this.#prepared;
     const { record } = this.#last;
     if (record) return record.objects.map((object) => ({ object, file }));
     // helm-controller keeps an inventory of its own.
@@ -226,16 +226,16 @@ class ReleaseRender {
   }
 
   #placeOf(object: JsonObject): ObjectRef {
-    return placeOf(object, this.#bench.request.namespace, this.#server);
+    return placeOf(object, this.#prepared.request.namespace, this.#server);
   }
 
   /** What stands in the way of the next revision says nothing of the one that is deployed. */
   #refuse(reason: string | undefined): void {
-    if (reason !== undefined && !this.#mode.isDeployed) throw new ManifestError(reason, this.#bench.file);
+    if (reason !== undefined && !this.#mode.isDeployed) throw new ManifestError(reason, this.#prepared.file);
   }
 
   #note(code: Unchecked['code'], text: string): void {
-    const { name, namespace } = this.#bench.request;
+    const { name, namespace } = this.#prepared.request;
     this.#notes.push({ code, message: `Helm release ${namespace}/${name}: ${text}.` });
   }
 }

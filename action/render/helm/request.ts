@@ -1,9 +1,5 @@
-import type { LiveSource } from '../../../shared/release/live/live-source.ts';
 import type { Manifest, UnknownValue } from '../../../shared/release/manifest/manifest.ts';
-import type { ParsedDocuments } from '../../../shared/release/manifest/read-manifests.ts';
 import type { JsonObject } from '../../../shared/value/json.ts';
-import type { Tree } from '../../system/files/tree.ts';
-import type { Trust } from '../remote-sources.ts';
 
 /** One render of one chart. */
 export interface ChartRequest {
@@ -95,15 +91,3 @@ export interface ReleaseMode {
 }
 
 export type CrdsPolicy = 'Skip' | 'Create' | 'CreateReplace';
-
-/** A controller's context is one, once it has `live`. */
-export interface ChartContext {
-  readonly tree: Tree;
-  /** One for the whole run, which fetches nothing twice. */
-  readonly parsed: ParsedDocuments;
-  readonly config: Trust;
-  /** More sources that may be fetched from, as URL prefixes: those that live objects name. */
-  readonly trusted?: readonly string[];
-  /** The cluster that the release goes to. */
-  readonly live?: LiveSource;
-}

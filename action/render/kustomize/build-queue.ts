@@ -1,83 +1,48 @@
-import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
-import {
-  ManifestError,
-  type ManifestFile,
-  type ParsedDocuments,
-} from '../../../shared/release/manifest/read-manifests.ts';
+import { ManifestError, type ManifestFile } from '../../../shared/release/manifest/read-manifests.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
-import type { Tree } from '../../system/files/tree.ts';
+import type { RenderState } from '../renderer.ts';
 import { buildJointly, type Joinable } from './joint-build.ts';
 
-/** One more than the cores, since each build also waits for files to be copied and removed. */
-const BUILDS_AT_ONCE = availableParallelism() + 1;
 /** Kustomize's last steps take longer for each object the more there are. */
 const MOST_JOINED = 32;
 /** Where overlays keep getting in one another's way, joining them only costs time. */
 const MOST_WASTED = 2 * MOST_JOINED;
 
-interface Job {
-  readonly member: Joinable | undefined;
-  readonly alone: () => Promise<ManifestFile>;
-  readonly resolve: (result: ManifestFile) => void;
-  readonly reject: (error: unknown) => void;
-}
+type Built = ManifestFile | undefined;
 
-/** Runs a few Kustomize processes at a time, and joins the builds that wait for one. */
+/** Joins the builds that wait for a turn at the same time. */
 export class BuildQueue {
-  readonly #parsed: ParsedDocuments | undefined;
-  #waiting: Job[] = [];
-  #lanes = 0;
+  readonly #waiting = new Set<Joinable>();
+  readonly #started = new Map<Joinable, Promise<Built>>();
   /** How many more overlays had to be built again than did not. */
   #wasted = 0;
 
-  constructor(parsed?: ParsedDocuments) {
-    this.#parsed = parsed;
-  }
+  /** Undefined if the overlay must be built alone. Only such a build ever reports a fault. */
+  async build(member: Joinable, { turns, parsed }: RenderState): Promise<Built> {
+    this.#waiting.add(member);
+    await turns.giveWay(setImmediate());
+    const started = this.#started.get(member);
+    this.#started.delete(member);
+    if (started) return turns.giveWay(started);
 
-  /** Gives what `alone` would. Only `alone` ever reports a fault. */
-  build(alone: () => Promise<ManifestFile>, member?: Joinable): Promise<ManifestFile> {
-    return new Promise((resolve, reject) => this.#add({ member, alone, resolve, reject }));
-  }
-
-  #add(job: Job): void {
-    this.#waiting.push(job);
-    if (this.#lanes < BUILDS_AT_ONCE) void this.#work();
-  }
-
-  async #work(): Promise<void> {
-    this.#lanes += 1;
-    await setImmediate();
-    for (let job = this.#waiting.shift(); job; job = this.#waiting.shift()) {
-      const company = this.#takeCompany(job);
-      if (job.member && company.length > 0) await this.#join(job.member.tree, [job, ...company]);
-      else await job.alone().then(job.resolve, job.reject);
-    }
-    this.#lanes -= 1;
-  }
-
-  /** Two versions of a repository define the same objects, which Kustomize refuses in one build. */
-  #takeCompany({ member }: Job): Job[] {
-    if (!member || this.#wasted >= MOST_WASTED) return [];
-    const company = this.#waiting.filter((other) => other.member?.tree === member.tree).slice(0, MOST_JOINED - 1);
-    this.#waiting = this.#waiting.filter((other) => !company.includes(other));
-    return company;
-  }
-
-  async #join(tree: Tree, jobs: readonly Job[]): Promise<void> {
-    const members = jobs.flatMap(({ member }) => member ?? []);
-    let results: readonly (ManifestFile | undefined)[] = [];
-    try {
-      results = await buildJointly(tree, members, this.#parsed);
-    } catch (error) {
-      if (!(error instanceof ManifestError || error instanceof CannotRun))
-        return jobs.forEach((job) => job.reject(error));
-    }
-    for (const [index, job] of jobs.entries()) {
-      const result = results[index];
+    this.#waiting.delete(member);
+    // Two versions of a repository define the same objects, which Kustomize refuses in one build.
+    const others = [...this.#waiting].filter(({ tree }) => tree === member.tree).slice(0, MOST_JOINED - 1);
+    if (others.length === 0 || this.#wasted >= MOST_WASTED) return undefined;
+    const all = buildJointly(member.tree, [member, ...others], parsed).catch((error: unknown) => {
+      if (error instanceof ManifestError || error instanceof CannotRun) return [];
+      throw error;
+    });
+    const resultAt = async (index: number): Promise<Built> => {
+      const result = (await all)[index];
       this.#wasted += result ? -1 : 1;
-      if (result) job.resolve(result);
-      else this.#add({ ...job, member: undefined });
+      return result;
+    };
+    for (const [index, other] of others.entries()) {
+      this.#waiting.delete(other);
+      this.#started.set(other, resultAt(index + 1));
     }
+    return resultAt(0);
   }
 }

@@ -3,13 +3,12 @@
 import { writeFileSync } from 'node:fs';
 import { apiNames, capabilitiesOf, plainVersion } from '../../../shared/tools/helm/capabilities.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
-import type { Tree } from '../../system/files/tree.ts';
 import { ChartCopy } from '../helm/chart-copy.ts';
 import { exportFetched } from '../helm/export-chart.ts';
 import { fetchChart } from '../helm/fetch-chart.ts';
 import { isVolatile } from '../helm/probe-template.ts';
+import type { RenderContext } from '../renderer.ts';
 import type { Sandbox } from '../sandbox.ts';
-import type { RenderSettings } from '../settings.ts';
 import type { InflatedChart } from './helm-charts.ts';
 
 export interface Inflation {
@@ -38,12 +37,11 @@ done
 
 /** Puts the charts that the repository lacks into the sandbox. `hasRemotes`: a base that was not seen may have more. */
 export async function prepareInflation(
-  tree: Tree,
   sandbox: Sandbox,
   { charts, hasRemotes }: { readonly charts: readonly InflatedChart[]; readonly hasRemotes: boolean },
-  settings: RenderSettings,
+  context: RenderContext,
 ): Promise<Inflation> {
-  const context = { tree, parsed: settings.parsed, config: settings, trusted: settings.trusted };
+  const { tree } = context;
   const copies: ChartCopy[] = [];
   for (const { file, folder, remote } of charts) {
     const isLocal = await tree.isFolder(folder);
@@ -60,15 +58,15 @@ export async function prepareInflation(
     mode: 0o700,
   });
   return {
-    flags: ['--enable-helm', `--helm-command=${command}`, ...(await capabilityFlags(settings))],
+    flags: ['--enable-helm', `--helm-command=${command}`, ...(await capabilityFlags(context))],
     isVolatile: copies.some((copy) => copy.texts().some(isVolatile)),
   };
 }
 
 /** Argo CD tells Kustomize the cluster's version and APIs. By itself, Kustomize leaves Helm to guess. */
-async function capabilityFlags({ options, live }: RenderSettings): Promise<string[]> {
-  if (options.deployer !== 'argocd' || !live) return [];
-  const server = await capabilitiesOf(await live());
+async function capabilityFlags({ live }: RenderContext): Promise<string[]> {
+  if (!live) return [];
+  const server = await capabilitiesOf(live);
   return [
     `--helm-kube-version=${plainVersion(server)}`,
     ...apiNames(server.apis).map((name) => `--helm-api-versions=${name}`),

@@ -1,42 +1,44 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { stringifyJson } from '../../../shared/value/json-text.ts';
-import { splitDocuments } from '../../../shared/value/yaml/stream.ts';
-import { ManifestError, type ManifestFile } from '../../../shared/release/manifest/read-manifests.ts';
+import type { ManifestFile } from '../../../shared/release/manifest/read-manifests.ts';
 import { markUnsettled } from '../../../shared/release/manifest/unsettled.ts';
+import { stringifyJson } from '../../../shared/value/json-text.ts';
 import { parseYaml, YamlSyntaxError } from '../../../shared/value/yaml/read.ts';
+import { splitDocuments } from '../../../shared/value/yaml/stream.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
+import type { Tree } from '../../system/files/tree.ts';
+import { mentionsSecret, redact, valueText } from '../redact.ts';
+import { readRendered, refuseEmpty } from '../rendered.ts';
+import type { RenderContext } from '../renderer.ts';
+import { inSandbox } from '../sandbox.ts';
+import { BuildQueue } from './build-queue.ts';
+import { joinable } from './joint-build.ts';
 import { isFullySeen, type Overlay, remotesInPlugins } from './overlay.ts';
 import { LOAD_ANY_FILE, runKustomize } from './run-kustomize.ts';
-import type { RenderSettings } from '../settings.ts';
-import { mentionsSecret, redact, valueText } from '../redact.ts';
-import { allowedHost } from '../remote-sources.ts';
-import { readRendered, refuseEmpty } from '../rendered.ts';
-import { inSandbox } from '../sandbox.ts';
-import type { Tree } from '../../system/files/tree.ts';
 
 /** How a deployer calls Kustomize. */
 export interface BuildFlags {
-  /** `--load-restrictor=LoadRestrictionsNone`. By default, only for Flux. */
+  /** `--load-restrictor=LoadRestrictionsNone`. */
   readonly loadsAnyFile?: boolean;
-  /** `--enable-helm`. By default, for all but Flux. */
+  /** `--enable-helm`. */
   readonly enablesHelm?: boolean;
   /** A build without objects is no error. */
   readonly mayBeEmpty?: boolean;
+  /** It may share a process with others, which can spell its objects' origins in another way. */
+  readonly mayJoin?: boolean;
 }
 
 /** Builds an overlay with the real Kustomize. Plug-ins and functions stay off, as by default. */
-export async function renderOverlay(
-  tree: Tree,
-  overlay: Overlay,
-  settings: RenderSettings,
-  how: BuildFlags = {},
-): Promise<ManifestFile> {
+export async function renderOverlay(overlay: Overlay, how: BuildFlags, context: RenderContext): Promise<ManifestFile> {
   if (overlay.error) throw overlay.error;
-  const { options, parsed } = settings;
-  const hosts = overlay.remotes.map(({ url, file }) => hostToFetch(url, settings, tree, file));
-  const { loadsAnyFile = options.deployer === 'flux', enablesHelm = options.deployer !== 'flux', mayBeEmpty } = how;
+  const { tree, trust, parsed, once } = context;
+  const { loadsAnyFile, enablesHelm, mayBeEmpty, mayJoin } = how;
+  const member = mayJoin && (await joinable(tree, overlay));
+  const joined = member && (await once('builds', () => new BuildQueue()).build(member, context));
+  if (joined) return joined;
+
+  const hosts = overlay.remotes.map(({ url, file }) => trust.requireBase(url, tree.nameOf(file)));
   const mustLift = loadsAnyFile && overlay.reachesUp;
   const mayLift = isFullySeen(overlay);
   const flags = mustLift && mayLift ? [LOAD_ANY_FILE] : [];
@@ -59,13 +61,12 @@ export async function renderOverlay(
       writeFileSync(sandbox.pathOf(overlay.file), stringifyJson(overlay.edited));
     }
     for (const folder of overlay.builtPlugins) {
-      for (const url of remotesInPlugins(await build(folder)))
-        hosts.push(hostToFetch(url, settings, tree, overlay.file));
+      for (const url of remotesInPlugins(await build(folder))) hosts.push(trust.requireBase(url, file));
     }
     const charts = { charts: overlay.charts, hasRemotes: hosts.length > 0 };
     const inflation =
       enablesHelm && overlay.charts.length > 0
-        ? await (await import('./inflation.ts')).prepareInflation(tree, sandbox, charts, settings)
+        ? await (await import('./inflation.ts')).prepareInflation(sandbox, charts, context)
         : undefined;
     flags.push(...(inflation?.flags ?? []));
     const read = async (): Promise<ManifestFile> => readRendered([{ text: await build(overlay.path), file }], parsed);
@@ -76,17 +77,6 @@ export async function renderOverlay(
     }
     return mayBeEmpty ? rendered : refuseEmpty(rendered, file);
   });
-}
-
-/** A release of the cluster may fetch from the hosts that are trusted, and is unknown if it needs another. */
-function hostToFetch(url: string, { remoteSources, trusted }: RenderSettings, tree: Tree, file: string): string {
-  const hosts = (trusted ?? []).flatMap((each) => /^(?:git::)?(https?:\/\/[\w.:-]+)\//.exec(`${each}/`)?.[1] ?? []);
-  if (trusted?.some((each) => each.startsWith('github.com/'))) hosts.push('https://github.com');
-  try {
-    return allowedHost(url, [...remoteSources, ...hosts], tree, file);
-  } catch (error) {
-    throw trusted && error instanceof ManifestError ? new CannotRender(error.problem, error.file) : error;
-  }
 }
 
 /** Throws our own error for a file of broken YAML: Kustomize counts lines from the document's start, and may quote them. */

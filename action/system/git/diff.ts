@@ -10,10 +10,13 @@ export class Diff {
   readonly headFiles = new Set<string>();
   /** Changed files that are in the base commit. */
   readonly baseFiles = new Set<string>();
+  /** Those of both sides, and their last names. */
+  readonly files: string[] = [];
+  readonly names = new Set<string>();
+  /** Changed submodules whose files one side lacks. */
+  readonly submodules = new Set<string>();
   readonly #workspace: Required<Workspace>;
   readonly #touched = new Set<string>();
-  /** Changed submodules whose files one side lacks. */
-  readonly #submodules = new Set<string>();
 
   private constructor(workspace: Required<Workspace>) {
     this.#workspace = workspace;
@@ -38,10 +41,6 @@ export class Diff {
     return diff;
   }
 
-  get files(): string[] {
-    return [...new Set([...this.headFiles, ...this.baseFiles])];
-  }
-
   /** Counts all files at or below a path as changed. */
   async add(path: string, isWanted: (file: string) => boolean = () => true): Promise<void> {
     const { head, base } = this.#workspace;
@@ -54,7 +53,7 @@ export class Diff {
   /** Whether this file, or anything in this folder, changed. */
   touches(path: string): boolean {
     if (this.#touched.has(path)) return true;
-    return this.#submodules.size > 0 && [...this.#submodules].some((submodule) => isWithin(submodule, path));
+    return this.submodules.size > 0 && [...this.submodules].some((submodule) => isWithin(submodule, path));
   }
 
   /** A file behind a link changes with its destination, and when any link on the way is repointed. */
@@ -73,8 +72,10 @@ export class Diff {
   }
 
   async #addFile(tree: Tree, files: Set<string>, file: string): Promise<void> {
+    if (!this.headFiles.has(file) && !this.baseFiles.has(file)) this.files.push(file);
     files.add(file);
+    this.names.add(basename(file));
     for (const above of ancestry(this.#workspace.root, file)) this.#touched.add(above);
-    if (await tree.isMissingSubmodule(file)) this.#submodules.add(file);
+    if (await tree.isMissingSubmodule(file)) this.submodules.add(file);
   }
 }

@@ -113,6 +113,19 @@ test("a Flux variable without a value is reported as such, and not as the deploy
   expect(JSON.parse(stdout).objects[0].changes).not.toContainEqual(expect.objectContaining({ path: '.data.key' }));
 });
 
+test.each([
+  ['shop', 'needs helm, which is not installed'],
+  ['k8s', 'needs kustomize or kubectl'],
+])('%s is unknown without its renderer', async (path, message) => {
+  const repository = new Repository({
+    ...FILES,
+    'shop/Chart.yaml': 'name: shop\n',
+    'k8s/kustomization.yaml': 'resources: [old.yaml]\n',
+  });
+  const result = await check(repository, ['-f', path, ...FILE], { env: { PATH: repository.folder } });
+  expect(result).toMatchObject({ status: 1, stdout: expect.stringContaining(message) });
+});
+
 describe('what cannot run gives one message and status 2', () => {
   const secret = 'apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  a: hunter2: b\n';
 
@@ -131,18 +144,6 @@ describe('what cannot run gives one message and status 2', () => {
     [['-f', 'k8s', ...FILE, '--changed-only'], '--changed-only needs --base'],
   ])('%j', async (args, message) => {
     expectOneMessage(await check(new Repository({ ...FILES, 'secret.yaml': secret }), args), message);
-  });
-
-  test('a renderer that is not installed', async () => {
-    const repository = new Repository({
-      ...FILES,
-      'shop/Chart.yaml': 'name: shop\n',
-      'k8s/kustomization.yaml': 'resources: [old.yaml]\n',
-    });
-    const env = { PATH: repository.folder };
-    const chart = await check(repository, ['-f', 'shop', ...FILE], { env });
-    expect(chart).toMatchObject({ status: 1, stdout: expect.stringContaining('needs helm, which is not installed') });
-    expectOneMessage(await check(repository, ['-f', 'k8s', ...FILE], { env }), 'needs kustomize or kubectl');
   });
 
   test('a server that is not there', async () => {

@@ -55,6 +55,14 @@ describe("a target's other files", () => {
   });
 });
 
+test.each([
+  ['k8s/b.yaml', 'kind: ['],
+  ['k8s/app/kustomization.yaml', 'resources: [../../../outside.yaml]'],
+])('a broken %s under a target is one finding, and the rest is still checked', async (file, text) => {
+  const repository = new Repository(TARGET).commit({ [file]: text, 'k8s/a.yaml': configMap('a', 'b') });
+  expect(outcomes(await repository.check(live())).sort()).toEqual([`invalid k8s ${file}`, 'update a k8s/a.yaml']);
+});
+
 test('a link that is repointed further along the way changes the manifest', async () => {
   const files = { ...TARGET, 'v1/b.yaml': configMap('b'), 'v2/b.yaml': configMap('b', 'new') };
   const repository = new Repository(files, { current: 'v1', 'k8s/b.yaml': '../current/b.yaml' });

@@ -1,7 +1,8 @@
 import { type ObjectRef, refKey } from '../../shared/apiserver/meta/object-ref.ts';
 import { equal } from '../../shared/value/json.ts';
 import type { ClusterView, Renders, Side, Subject } from './cluster-view.ts';
-import type { Controller, ControllerContext, DeclaredRelease, RunContext } from './controller.ts';
+import type { Controller, ControllerContext, LiveRun } from './controller.ts';
+import type { DeclaredRelease } from './declared-release.ts';
 
 export interface Declaration {
   readonly release: DeclaredRelease | undefined;
@@ -17,14 +18,14 @@ interface Known extends Declaration {
 }
 
 /** An object that declares a release, such as an Application. Its controller is asked again only if what it read has changed. */
-export class Declarer {
+export class ControllerObject {
   readonly #ref: ObjectRef;
   readonly #controller: Controller;
   readonly #view: ClusterView;
-  readonly #run: RunContext;
+  readonly #run: LiveRun;
   readonly #known: Record<Side | 'live', Known | undefined> = { head: undefined, base: undefined, live: undefined };
 
-  constructor(ref: ObjectRef, controller: Controller, view: ClusterView, run: RunContext) {
+  constructor(ref: ObjectRef, controller: Controller, view: ClusterView, run: LiveRun) {
     this.#ref = ref;
     this.#controller = controller;
     this.#view = view;
@@ -45,16 +46,14 @@ export class Declarer {
     const current = this.current(side);
     if (current) return current;
     const view = this.#view;
-    const { trees, trusted } = this.#run;
+    const { trees, trust } = this.#run;
     const subjects: Subject[] = [];
     const context = this.#context(side, subjects);
     const found = await context.get(this.#ref);
     const release = found.state === 'present' ? await this.#controller.declared(found.object, context) : undefined;
     const isRendered = subjects.some((subject) => view.isRendered(subject));
-    // Only what head renders is the change's own word.
-    if (release?.remotes && (side !== 'head' || !isRendered || !trees.base)) {
-      for (const url of release.remotes) if (!trusted.includes(url)) trusted.push(url);
-    }
+    // A change must not make its own sources trusted, so an object that head's render has altered adds none.
+    if (side !== 'head' || !isRendered || !trees.base) trust.add(release?.remotes ?? []);
     const known = { release, isRendered, subjects, renders: view.rendered };
     this.#known[side] = known;
     return known;
@@ -64,18 +63,8 @@ export class Declarer {
   #context(side: Side | 'live', subjects: Subject[]): ControllerContext {
     const view = this.#view;
     const run = this.#run;
-    // Thousands of these are made, and a spread takes many times as long.
     return {
-      root: run.root,
-      trees: run.trees,
-      origin: run.origin,
-      config: run.config,
-      parsed: run.parsed,
-      clusters: run.clusters,
-      open: run.open,
-      trusted: run.trusted,
-      remoteTrees: run.remoteTrees,
-      builds: run.builds,
+      ...run,
       side,
       tree: (side === 'base' && run.trees.base) || run.trees.head,
       cluster: view.name,
@@ -96,7 +85,7 @@ export class Declarer {
         const manifest = side === 'live' ? undefined : said?.manifests?.[side];
         return said && { manifest, isEdited: !equal(said.base, said.head) };
       },
-      live: (ref) => view.get('live', ref),
+      liveObject: (ref) => view.get('live', ref),
       preload: ({ group, kind }) => view.gapIn({ group, kind }),
     };
   }

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { isWithin } from '../system/files/path-pattern.ts';
+import { isWithin } from '../../system/files/path-pattern.ts';
 
 /** The folder that a source's path names. Undefined if it leads out of the repository. */
 export function folderAt(root: string, path: string): string | undefined {

@@ -1,30 +1,31 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Round } from '../../../shared/tools/helm/stand-ins.ts';
 import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
 import { ManifestError, type ManifestFile } from '../../../shared/release/manifest/read-manifests.ts';
+import type { Round } from '../../../shared/tools/helm/stand-ins.ts';
 import { objectIn } from '../../../shared/value/json.ts';
 import { parseYamlValue } from '../../../shared/value/yaml/read.ts';
 import { stringifyYaml } from '../../../shared/value/yaml/write.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
+import type { ProgramResult } from '../../system/run-program.ts';
 import { mentionsSecret, redact, valueText } from '../redact.ts';
-import { type RenderedText, readRendered } from '../rendered.ts';
+import { readRendered, type RenderedText } from '../rendered.ts';
+import type { RenderContext } from '../renderer.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { readToolFile } from '../tool-file.ts';
-import type { ProgramResult } from '../../system/run-program.ts';
-import { CHART_FILE, readChart } from './chart.ts';
 import { ChartCopy, writeFiles } from './chart-copy.ts';
+import { CHART_FILE, readChart } from './chart.ts';
 import { exportChart, exportFetched } from './export-chart.ts';
 import { fetchChart } from './fetch-chart.ts';
 import { atAnotherTime, isVolatile } from './probe-template.ts';
-import type { ChartContext, ChartRequest } from './request.ts';
+import type { ChartRequest } from './request.ts';
 import { GivenValues } from './values.ts';
 
 export const VOLATILE = { reason: 'the template gives a random value or the time' };
 
 const CRDS_FOLDER = /^[^/]+\/(?:charts\/[^/]+\/)*crds\//;
 
-interface Prepared {
+interface Parts {
   readonly folder: string;
   /** The tree's file for each file of the copy that has one. */
   readonly sources: ReadonlyMap<string, string>;
@@ -33,24 +34,24 @@ interface Prepared {
 }
 
 /** A chart and its values in a sandbox, ready for any number of renders. Helm gets no plug-in or post-renderer there. */
-export class Workbench {
+export class PreparedChart {
   readonly request: ChartRequest;
-  readonly context: ChartContext;
+  readonly context: RenderContext;
   readonly sandbox: Sandbox;
   readonly values: GivenValues;
   readonly copy: ChartCopy;
-  readonly #prepared: Prepared;
+  readonly #parts: Parts;
 
-  private constructor(request: ChartRequest, context: ChartContext, sandbox: Sandbox, prepared: Prepared) {
+  private constructor(request: ChartRequest, context: RenderContext, sandbox: Sandbox, parts: Parts) {
     this.request = request;
     this.context = context;
     this.sandbox = sandbox;
-    this.values = prepared.values;
-    this.copy = prepared.copy;
-    this.#prepared = prepared;
+    this.values = parts.values;
+    this.copy = parts.copy;
+    this.#parts = parts;
   }
 
-  static async prepare(request: ChartRequest, context: ChartContext, sandbox: Sandbox): Promise<Workbench> {
+  static async prepare(request: ChartRequest, context: RenderContext, sandbox: Sandbox): Promise<PreparedChart> {
     const { chart, version, defaults } = request;
     const folder = 'folder' in chart ? sandbox.pathOf(chart.folder) : sandbox.scratch('chart');
     let sources = new Map<string, string>();
@@ -64,7 +65,7 @@ export class Workbench {
     const values = new GivenValues(context.tree, sandbox, folder);
     for (const each of request.values ?? []) await values.add(each);
     if (defaults?.length) await values.replaceDefaults(defaults);
-    return new Workbench(request, context, sandbox, { folder, sources, values, copy: await ChartCopy.of(folder) });
+    return new PreparedChart(request, context, sandbox, { folder, sources, values, copy: await ChartCopy.of(folder) });
   }
 
   /** The file that stands for the chart as a whole. */
@@ -73,11 +74,7 @@ export class Workbench {
   }
 
   /** `folder`: another copy of the chart. */
-  async helm(
-    command: readonly string[],
-    round: Round = 'first',
-    folder = this.#prepared.folder,
-  ): Promise<ProgramResult> {
+  async helm(command: readonly string[], round: Round = 'first', folder = this.#parts.folder): Promise<ProgramResult> {
     const { name, namespace, skipSchemaValidation } = this.request;
     const schema = skipSchemaValidation || this.copy.hasOutwardSchema() ? ['--skip-schema-validation'] : [];
     const flags = [`--namespace=${namespace}`, ...this.values.flags[round], ...schema];
@@ -90,7 +87,7 @@ export class Workbench {
   later(): string | undefined {
     if (![...this.copy.texts(), ...this.values.texts].some(isVolatile)) return undefined;
     const readsClock = this.copy.templates().some(({ text }) => atAnotherTime(text) !== text);
-    return readsClock ? this.copy.rewrite(this.sandbox.scratch('later'), atAnotherTime) : this.#prepared.folder;
+    return readsClock ? this.copy.rewrite(this.sandbox.scratch('later'), atAnotherTime) : this.#parts.folder;
   }
 
   /** Helm heads each template's output with a comment that names it. */
@@ -110,7 +107,7 @@ export class Workbench {
 
   /** The tree's name for a file of the copy. */
   nameOf(path: string): string | undefined {
-    const source = this.#prepared.sources.get(path);
+    const source = this.#parts.sources.get(path);
     return source && this.context.tree.nameOf(source);
   }
 
@@ -119,7 +116,7 @@ export class Workbench {
     const { tree } = this.context;
     const why = this.sandbox.explain(result).replace(/^UPGRADE FAILED: |\s*Use --debug flag.*/g, '');
     const sensitive = this.copy.templates().flatMap(({ text }) => (mentionsSecret(text) ? text : []));
-    for (const file of this.#prepared.sources.values()) {
+    for (const file of this.#parts.sources.values()) {
       if (basename(file) !== 'values.yaml') continue;
       await readToolFile(tree, file);
       sensitive.push(await tree.readText(file));
@@ -134,7 +131,7 @@ export class Workbench {
 
   /** Helm starts a template's name with the chart's. */
   #fileOf(template: string): string | undefined {
-    return this.nameOf(join(this.#prepared.folder, ...template.split('/').slice(1)));
+    return this.nameOf(join(this.#parts.folder, ...template.split('/').slice(1)));
   }
 }
 

@@ -1,0 +1,132 @@
+import { type ObjectRef, refKey, refOf, sameKind } from '../../shared/apiserver/meta/object-ref.ts';
+import type { Rendering } from '../../shared/release/release.ts';
+import { mapConcurrently } from '../../shared/value/batches.ts';
+import { keptIn } from '../../shared/value/grouping.ts';
+import type { LiveSources } from '../cluster/live/sources.ts';
+import { findOrigin } from '../system/git/origin.ts';
+import { applicationSets } from './argocd/application-set.ts';
+import { applications } from './argocd/application.ts';
+import { ClusterView } from './cluster-view.ts';
+import { ControllerObject, type Declaration } from './controller-object.ts';
+import type { Controller, LiveRun } from './controller.ts';
+import { type DeclaredRelease, fingerprint, type RenderedRelease, type Sides } from './declared-release.ts';
+import { helmReleases } from './flux/helm-release.ts';
+import { kustomizations } from './flux/kustomization.ts';
+import { resourceSets } from './flux/resource-set.ts';
+import { RemoteTrees } from './remote-tree.ts';
+import { renderedObjects } from './rendered-objects.ts';
+import type { Reach, Run } from './run.ts';
+import { UNNAMED } from './targets/cluster-choice.ts';
+
+export const CONTROLLERS: readonly Controller[] = [
+  applications,
+  applicationSets,
+  kustomizations,
+  helmReleases,
+  resourceSets,
+];
+
+const LOOKUPS_AT_ONCE = 16;
+
+/** The clusters' own Argo CD and Flux objects, and the releases that they declare. */
+export class LiveObjects {
+  readonly run: LiveRun;
+  /** The clusters whose live objects the walk starts from. */
+  readonly homes: readonly string[];
+  readonly #views = new Map<string, Promise<ClusterView>>();
+  /** By their clusters and keys. */
+  readonly #objects = new Map<string, ControllerObject>();
+  readonly #listings = new Map<string, Promise<ControllerObject[]>>();
+
+  private constructor(run: LiveRun, homes: readonly string[]) {
+    this.run = run;
+    this.homes = homes;
+  }
+
+  /** Undefined if the repository has no address. */
+  static async open(run: Run, sources: LiveSources): Promise<LiveObjects | undefined> {
+    const { root, selection, config, trust } = run;
+    const origin = await findOrigin(root, selection);
+    if (!origin) return undefined;
+    const chosen = selection.cluster ?? (selection.server === undefined ? UNNAMED : undefined);
+    const clusters = [...new Set([...(await sources.mirrors()), ...(chosen === undefined ? [] : [chosen])])];
+    const open: LiveRun['open'] = (name) => sources.open(name === UNNAMED ? undefined : name, config.staleAfterSeconds);
+    const remoteTrees = new RemoteTrees(root, origin, trust);
+    return new LiveObjects({ ...run, origin, clusters, open, remoteTrees }, chosen === undefined ? clusters : [chosen]);
+  }
+
+  view(cluster: string): Promise<ClusterView> {
+    return keptIn(this.#views, cluster, async () => new ClusterView(cluster, await this.run.open(cluster)));
+  }
+
+  /** What they declare before anything is rendered. */
+  async declared(): Promise<DeclaredRelease[]> {
+    const found = await mapConcurrently(await this.#candidates(), LOOKUPS_AT_ONCE, (each) => each.declared('head'));
+    return found.flatMap(({ release }) => release ?? []);
+  }
+
+  /** The releases that the change reaches, once these renders are laid over the clusters. Without `reaches`, all of this repository. */
+  async affected(rendered: readonly Sides<RenderedRelease>[], reaches?: Reach): Promise<Sides<DeclaredRelease>[]> {
+    const objects = renderedObjects(rendered);
+    const destinations = [...objects.keys()].filter((name) => this.run.clusters.includes(name));
+    for (const name of new Set([...this.#views.keys(), ...destinations])) {
+      (await this.view(name)).rendered = objects.get(name) ?? new Map();
+    }
+    const candidates = (await this.#candidates()).filter((each) => !isOutOfReach(each.current('head'), reaches));
+    const affected = await mapConcurrently(candidates, LOOKUPS_AT_ONCE, (each) => this.#affected(each, reaches));
+    return affected.filter((sides) => sides !== undefined);
+  }
+
+  /** In each cluster, its live objects if it is one of `homes`, and then those that only a render has. */
+  async #candidates(): Promise<ControllerObject[]> {
+    const lists = Array.from(new Set([...this.homes, ...this.#views.keys()]), async (name) => {
+      const view = await this.view(name);
+      const live = this.homes.includes(name) ? await keptIn(this.#listings, name, () => this.#list(view)) : [];
+      return [...new Set([...live, ...[...view.rendered.values()].flatMap(({ ref }) => this.#objectAt(view, ref))])];
+    });
+    return (await Promise.all(lists)).flat();
+  }
+
+  async #list(view: ClusterView): Promise<ControllerObject[]> {
+    const lists = await Promise.all(CONTROLLERS.map(({ kind }) => view.list(kind)));
+    return lists.flat().flatMap((object) => this.#objectAt(view, refOf(object)));
+  }
+
+  /** None if no controller looks after the kind. */
+  #objectAt(view: ClusterView, ref: ObjectRef): ControllerObject[] {
+    return CONTROLLERS.filter(({ kind }) => sameKind(kind, ref)).map((controller) =>
+      keptIn(this.#objects, `${view.name} ${refKey(ref)}`, () => new ControllerObject(ref, controller, view, this.run)),
+    );
+  }
+
+  async #affected(object: ControllerObject, reaches?: Reach): Promise<Sides<DeclaredRelease> | undefined> {
+    const declaration = await object.declared('head');
+    if (isOutOfReach(declaration, reaches)) return undefined;
+    const head = declaration.release;
+    const base = this.run.trees.base && (await object.declared('base')).release;
+    const isAlike = fingerprint(base) === fingerprint(head);
+    const isIdle = isAlike && head?.idle !== undefined;
+    if ((isReached(declaration, reaches) && !isIdle) || !isAlike) return base || head ? { base, head } : undefined;
+    // The parent's deployment would undo an edit of the live object.
+    if (!head) return undefined;
+    const live = head.restsOnUnknowns ? head : (await object.declared('live')).release;
+    if (fingerprint(live) !== fingerprint(head)) return { base, head };
+    const render = async (): Promise<Rendering> => ({ manifests: [], inventory: [], notes: [head.idle ?? ''] });
+    return isReached(declaration, reaches) ? { head: { ...head, settings: 'idle', render } } : undefined;
+  }
+}
+
+/** Whether it takes anything from this repository and branch. */
+export function isOfRepository({ inputs, lists }: DeclaredRelease): boolean {
+  return !inputs.isEmpty || lists?.isEmpty === false;
+}
+
+function isReached({ release, isRendered }: Declaration, reaches?: Reach): boolean {
+  return release !== undefined && (reaches?.(release.inputs) ?? (isRendered || isOfRepository(release)));
+}
+
+/** Neither the changed files nor a render bear on what head declares. */
+function isOutOfReach(head: Declaration | undefined, reaches?: Reach): boolean {
+  if (!head || head.isRendered || isReached(head, reaches)) return false;
+  return !(head.release?.lists && reaches?.(head.release.lists));
+}

@@ -1,0 +1,109 @@
+// Targets and live objects such as Applications declare releases, and a rendered release may declare more, or change what
+// another reads. So the walk goes in rounds: it renders what the change reaches, lays the results over the live objects,
+// and looks again, until a round finds nothing new. Nothing is rendered twice with the same settings.
+import type { Manifest } from '../../shared/release/manifest/manifest.ts';
+import type { Rendering } from '../../shared/release/release.ts';
+import { mapConcurrently } from '../../shared/value/batches.ts';
+import { keptIn } from '../../shared/value/grouping.ts';
+import { failedRendering, type Renderer } from '../render/renderer.ts';
+import { CannotRun } from '../system/cannot-run.ts';
+import type { Side } from './cluster-view.ts';
+import { type DeclaredRelease, fingerprint, type RenderedRelease, type Sides } from './declared-release.ts';
+import type { LiveObjects } from './live-objects.ts';
+import { type Reach, reachOf, type Run } from './run.ts';
+
+/** Releases nest a few levels deep. One that keeps changing its own settings would never end. */
+const MOST_ROUNDS = 50;
+/** Only a few of them have a turn. The others let Kustomize's builds be joined. */
+const STARTED_AT_ONCE = 256;
+
+export class Walk {
+  /** The releases of live objects that the change reaches, as far as the walk has come. */
+  live: Sides<RenderedRelease>[] = [];
+  readonly #run: Run;
+  readonly #objects: LiveObjects | undefined;
+  readonly #renders = new Map<string, Promise<Rendering>>();
+
+  private constructor(run: Run, objects: LiveObjects | undefined) {
+    this.#run = run;
+    this.#objects = objects;
+  }
+
+  static async from(run: Run, objects: LiveObjects | undefined): Promise<Walk> {
+    const walk = new Walk(run, objects);
+    await walk.#settle();
+    return walk;
+  }
+
+  /** Goes on with releases that no live object declares. */
+  add<D extends DeclaredRelease>(declared: readonly Sides<D>[]): Promise<Sides<RenderedRelease<D>>[]> {
+    return mapConcurrently(declared, STARTED_AT_ONCE, async ({ base, head }) => ({
+      base: base && renderedAs(base, await this.#render(base)),
+      head: head && renderedAs(head, await this.#render(head)),
+    }));
+  }
+
+  async #settle(): Promise<void> {
+    if (!this.#objects) return;
+    const reaches = await reachOf(this.#run);
+    const rounds: { state: string; releases: Sides<RenderedRelease>[] }[] = [];
+    while (rounds.length < MOST_ROUNDS) {
+      const declared = await this.#objects.affected(this.live, reaches);
+      this.live = await mapConcurrently(declared, STARTED_AT_ONCE, (sides) => this.#rendered(sides, reaches));
+      const state = declared
+        .map(({ base, head }) => `${fingerprint(base)} ${fingerprint(head)}`)
+        .sort()
+        .join();
+      if (state === rounds.at(-1)?.state) return;
+      // A release that the change makes break itself renders nothing, which undoes the change, and so on in a circle.
+      const start = rounds.findIndex((earlier) => earlier.state === state);
+      const [worst] =
+        start < 0 ? [] : rounds.slice(start).sort((a, b) => failuresIn(b.releases) - failuresIn(a.releases));
+      if (worst && failuresIn(worst.releases) > 0) return void (this.live = worst.releases);
+      rounds.push({ state, releases: this.live });
+    }
+    throw new CannotRun(`the releases still change one another after ${MOST_ROUNDS} rounds of rendering`);
+  }
+
+  async #rendered({ base, head }: Sides<DeclaredRelease>, reaches?: Reach): Promise<Sides<RenderedRelease>> {
+    const once = async (side: Side, declared: DeclaredRelease): Promise<RenderedRelease> =>
+      renderedAs(declared, await keptIn(this.#renders, side + fingerprint(declared), () => this.#render(declared)));
+    const [before, after] = [base && (await once('base', base)), head && (await once('head', head))];
+    if (base && before && !after) {
+      const options = { ...(base.removal?.options ?? before.options), prune: base.uninstalls };
+      return { base: { ...withExtras(before, base.uninstalls ? base.removal?.extras : [], before), options } };
+    }
+    if (!head || !after) return {};
+    const { failure } = after;
+    if (!failure) return { base: before, head: withExtras(after, head.extras, before) };
+    const isLeftAlone = !this.#run.trees.base || (fingerprint(base) === fingerprint(head) && !reaches?.(head.inputs));
+    if (failure.outcome === 'unknown' && head.standIn && isLeftAlone) {
+      return { head: { ...after, failure: undefined, unchecked: [head.standIn(failure.reason)] } };
+    }
+    // What fails without the change too may be no fault of the repository's.
+    const isOld = withoutNumbers(failure.reason) === withoutNumbers(before?.failure?.reason ?? '');
+    return { base: before, head: isOld ? { ...after, failure: { ...failure, outcome: 'unknown' } } : after };
+  }
+
+  #render({ render }: Renderer): Promise<Rendering> {
+    return this.#run.turns.take(render).catch(failedRendering);
+  }
+}
+
+function renderedAs<D extends DeclaredRelease>(declared: D, rendering: Rendering): RenderedRelease<D> {
+  const { id, options, after, inventory } = declared;
+  return { id, options, after, inventory: inventory?.(), declared, ...rendering };
+}
+
+/** A chart that is found in neither its old nor its new version fails alike. */
+function withoutNumbers(reason: string): string {
+  return reason.replace(/\d+/g, '');
+}
+
+function failuresIn(releases: readonly Sides<RenderedRelease>[]): number {
+  return releases.filter(({ head }) => head?.failure).length;
+}
+
+function withExtras(release: RenderedRelease, extras: readonly Manifest[] = [], base?: Rendering): RenderedRelease {
+  return extras.length > 0 ? { ...release, inventory: [...extras, ...(base?.manifests ?? [])] } : release;
+}
