@@ -16,8 +16,6 @@ export class ServedKinds {
   readonly #definitions = new Map<string, JsonObject>();
   /** The CRDs among the manifests, whether or not they have been written yet. */
   readonly #upcoming = new Map<string, JsonObject>();
-  readonly #types = new Map<string, ResourceType | Obstacle>();
-  readonly #preferred = new Map<string, ResourceType | undefined>();
   #registry: Registry | undefined;
 
   private constructor(server: ServerKinds, live: ReadonlyMap<string, Lookup>, manifests: readonly JsonObject[]) {
@@ -47,8 +45,6 @@ export class ServedKinds {
     if (!this.#live.has(key)) return;
     this.#definitions.set(key, definition);
     this.#registry = undefined;
-    this.#types.clear();
-    this.#preferred.clear();
   }
 
   isDefined(kind: GroupKind): boolean {
@@ -56,15 +52,11 @@ export class ServedKinds {
   }
 
   typeOf(apiVersion: string, kind: GroupKind): ResourceType | Obstacle {
-    const key = `${apiVersion} ${kind.kind}`;
-    const type = this.#types.get(key) ?? this.#served.byKind(apiVersion, kind.kind) ?? this.#whyNot(apiVersion, kind);
-    this.#types.set(key, type);
-    return type;
+    return this.#served.byKind(apiVersion, kind.kind) ?? this.#whyNot(apiVersion, kind);
   }
 
   anyVersionOf(kind: GroupKind): ResourceType | undefined {
-    if (!this.#preferred.has(kindKey(kind))) this.#preferred.set(kindKey(kind), this.#served.versionsOf(kind)[0]);
-    return this.#preferred.get(kindKey(kind));
+    return this.#served.versionsOf(kind)[0];
   }
 
   /** A kind that nothing defines is taken to be namespaced. */

@@ -13,7 +13,8 @@ import { MASK } from '../release/secret/mask.ts';
 import { equal, type Json, type JsonObject } from '../value/json.ts';
 import type { Declared } from './declared.ts';
 import { mapEnv } from '../release/secret/env.ts';
-import { type ApplyOrder, changesBetween, changeType, FieldConflicts, type Stamps, writeDocument } from './write.ts';
+import { type ApplyOrder, changesBetween, changeType, FieldConflicts, writeDocument } from './write.ts';
+import type { Stamps } from '../apiserver/meta/write-request.ts';
 
 export interface DocumentApply {
   readonly desired: Declared;

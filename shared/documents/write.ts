@@ -1,5 +1,6 @@
 import { describeRef } from '../apiserver/meta/object-ref.ts';
 import { ApiError, fieldErrors, invalid, notFound, preconditionFailed } from '../apiserver/meta/status.ts';
+import type { Stamps } from '../apiserver/meta/write-request.ts';
 import { FieldSet } from '../apiserver/fields/field-set.ts';
 import { valueAt } from '../apiserver/merge/select.ts';
 import type { Conflict } from '../apiserver/ownership/conflict.ts';
@@ -25,13 +26,6 @@ interface Addressed {
 export type ApplyOrder = Addressed &
   Applier & { readonly verb: 'apply'; readonly sent: JsonObject; readonly force: boolean };
 export type Order = ApplyOrder | (Addressed & { readonly verb: 'delete' });
-
-export interface Stamps {
-  readonly now: string;
-  readonly uid: string;
-  /** Left out for a trial, which keeps the version that it met. */
-  readonly resourceVersion?: string;
-}
 
 export interface Written {
   readonly outcome: 'created' | 'configured' | 'unchanged' | 'deleted';

@@ -20,8 +20,7 @@ export async function forecastObjects(
   stages: readonly Stage[],
   rehearser: Rehearser,
 ): Promise<Map<ReleaseObject, Findings>> {
-  const manifests = stages.flat().map(({ manifest }) => manifest.object);
-  if (manifests.length > 0) await rehearser.admission.prepare(manifests);
+  if (stages.flat().length > 0) await rehearser.admission.prepare();
   const all = new Map<ReleaseObject, Findings>();
   for (const stage of stages) {
     const resolved = stage.map((object) => rehearser.typeOf(object));

@@ -39,7 +39,7 @@ export function aligned<T>(before: readonly T[], after: readonly T[], isSame?: (
   return stretches;
 }
 
-export function isEdit({ removed, added }: Stretch<unknown>): boolean {
+function isEdit({ removed, added }: Stretch<unknown>): boolean {
   return removed.length + added.length > 0;
 }
 

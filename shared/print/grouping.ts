@@ -2,6 +2,7 @@ import { describeRef } from '../apiserver/meta/object-ref.ts';
 import { FAILURES, type Failure, type Gate } from '../release/report/gate.ts';
 import type { ObjectReport, Report } from '../release/report/report.ts';
 import type { Verdict } from '../release/report/verdict.ts';
+import { groupedBy } from '../value/grouping.ts';
 import { stringifyJson } from '../value/json-text.ts';
 import { type Finding, findingsOf, isCollision } from './findings.ts';
 
@@ -29,13 +30,7 @@ export function describePlace({ file, line }: Place): string {
 
 export function groupClusters({ objects }: Report): Group[] {
   const several = objects.some(({ cluster }) => cluster !== objects[0]?.cluster);
-  const groups = new Map<string | ObjectReport, [ObjectReport, ...ObjectReport[]]>();
-  for (const object of objects) {
-    const key = several ? resultKey(object) : object;
-    const members = groups.get(key);
-    if (members) members.push(object);
-    else groups.set(key, [object]);
-  }
+  const groups = groupedBy(objects, (object) => (several ? resultKey(object) : object));
   return [...groups.values()].map((members) => ({
     name: nameOf(members[0]),
     clusters: [...new Set(members.flatMap(({ cluster }) => cluster || []))],

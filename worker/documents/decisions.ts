@@ -1,4 +1,5 @@
-import { atVersion, type Order, type Stamps, type Written, writeDocument } from '../../shared/documents/write.ts';
+import { atVersion, type Order, type Written, writeDocument } from '../../shared/documents/write.ts';
+import type { Stamps } from '../../shared/apiserver/meta/write-request.ts';
 import { track } from '../../shared/drift/baseline.ts';
 import type { Tracking } from '../../shared/drift/tracking.ts';
 import { SCHEMALESS } from '../../shared/apiserver/schema/schema.ts';

@@ -1,6 +1,7 @@
 import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
 import { DOCUMENTS, type DocumentRef } from '../../shared/apiserver/meta/document-kinds.ts';
-import type { Stamps, Written } from '../../shared/documents/write.ts';
+import type { Written } from '../../shared/documents/write.ts';
+import type { Stamps } from '../../shared/apiserver/meta/write-request.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
 import type { Env } from '../platform/env.ts';
 import { CatalogClient } from '../store/catalog-client.ts';

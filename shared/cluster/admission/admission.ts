@@ -1,11 +1,11 @@
 // Admission has two parts. Its plug-ins run inside each request (plugins.ts), and read the objects that decide as they
 // need them. A write that passed is then recorded, which charges quotas and names what only the server can answer.
 import type { Cluster } from '../cluster.ts';
-import { CRD, type ObjectRef } from '../../apiserver/meta/object-ref.ts';
+import type { ObjectRef } from '../../apiserver/meta/object-ref.ts';
 import type { Unchecked } from '../../release/report/report.ts';
 import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
 import { Budget } from '../../value/budget.ts';
-import { compareText, type JsonObject } from '../../value/json.ts';
+import { compareText } from '../../value/json.ts';
 import { whenReady } from '../../value/on-demand.ts';
 import { remarksOnConversion } from './conversion.ts';
 import { ClusterReader } from '../cluster-reader.ts';
@@ -17,8 +17,6 @@ import { chargesOf } from './quotas.ts';
 import type { AdmissionRequest, Remark } from './request.ts';
 import type { Review, Surroundings } from './review.ts';
 import { remarkOnWebhooks } from './webhooks.ts';
-import { CEL } from '../../apiserver/cel/load.ts';
-import { hasRules } from '../../apiserver/cel/has-rules.ts';
 
 /** What stands between a request and storage in one cluster, and depends on more than the object. */
 export class Admission {
@@ -32,12 +30,11 @@ export class Admission {
     this.#namespaces = new UnverifiedNamespaces(cluster);
   }
 
-  /** Loads what nearly every write will ask for, and CEL if one of these manifests is a CRD with rules. */
-  async prepare(manifests: readonly JsonObject[]): Promise<void> {
-    const needsCel = manifests.some((manifest) => manifest.kind === CRD.kind && hasRules(manifest.spec));
+  /** Lists what nearly every write will ask for. */
+  async prepare(): Promise<void> {
     const { objects } = this.surroundings;
     objects.expect(ALWAYS_LISTED);
-    await Promise.all([whenReady(() => ALWAYS_LISTED.map((kind) => objects.list(kind))), needsCel && CEL.ready]);
+    await whenReady(() => ALWAYS_LISTED.map((kind) => objects.list(kind)));
   }
 
   chainFor(type: ResourceType, ref: ObjectRef, sender: Sender = {}): AdmissionChain {

@@ -22,7 +22,7 @@ export async function dryRun(source: LiveSource, trial: Trial): Promise<WriteRes
   const cluster = await Cluster.open(source, []);
   await cluster.read(!old ? [ref] : ref.namespace ? [namespaceRef(ref.namespace)] : []);
   const admission = new Admission(cluster);
-  await admission.prepare([]);
+  await admission.prepare();
   const [result, chain] = await whenReady(() => {
     const fresh = admission.chainFor(type, ref, { isDryRun: true });
     return [trial.send(fresh), fresh] as const;

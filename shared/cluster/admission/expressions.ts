@@ -9,9 +9,8 @@ import type { Admit } from '../../apiserver/meta/write-request.ts';
 import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
 import { listed } from '../../value/text/wording.ts';
 import { equal, type JsonObject, objectsIn } from '../../value/json.ts';
-import { whenReady } from '../../value/on-demand.ts';
 import { ADMISSION_GROUP, MUTATING_POLICY, POLICY } from './kinds.ts';
-import type { Write } from './request.ts';
+import { notEvaluated, type Write } from './request.ts';
 import type { Review } from './review.ts';
 
 interface Judgement {
@@ -35,17 +34,14 @@ export function expressionErrors(write: Write, found: readonly FieldError[], rev
       ? SOUND
       : compiled(write, review);
   if (undecided.length === 0) return errors;
-  const [code, message] = ['cel-rule', describeUndecided(undecided)] as const;
-  review.remark({
-    warning: { code, path: [], message },
-    unchecked: [{ code, message: `${describeRef(ref)}: ${message}` }],
-  });
+  const message = describeUndecided(undecided);
+  review.remark(notEvaluated('cel-rule', message, `${describeRef(ref)}: ${message}`));
   return errors;
 }
 
 /** A CRD's own rules and nothing else, for a cluster without admission. What cannot be evaluated passes, with a warning. */
 export async function rulesAlone(type: ResourceType, warn: (message: string) => void): Promise<Admit> {
-  if (isRuled(type)) await whenReady(() => CEL.require());
+  if (isRuled(type)) await CEL.ready;
   return {
     check(object, old, found) {
       const { errors, undecided } = byRules(type, object, old, found);

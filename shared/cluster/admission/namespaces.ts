@@ -1,7 +1,7 @@
 import type { Cluster } from '../cluster.ts';
 import { kindKey, refOf, SYSTEM_NAMESPACES } from '../../apiserver/meta/object-ref.ts';
 import { getIn } from '../../value/json.ts';
-import { AdmissionRefusal, type AdmissionRequest, type Remark } from './request.ts';
+import { AdmissionRefusal, type AdmissionRequest, notEvaluated, type Remark } from './request.ts';
 
 export class MissingNamespace extends AdmissionRefusal {}
 
@@ -39,9 +39,8 @@ export class UnverifiedNamespaces {
       for (const object of await this.#cluster.source.list(ref)) this.#inUse.add(refOf(object).namespace);
     }
     if (this.#inUse.has(ref.namespace)) return [];
-    const code = 'namespace-unverified';
     const message = `This is refused if the Namespace ${ref.namespace} does not exist, and ${found.reason}.`;
-    const unchecked = { code, message: `Whether the Namespace ${ref.namespace} exists: ${found.reason}.` } as const;
-    return [{ warning: { code, path: [], message }, unchecked: [unchecked] }];
+    const gap = `Whether the Namespace ${ref.namespace} exists: ${found.reason}.`;
+    return [notEvaluated('namespace-unverified', message, gap)];
   }
 }

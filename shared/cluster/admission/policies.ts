@@ -8,7 +8,7 @@ import { ADMISSION_GROUP, POLICY, POLICY_BINDING } from './kinds.ts';
 import { type Match, matchOf } from './matching.ts';
 import { conditionsOf, inputOf, withoutDigests } from './policy-input.ts';
 import { paramsOf } from './policy-params.ts';
-import { AdmissionRefusal, type AdmissionRequest } from './request.ts';
+import { AdmissionRefusal, type AdmissionRequest, notEvaluated } from './request.ts';
 import type { Review } from './review.ts';
 
 interface Failure {
@@ -108,21 +108,14 @@ function act(
 ): void {
   const actions = listIn(binding, 'spec', 'validationActions');
   const { name } = refOf(policy);
-  const [code, subject] = [
-    'admission-policy',
-    `ValidatingAdmissionPolicy '${name}' with binding '${refOf(binding).name}'`,
-  ] as const;
+  const code = 'admission-policy';
+  const subject = `ValidatingAdmissionPolicy '${name}' with binding '${refOf(binding).name}'`;
   for (const finding of findings) {
     if ('undecided' in finding) {
       if (!actions.includes('Deny')) continue;
-      review.remark({
-        warning: {
-          code,
-          path: [],
-          message: `The admission policy ${name} may refuse this, and is not evaluated: ${finding.undecided}.`,
-        },
-        unchecked: [{ code, message: `The admission policy ${name} sees this change, and ${finding.undecided}.` }],
-      });
+      const message = `The admission policy ${name} may refuse this, and is not evaluated: ${finding.undecided}.`;
+      const gap = `The admission policy ${name} sees this change, and ${finding.undecided}.`;
+      review.remark(notEvaluated(code, message, gap));
     } else if (actions.includes('Deny') || finding.isOfSettings) {
       const { message, reason = 'Invalid' } = finding;
       const why = `${subject} denied request: ${message}`;

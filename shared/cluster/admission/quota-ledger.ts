@@ -15,6 +15,7 @@ const NOTHING: Balance = { net: new Map(), gross: new Map() };
 /** What the change has taken from quotas so far, which their live `status.used` does not show. */
 export class QuotaLedger {
   readonly #charges = new Map<string, Charge[]>();
+  /** By quota. Summing all charges anew for each write takes time by the square of a namespace's objects. */
   readonly #sums = new WeakMap<JsonObject, { readonly balance: Balance; readonly counted: number }>();
 
   add(namespace: string, charges: readonly Charge[]): void {

@@ -1,5 +1,6 @@
 import type { ObjectRef } from '../../apiserver/meta/object-ref.ts';
 import { ApiError, forbidden } from '../../apiserver/meta/status.ts';
+import type { UncheckedCode, WarningCode } from '../../release/report/codes.ts';
 import type { Located, Unchecked, Warning } from '../../release/report/report.ts';
 import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
 import type { JsonObject } from '../../value/json.ts';
@@ -38,4 +39,9 @@ export function forbid({ type, ref }: AdmissionRequest, why: string, at?: Keys):
 export interface Remark {
   readonly warning?: Located<Warning>;
   readonly unchecked?: readonly Unchecked[];
+}
+
+/** What cannot be forecast is a warning on its object, and is listed among the report's gaps. */
+export function notEvaluated(code: WarningCode & UncheckedCode, message: string, ...gaps: string[]): Remark {
+  return { warning: { code, path: [], message }, unchecked: gaps.map((gap) => ({ code, message: gap })) };
 }

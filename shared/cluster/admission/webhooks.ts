@@ -11,7 +11,7 @@ import {
 import { type Match, matchOf } from './matching.ts';
 import { bindingMatch } from './policies.ts';
 import { conditionsOf, inputOf } from './policy-input.ts';
-import type { AdmissionRequest } from './request.ts';
+import { type AdmissionRequest, notEvaluated } from './request.ts';
 import type { Review } from './review.ts';
 
 const WEBHOOK_KINDS = [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS];
@@ -60,6 +60,5 @@ function remark(
   if (all.length === 0) return;
   const [names, noun] = [[...new Set(all)], code.replace('-', ' ')];
   const message = `An ${noun} may ${mutates ? 'change or refuse' : 'refuse'} this, which cannot be forecast: ${names.join(', ')}.`;
-  const unchecked = names.map((name) => ({ code, message: `The ${noun} ${name} sees this change.` }));
-  review.remark({ warning: { code, path: [], message }, unchecked });
+  review.remark(notEvaluated(code, message, ...names.map((name) => `The ${noun} ${name} sees this change.`)));
 }

@@ -1,4 +1,4 @@
-import { fieldName, fieldStep, type Path, parseStep, type Step, valueStep } from '../../apiserver/fields/path.ts';
+import { fieldStep, type Path, parseStep, type Step, valueStep } from '../../apiserver/fields/path.ts';
 import type { Outline } from '../../release/report/report.ts';
 import { groupedBy } from '../../value/grouping.ts';
 import { equal, isObject, type Json, own } from '../../value/json.ts';
@@ -13,12 +13,6 @@ const MOST_SEARCHED = 200;
 export function outlineOf(paths: readonly Path[], manifest: Json | undefined): Outline {
   /** `changes` are positions in `paths`. */
   function branchOf(changes: readonly number[], depth: number, value: Json | undefined, item?: Step): Outline {
-    const only = changes.length === 1 ? paths[changes[0] as number] : undefined;
-    if (only && depth + 1 < only.length) {
-      // On the way to a lone change there is nothing to put in order, and no context.
-      const step = only[depth] as Step;
-      return { [step]: branchOf(changes, depth + 1, memberAt(value, step), step) };
-    }
     const below = groupedBy(changes, (index) => paths[index]?.[depth] ?? '.');
     const endsHere = (inside: readonly number[] | undefined): boolean => paths[inside?.[0] ?? -1]?.length === depth + 1;
     const outline: Outline = {};
@@ -64,12 +58,6 @@ function membersOf(value: Json | undefined, changed: ReadonlyMap<Step, unknown>)
     );
     return { step: found?.step ?? `i:${index}`, member: item };
   });
-}
-
-function memberAt(value: Json | undefined, step: Step): Json | undefined {
-  const name = fieldName(step);
-  if (isObject(value)) return name === undefined ? undefined : own(value, name);
-  return membersOf(value, new Map([[step, true]])).findLast((each) => each.step === step)?.member;
 }
 
 function keysOf(item: Step): Step[] {
