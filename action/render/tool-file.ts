@@ -1,15 +1,11 @@
 import { isObject, type Json, type JsonObject } from '../../shared/value/json.ts';
 import { parseYamlValue, YamlSyntaxError } from '../../shared/value/yaml/read.ts';
 import type { Tree } from '../system/files/tree.ts';
-import { rememberingCommon } from '../../shared/value/remember.ts';
 
-/** Many kustomizations are a line or two, and the same as their neighbours'. */
-const parsed = rememberingCommon((text) => parseYamlValue(text));
-
-/** A file that configures Kustomize or Helm. Others may share the result, so it must not be changed. */
+/** A file that configures Kustomize or Helm. */
 export async function readToolFile(tree: Tree, path: string): Promise<JsonObject> {
   try {
-    const value = parsed(await tree.readText(path));
+    const value = parseYamlValue(await tree.readText(path));
     return isObject(value) ? value : {};
   } catch (error) {
     throw error instanceof YamlSyntaxError ? tree.error(path, error.problem, error.line) : error;
@@ -24,7 +20,9 @@ export function valuesAt(value: Json, ...keys: readonly string[]): Json[] {
 }
 
 /** A map's key, as `valuesAt` names it. */
-export const folded = rememberingCommon((name) => name.normalize('NFKC').toLowerCase());
+export function folded(name: string): string {
+  return name.normalize('NFKC').toLowerCase();
+}
 
 function collect(value: Json, keys: readonly string[], depth: number, found: Json[]): void {
   if (Array.isArray(value)) for (const item of value) collect(item, keys, depth, found);

@@ -3,7 +3,6 @@ import { fieldName, keyStep, type Path, parseStep, type Step, valueStep } from '
 import { childSchema } from '../apiserver/merge/fields-of.ts';
 import type { Schema } from '../apiserver/schema/schema.ts';
 import { equal, isEmpty, isObject, type Json, type JsonObject, own, setOwn, getIn, withIn } from '../value/json.ts';
-import { rememberingLast } from '../value/remember.ts';
 import { canonicalJson } from '../value/json-text.ts';
 import { sha256 } from '../value/text/sha256.ts';
 
@@ -89,7 +88,9 @@ function isKept(expected: Json, live: Json): boolean {
   return equal(expected, live) || (isDigest && expected === digestOf(live));
 }
 
-const digestOf = rememberingLast((value: Json): string => DIGEST_PREFIX + sha256(canonicalJson(value)));
+function digestOf(value: Json): string {
+  return DIGEST_PREFIX + sha256(canonicalJson(value));
+}
 
 /** A copy with a digest in place of the large value at `path`. Undefined if there is no such value. */
 export function withDigestAt(values: OwnedValues, path: Path): { values: OwnedValues; digest: string } | undefined {

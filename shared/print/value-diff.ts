@@ -3,7 +3,8 @@
 import { isNear } from '../forecast/findings/outline.ts';
 import { counted } from '../value/text/wording.ts';
 import { compareText, equal, isEmpty, isObject, type Json, type JsonObject, own } from '../value/json.ts';
-import { briefYaml, scalarYaml } from '../value/yaml/brief.ts';
+import { briefYaml } from '../value/yaml/brief.ts';
+import { inline } from '../value/yaml/write.ts';
 import { aligned, around } from './alignment.ts';
 import { asItem, type Diff, type DiffLine, diffLine, indented } from './diff-line.ts';
 import { narrowed, textDiff } from './text-diff.ts';
@@ -25,7 +26,7 @@ export function* valueDiff(head: string, from: Json | undefined, to: Json | unde
   }
 }
 
-export const headOf = (key: string): string => `${scalarYaml(key)}:`;
+export const headOf = (key: string): string => `${inline(key)}:`;
 const joined = (head: string, text: string): string => (head ? `${head} ${text}` : text);
 const under = (head: string, diff: Diff): Diff => (head ? indented(diff) : diff);
 
@@ -43,7 +44,7 @@ function* whole(sign: '-' | '+', head: string, value: Json): Diff {
     if (head) yield diffLine(sign, head);
     if (Array.isArray(value)) for (const item of value) yield* asItem(whole(sign, '', item));
     else for (const key of keysOf(value)) yield* under(head, whole(sign, headOf(key), own(value, key) ?? null));
-  } else yield diffLine(sign, joined(head, scalarYaml(value)));
+  } else yield diffLine(sign, joined(head, inline(value)));
 }
 
 function* stringDiff(head: string, from: string, to: string): Diff {
@@ -53,7 +54,7 @@ function* stringDiff(head: string, from: string, to: string): Diff {
     yield diffLine(' ', joined(head, '|'));
     yield* indented(textDiff(linesOf(from), linesOf(to)));
   } else {
-    const [was, is] = narrowed(scalarYaml(from), scalarYaml(to));
+    const [was, is] = narrowed(inline(from), inline(to));
     yield diffLine('-', joined(head, was));
     yield diffLine('+', joined(head, is));
   }
@@ -97,7 +98,7 @@ function* listDiff(from: readonly Json[], to: readonly Json[]): Diff {
 
 function contextItem(item: Json): DiffLine[] {
   const name = isObject(item) ? own(item, 'name') : undefined;
-  const text = briefYaml(item) ?? (typeof name === 'string' ? `{name: ${scalarYaml(name)}, …}` : undefined);
+  const text = briefYaml(item) ?? (typeof name === 'string' ? `{name: ${inline(name)}, …}` : undefined);
   return text === undefined ? [] : [diffLine(' ', `- ${text}`)];
 }
 

@@ -198,7 +198,7 @@ describe('with 128 MB, costly input is refused by name', () => {
     await worker.sync(cluster, [], WHOLE);
     const list = withSchema(
       { type: 'string', pattern: SLOW_PATTERN },
-      many(300, () => 'a'.repeat(2000)),
+      many(300, (index) => 'a'.repeat(index === 0 ? 20_000 : 2000)),
     );
     const { objects } = await admin.in(cluster).ok('POST', '/plan', list);
     const reasons = objects.filter(({ reason }) => reason?.includes(`limit of ${LIMITS.patternSteps} steps`));

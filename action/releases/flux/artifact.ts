@@ -1,6 +1,6 @@
 import { dirname, join, relative, sep } from 'node:path';
 import { IGNORE_FILE, type IgnorePattern, isIgnored, patternsIn } from '../../../shared/tools/flux/source-ignore.ts';
-import { childOf, isWithin } from '../../system/files/path-pattern.ts';
+import { isWithin } from '../../system/files/path-pattern.ts';
 import { type EntryType, type Storage, Tree } from '../../system/files/tree.ts';
 
 /** A byte-order mark stays, and spoils the first pattern. */
@@ -37,7 +37,7 @@ export function checkout(tree: Tree, root: string, ignore = '', sparse: readonly
   const last = patternsIn(ignore);
   const known = new Map<string, Promise<IgnorePattern[]>>();
   const read = async (folder: string): Promise<IgnorePattern[]> => {
-    const file = childOf(folder, IGNORE_FILE);
+    const file = join(folder, IGNORE_FILE);
     const above = folder !== root && isWithin(root, folder) ? await patternsFor(dirname(folder)) : [];
     const isThere = (await tree.follow(file))?.type === 'file';
     return isThere ? [...above, ...patternsIn(AS_IN_GO.decode(await tree.read(file)), stepsTo(folder))] : above;
@@ -68,7 +68,7 @@ export function composed(root: string, copies: readonly Copy[]): Artifact {
 export function ignoreFilesOf(root: string, paths: readonly string[]): string[] {
   const folders = new Set(paths.map((path) => dirname(path)));
   for (const folder of folders) if (folder !== root && isWithin(root, folder)) folders.add(dirname(folder));
-  return Array.from(folders, (folder) => childOf(folder, IGNORE_FILE));
+  return Array.from(folders, (folder) => join(folder, IGNORE_FILE));
 }
 
 type Place = Pick<Copy, 'artifact' | 'from'>;

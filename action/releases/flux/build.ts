@@ -1,4 +1,4 @@
-import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
 import type { ManifestFile } from '../../../shared/release/manifest/read-manifests.ts';
 import { withSpecEdits } from '../../../shared/tools/flux/build-edits.ts';
@@ -8,7 +8,7 @@ import { isEmpty, type JsonObject, listIn, objectIn, stringIn, withIn } from '..
 import { Inputs } from '../../render/inputs.ts';
 import { KUSTOMIZATION_FILES, kustomizationIn, type Overlay, readOverlay } from '../../render/kustomize/overlay.ts';
 import { renderOverlay } from '../../render/kustomize/render-overlay.ts';
-import { ancestry, childOf, resolvedIn } from '../../system/files/path-pattern.ts';
+import { ancestry } from '../../system/files/path-pattern.ts';
 import type { ControllerContext } from '../controller.ts';
 import { type Artifact, checkout, ignoreFilesOf } from './artifact.ts';
 
@@ -78,7 +78,7 @@ export class Build {
     const read = [...overlay.inputs].flatMap((file) => this.artifact.origins(file));
     const folders = [this.#folder, ...overlay.bases, ...this.#components().map((path) => resolve(this.#folder, path))];
     const markers = folders
-      .flatMap((folder) => KUSTOMIZATION_FILES.map((name) => childOf(folder, name)))
+      .flatMap((folder) => KUSTOMIZATION_FILES.map((name) => join(folder, name)))
       .flatMap((file) => this.artifact.origins(file));
     return [...markers, ...ignoreFilesOf(root, [...read, ...markers])];
   }
@@ -147,7 +147,7 @@ export class Build {
         overlays.size > 0 ? ancestry(this.#folder, file).find((folder) => overlays.has(folder)) : undefined;
       if (overlay ?? (YAML.test(file) || (await tree.isMissingSubmodule(file)))) resources.add(overlay ?? file);
     }
-    return [...resources].map((path) => `./${path.slice(childOf(this.#folder, '').length).replaceAll(sep, '/')}`);
+    return [...resources].map((path) => `./${relative(this.#folder, path).replaceAll(sep, '/')}`);
   }
 
   /** Names the file that an object was written in, or the kustomization that generates it. */
@@ -166,5 +166,5 @@ export class Build {
 
 /** A path that a spec gives from the artifact's top. As in Flux, `..` stops there. */
 export function pathIn({ root }: Artifact, path: string): string {
-  return path.includes('..') || isAbsolute(path) ? join(root, join('/', path), '.') : resolvedIn(root, path);
+  return join(root, join('/', path), '.');
 }

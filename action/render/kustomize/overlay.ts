@@ -1,10 +1,10 @@
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { splitDocuments } from '../../../shared/value/yaml/stream.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
 import { groupedBy } from '../../../shared/value/grouping.ts';
 import type { Json, JsonObject } from '../../../shared/value/json.ts';
 import { parseYamlValue, YamlSyntaxError } from '../../../shared/value/yaml/read.ts';
-import { childOf, goesAboveTop, isWithin, resolvedIn } from '../../system/files/path-pattern.ts';
+import { goesAboveTop, isWithin } from '../../system/files/path-pattern.ts';
 import { folded, readToolFile, stringsAt, valuesAt } from '../tool-file.ts';
 import type { Tree } from '../../system/files/tree.ts';
 import { type InflatedChart, inflatedCharts } from './helm-charts.ts';
@@ -63,7 +63,7 @@ const PLUGIN_FILE_FIELDS = [['path'], ['paths'], ['replacements', 'path'], ['tar
 const REMOTE = /^(?:git::|[a-z][a-z\d+.-]*:\/\/|[\w.-]+@|github\.com[/:])/i;
 
 export async function kustomizationIn(tree: Tree, folder: string): Promise<string | undefined> {
-  for (const name of KUSTOMIZATION_FILES) if (await tree.follow(childOf(folder, name))) return childOf(folder, name);
+  for (const name of KUSTOMIZATION_FILES) if (await tree.follow(join(folder, name))) return join(folder, name);
   return undefined;
 }
 
@@ -179,7 +179,7 @@ class OverlayScanner {
       return undefined;
     }
     const folder = dirname(file);
-    const path = resolvedIn(folder, reference);
+    const path = resolve(folder, reference);
     // Only a reference that spells out the whole path can have gone above the top on its way.
     const overshoots = reference.length > path.length && goesAboveTop(folder, reference);
     if (isAbsolute(reference) || overshoots || !this.#tree.mayReach(file, path)) {

@@ -61,22 +61,6 @@ export function isWithin(folder: string, path: string): boolean {
   );
 }
 
-/** As `join`, for a folder that is normalised and a single name, in a fraction of the time. */
-export function childOf(folder: string, name: string): string {
-  return folder.endsWith(sep) ? folder + name : folder + sep + name;
-}
-
-const UP_AND_DOWN = /^(?:\.\/)?((?:\.\.\/)*)(\w[\w.-]*(?:\/\w[\w.-]*)*)$/;
-
-/** As `resolve`, for a folder that is normalised. Most paths just go up and then down, which takes far less work. */
-export function resolvedIn(folder: string, path: string): string {
-  const steps = UP_AND_DOWN.exec(path);
-  if (!steps) return resolve(folder, path);
-  let top = folder;
-  for (let left = steps[1]?.length ?? 0; left > 0; left -= '../'.length) top = dirname(top);
-  return childOf(top, steps[2]?.replaceAll('/', sep) ?? '');
-}
-
 /** On a disk, `..` stops at the top. In a sandbox it would lead out. */
 export function goesAboveTop(folder: string, path: string): boolean {
   return join(folder.slice(parse(folder).root.length), path).split(sep)[0] === '..';

@@ -1,7 +1,7 @@
-import { basename, dirname, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { decodeText } from '../../../shared/value/text/decode.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
-import { childOf, isWithin } from './path-pattern.ts';
+import { isWithin } from './path-pattern.ts';
 import { CannotRender } from './cannot-render.ts';
 
 /** `submodule`: one whose files are not at hand. */
@@ -107,7 +107,7 @@ export class Tree {
       }
       const inner = [...above, destination.path];
       for (const name of (await this.#storage.list(destination.path)).sort()) {
-        if (!isDone && !NEVER_WALKED.has(name)) await visit(childOf(current, name), inner);
+        if (!isDone && !NEVER_WALKED.has(name)) await visit(join(current, name), inner);
       }
     };
     await visit(path, []);
@@ -129,7 +129,7 @@ export class Tree {
     let destination: Destination | undefined;
     if (isBelowRoot && folder?.type !== 'folder') destination = folder?.type === 'file' ? undefined : folder;
     else {
-      const here = folder && folder.path !== above ? childOf(folder.path, basename(path)) : path;
+      const here = folder && folder.path !== above ? join(folder.path, basename(path)) : path;
       const type = await this.#storage.typeOf(here);
       destination = type === 'link' ? await this.#followLink(here, links) : type && { type, path: here };
     }

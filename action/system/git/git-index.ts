@@ -1,5 +1,4 @@
-import { join } from 'node:path';
-import { resolvedIn } from '../files/path-pattern.ts';
+import { join, resolve } from 'node:path';
 import { gitOutput } from './repository.ts';
 import { isCheckedOut, isLeftBehind } from './submodules.ts';
 
@@ -34,7 +33,7 @@ export async function readIndex(root: string, base: string | undefined): Promise
     links: withMode('120000').map(({ path }) => path),
     missingSubmodules,
     staleSubmodules,
-    filesNamed: (names) => names.flatMap((name) => pathsNamed(index, name)).map((path) => resolvedIn(root, path)),
+    filesNamed: (names) => names.flatMap((name) => pathsNamed(index, name)).map((path) => resolve(root, path)),
   };
 }
 

@@ -5,21 +5,16 @@ import { describeSchemaErrors, schemaErrors } from '../merge/schema-errors.ts';
 import type { Model } from '../ownership/model.ts';
 import type { Owner } from '../ownership/owner.ts';
 import type { JsonObject } from '../../value/json.ts';
-import { rememberingLast } from '../../value/remember.ts';
 import { requireConversion } from './read.ts';
-import type { Endpoint, KindRules, ResourceType } from '../schema/resource-type.ts';
+import type { Endpoint, ResourceType } from '../schema/resource-type.ts';
 import { ApiError } from '../meta/status.ts';
-
-const subtreesOf = rememberingLast(
-  (subtrees: KindRules['unowned'][Endpoint]): FieldSet => FieldSet.of(subtrees.map((keys) => fieldPath(...keys))),
-);
 
 /** How an endpoint of a type merges. A lenient model puts up with owners whose version the object no longer fits. */
 export function mergeModel(type: ResourceType, endpoint: Endpoint, strictness: 'strict' | 'lenient'): Model {
   const model: Model = {
     apiVersion: type.apiVersion,
     schema: type.schema,
-    unowned: subtreesOf(type.rules.unowned[endpoint]),
+    unowned: FieldSet.of(type.rules.unowned[endpoint].map((keys) => fieldPath(...keys))),
     readsNullAnnotations: (type.minor ?? Infinity) >= 33,
     convert: type.builtIn?.converter?.convert,
     modelOf(owner, objects) {

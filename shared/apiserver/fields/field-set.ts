@@ -1,5 +1,4 @@
 import { compareText, isEmpty, isObject, type Json, type JsonObject } from '../../value/json.ts';
-import { rememberingCommon } from '../../value/remember.ts';
 import { keyStep, type Path, PathError, parseStep, type Step, valueStep } from './path.ts';
 
 type Children = ReadonlyMap<Step, FieldSet>;
@@ -172,11 +171,8 @@ function firstOf(children: Children, count: number): Map<Step, FieldSet> {
 }
 
 function canonicalStep(key: string): Step {
-  return key.startsWith('f:') || PLAIN_KEY.test(key) ? key : respelled(key);
-}
-
-const respelled = rememberingCommon((key): Step => {
+  if (key.startsWith('f:') || PLAIN_KEY.test(key)) return key;
   const parsed = parseStep(key);
   if (parsed.type === 'key') return keyStep(parsed.key);
   return parsed.type === 'value' ? valueStep(parsed.value) : key;
-});
+}

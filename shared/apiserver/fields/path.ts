@@ -19,8 +19,7 @@ export class PathError extends Error {
   override readonly name = 'PathError';
 }
 
-/** Joining and hashing a step costs more than the rest of a walk, and few names make up most objects. */
-export const fieldStep = rememberingCommon((name): Step => `f:${name}`);
+export const fieldStep = (name: string): Step => `f:${name}`;
 export const keyStep = (key: JsonObject): Step => `k:${canonicalJson(key)}`;
 export const valueStep = (value: Json): Step => `v:${canonicalJson(value)}`;
 export const indexStep = (index: number): Step => `i:${index}`;
@@ -31,10 +30,8 @@ export function fieldPath(...names: readonly string[]): Path {
 
 /** The map key that a step names, if it names one. */
 export function fieldName(step: Step): string | undefined {
-  return step.startsWith('f:') ? nameIn(step) : undefined;
+  return step.startsWith('f:') ? step.slice(2) : undefined;
 }
-
-const nameIn = rememberingCommon((step) => step.slice(2));
 
 export const parseStep: (step: Step) => ParsedStep = rememberingCommon(readStep);
 

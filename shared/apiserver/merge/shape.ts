@@ -2,7 +2,6 @@ import { type Step, valueStep } from '../fields/path.ts';
 import type { ListSchema, Schema } from '../schema/schema.ts';
 import { isObject, type Json, type JsonObject, own } from '../../value/json.ts';
 import { canonicalJson } from '../../value/json-text.ts';
-import { rememberingCommon } from '../../value/remember.ts';
 
 export type Shape = 'map' | 'list' | 'scalar';
 
@@ -15,29 +14,17 @@ export function shapeOf(value: Json | undefined, schema: Schema): Shape {
   return schema.list && !schema.scalar ? 'list' : 'scalar';
 }
 
-const namedStep = rememberingCommon((name): Step => `k:{"name":${canonicalJson(name)}}`);
-const quoted = rememberingCommon(canonicalJson);
-
 /** What identifies an item of a set or keyed list. Undefined for an item that cannot be identified. */
 export function itemStep(item: Json, list: ListSchema): Step | undefined {
   if (list.type !== 'keyed') return typeof item === 'object' ? undefined : valueStep(item);
   if (!isObject(item)) return undefined;
-  const { keys } = list;
-  // Most items are known by their name, and the same few names come again and again.
-  if (keys.length === 1 && keys[0] === 'name' && typeof item.name === 'string') return namedStep(item.name);
   let members = '';
-  for (let at = 0; at < keys.length; at += 1) {
-    const name = keys[at] as string;
+  for (const name of list.keys) {
     const given = own(item, name);
     const value = given === undefined ? list.items.map?.fields.get(name)?.default : given;
-    if (value !== undefined) members += `${members && ','}${quoted(name)}:${keyText(value)}`;
+    if (value !== undefined) members += `${members && ','}${JSON.stringify(name)}:${canonicalJson(value)}`;
   }
   return members ? `k:{${members}}` : undefined;
-}
-
-function keyText(value: Json): string {
-  if (typeof value === 'string') return quoted(value);
-  return Number.isInteger(value) ? `${value as number}` : canonicalJson(value);
 }
 
 /** Items by identity, in order of first appearance. Stored objects may hold several items under one key. */

@@ -77,7 +77,9 @@ export function withOwners(object: JsonObject, owners: readonly Owner[]): JsonOb
   return withIn(object, ENTRIES, entries.length > 0 ? entries : undefined);
 }
 
-export const withoutOwners = rememberingLast((object: JsonObject): JsonObject => withIn(object, ENTRIES, undefined));
+export function withoutOwners(object: JsonObject): JsonObject {
+  return withIn(object, ENTRIES, undefined);
+}
 
 function encodeEntry({ manager, operation, apiVersion, time, fields, subresource }: Owner): JsonObject {
   const entry: JsonObject = manager ? { manager, operation, apiVersion } : { operation, apiVersion };

@@ -17,9 +17,6 @@ interface Options {
   readonly inMemory?: boolean;
 }
 
-/** The values that have come through as they were, each with its struct. They would again, stored or not. */
-const settled = new WeakMap<JsonObject, Struct>();
-
 /**
  * What comes out when the server reads a value into a Go struct, defaults it and writes it again. A part that this
  * leaves as it is stays the same object, which lets later steps pass over it.
@@ -91,7 +88,6 @@ class RoundTrip {
   struct(input: Json, struct: Struct): JsonObject {
     if (input !== null && !isObject(input)) this.#refuse(input, 'a map');
     const copies = this.#copies;
-    if (input && !copies && settled.get(input) === struct) return input;
     const { implied, complete } = struct;
     const sent = input ?? NO_FIELDS;
     this.#copies ||= complete !== undefined && !complete.isShallow;
@@ -108,7 +104,6 @@ class RoundTrip {
     this.#copies = copies;
     complete?.(result, input);
     if (!input || !isSame || (complete && !equal(result, input))) return result;
-    settled.set(input, struct);
     return input;
   }
 

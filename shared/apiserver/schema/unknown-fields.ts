@@ -1,6 +1,5 @@
 // Finds the fields of an object that the generated data lacks, and describes those that nothing declares at all.
 import { isObject, type Json, type JsonObject, objectIn, objectsIn, own } from '../../value/json.ts';
-import { rememberingLast } from '../../value/remember.ts';
 import type { GoType, Struct } from './type-catalog.ts';
 import type { FieldData, StructData } from './type-data.ts';
 
@@ -63,13 +62,10 @@ function holdsUnknown(value: Json | undefined, type: GoType): boolean {
   return false;
 }
 
-/** A rehearsal asks about its live object, and then so does the write. */
-const lastHoldsUnknown = rememberingLast(holdsUnknown);
-
 /** The outermost fields that are not known, whether or not the cluster declares them. */
 export function unknownFieldsIn(object: JsonObject, root: Struct): UnknownField[] {
   const found: UnknownField[] = [];
-  if (!lastHoldsUnknown(object, root)) return found;
+  if (!holdsUnknown(object, root)) return found;
   eachStruct(object, root, ({ name, fields, open }, value, steps) => {
     for (const key in value) {
       const field = fields.get(key);

@@ -1,5 +1,4 @@
 import { GO_PATH, globMatcher } from '../../value/text/glob.ts';
-import { rememberingCommon } from '../../value/remember.ts';
 
 /** One line of a `.sourceignore` file, or of a source's `ignore`. */
 export interface IgnorePattern {
@@ -52,14 +51,9 @@ function stepsOf(globs: readonly string[]): Step[] {
  * git, Flux takes a file back from a folder that is ignored. Any pattern switches the defaults off.
  */
 export function isIgnored(patterns: readonly IgnorePattern[], file: readonly string[]): boolean {
-  if (patterns.length === 0 && !file.some((name) => name.includes('.') && mayBeIgnoredByDefault(name))) return false;
   const all = [...ALWAYS, ...(patterns.length > 0 ? patterns : BY_DEFAULT)];
   return all.findLast((pattern) => fits(pattern, file))?.isNegated === false;
 }
-
-/** Each default is one step, at any depth, and has a dot in it. */
-const DEFAULT_STEPS = [...ALWAYS, ...BY_DEFAULT].flatMap(({ steps }) => steps);
-const mayBeIgnoredByDefault = rememberingCommon((name) => DEFAULT_STEPS.some(({ takes }) => takes(name)));
 
 function fits({ steps, isForFolders }: IgnorePattern, file: readonly string[]): boolean {
   let used = 0;

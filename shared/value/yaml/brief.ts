@@ -1,5 +1,4 @@
 import { isObject, type Json, type JsonObject } from '../json.ts';
-import { rememberingCommon } from '../remember.ts';
 import { inline } from './write.ts';
 
 const BRIEF_LENGTH = 80;
@@ -7,25 +6,17 @@ const BRIEF_LENGTH = 80;
 /** A value as one short line of YAML. Undefined if it does not fit, which is found without reading all of it. */
 export function briefYaml(value: Json, room = BRIEF_LENGTH): string | undefined {
   if (room < 0 || (typeof value === 'string' && value.length > room)) return undefined;
-  if (!Array.isArray(value) && !isObject(value)) return scalarYaml(value);
+  if (!Array.isArray(value) && !isObject(value)) return inline(value);
   const isList = Array.isArray(value);
   let text = '';
   for (const key of Object.keys(value)) {
     const member = (value as JsonObject)[key] ?? null;
-    const lead = `${text && `${text}, `}${isList ? '' : `${inFlow(key, scalarYaml(key))}: `}`;
+    const lead = `${text && `${text}, `}${isList ? '' : `${inFlow(key, inline(key))}: `}`;
     const shown = briefYaml(member, room - lead.length - 2);
     if (shown === undefined) return undefined;
     text = lead + inFlow(member, shown);
   }
   return isList ? `[${text}]` : `{${text}}`;
-}
-
-/** Few keys make up most objects. */
-const textYaml = rememberingCommon(inline);
-
-/** A scalar, or an empty map or list, on one line. */
-export function scalarYaml(value: Json): string {
-  return typeof value === 'string' ? textYaml(value) : inline(value);
 }
 
 function inFlow(value: Json, text: string): string {

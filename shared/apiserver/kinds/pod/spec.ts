@@ -3,7 +3,6 @@ import { countSet } from '../../validation/checks.ts';
 import type { Cursor } from '../../validation/cursor.ts';
 import { dnsLabel, dnsSubdomain, qualifiedName } from '../../validation/formats.ts';
 import { checkAnnotations, checkLabels } from '../../validation/labels.ts';
-import { equal, type JsonObject, listIn, objectIn, own } from '../../../value/json.ts';
 import { checkContainers } from './containers.ts';
 import { checkPodResources } from './pod-resources.ts';
 import { checkResourceList } from './resources.ts';
@@ -50,7 +49,8 @@ export function checkPodAnnotations(annotations: Cursor, spec: Cursor): void {
 
 export function checkPodSpec(spec: Cursor): void {
   const claims = checkResourceClaims(spec.get('resourceClaims'));
-  checkWhatRuns(spec, claims);
+  checkContainers({ spec, claims, volumes: checkVolumes(spec.get('volumes')) });
+  checkPodSecurity(spec);
   checkScheduling(spec);
   checkNameResolution(spec);
   spec.get('restartPolicy').oneOf(['Always', 'OnFailure', 'Never']);
@@ -66,36 +66,6 @@ export function checkPodSpec(spec: Cursor): void {
     spec.get('os').holding(spec.get('os', 'name').text).oneOf(['linux', 'windows']);
   if (spec.has('overhead')) checkResourceList(spec.get('overhead', 'limits').holding(spec.get('overhead').value));
   if (spec.has('resources')) checkPodResources(spec, claims);
-}
-
-/** What the server adds to every Pod. No check of containers, volumes or security may read these. */
-export const ADDED_TO_PODS: ReadonlySet<string> = new Set([
-  'enableServiceLinks',
-  'preemptionPolicy',
-  'priority',
-  'priorityClassName',
-  'tolerations',
-]);
-
-/** Specs in which `checkWhatRuns` found no fault, by their first container. */
-const faultless = new WeakMap<JsonObject, { readonly spec: JsonObject; readonly minor: number }>();
-
-/** This is most of the work, and a workload's Pod mostly repeats what has passed in its template. */
-function checkWhatRuns(spec: Cursor, claims: ReadonlySet<string>): void {
-  const value = objectIn(spec.value) ?? {};
-  const key = objectIn(listIn(value, 'containers')[0]);
-  const known = key && faultless.get(key);
-  if (known?.minor === spec.minor && isRepeatedIn(value, known.spec) && isRepeatedIn(known.spec, value)) return;
-  const passes = spec.passes(() => {
-    checkContainers({ spec, claims, volumes: checkVolumes(spec.get('volumes')) });
-    checkPodSecurity(spec);
-  });
-  if (key && passes) faultless.set(key, { spec: value, minor: spec.minor });
-}
-
-function isRepeatedIn(spec: JsonObject, other: JsonObject): boolean {
-  for (const key in spec) if (!equal(spec[key], own(other, key)) && !ADDED_TO_PODS.has(key)) return false;
-  return true;
 }
 
 function checkResourceClaims(claims: Cursor): Set<string> {

@@ -1,7 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkContainers } from '../../../../shared/apiserver/kinds/pod/containers.ts';
-import { checkPodSecurity } from '../../../../shared/apiserver/kinds/pod/security.ts';
-import { ADDED_TO_PODS, checkPodSpec } from '../../../../shared/apiserver/kinds/pod/spec.ts';
+import { checkPodSpec } from '../../../../shared/apiserver/kinds/pod/spec.ts';
 import { Cursor } from '../../../../shared/apiserver/validation/cursor.ts';
 
 const container = (more: object) => ({
@@ -35,17 +33,4 @@ test('containers that have passed are checked again for another server', () => {
   const spec = podSpec({ restartPolicy: 'Never' });
   expect(faultsOf(spec, 34)).toEqual([]);
   expect(faultsOf(spec, 33)).toEqual(['spec.containers[0].restartPolicy']);
-});
-
-test('the checks that a Pod is spared read nothing that the server adds to it', () => {
-  const read = new Set<string | symbol>();
-  const securityContext = { procMount: 'Unmasked', sysctls: [{ name: 'net.a' }] };
-  const resizePolicy = [{ resourceName: 'cpu', restartPolicy: 'NotRequired' }];
-  const value = { ...podSpec({ securityContext, resizePolicy }), securityContext, hostUsers: false, hostPID: true };
-  const added = Object.fromEntries([...ADDED_TO_PODS].map((key) => [key, true]));
-  const spec = Cursor.on(new Proxy({ ...value, ...added }, { get: (all: any, key) => read.add(key) && all[key] }));
-  checkContainers({ spec, claims: new Set(), volumes: new Map() });
-  checkPodSecurity(spec);
-  expect(read).toContain('hostUsers');
-  expect([...ADDED_TO_PODS].filter((key) => read.has(key))).toEqual([]);
 });
