@@ -1,18 +1,9 @@
-import { LIMITS } from '../limits.ts';
-import { LAST_APPLIED } from '../apiserver/meta/object-ref.ts';
 import { FieldSet } from '../apiserver/fields/field-set.ts';
 import { fieldsOf } from '../apiserver/merge/fields-of.ts';
+import { LAST_APPLIED } from '../apiserver/meta/object-ref.ts';
 import { type Owner, ownersOf } from '../apiserver/ownership/owner.ts';
 import type { Schema } from '../apiserver/schema/schema.ts';
-import { equal, isObject, type JsonObject, stringIn } from '../value/json.ts';
-import { JsonSyntaxError, parseJson, stringifyJson } from '../value/json-text.ts';
-import { countJsonNodes } from '../value/size.ts';
-import { isByHand } from './added.ts';
-import { largestBaseline } from './deployed.ts';
-import { extendHistory, fieldChanges } from './history.ts';
-import { captureValues, differencesFrom, hashValues } from './owned-values.ts';
-import { pack } from './packed-tracking.ts';
-import type { Baseline, Departure, Gain, Observation, Sighting, Tracking } from './tracking.ts';
+import { LIMITS } from '../limits.ts';
 import {
   byManager,
   fieldsOwnedBy,
@@ -20,6 +11,15 @@ import {
   watchedFields,
   watchedOwners,
 } from '../release/watched-fields.ts';
+import { stringifyJson, tryParseJson } from '../value/json-text.ts';
+import { equal, isObject, type JsonObject, stringIn } from '../value/json.ts';
+import { countJsonNodes } from '../value/size.ts';
+import { isByHand } from './added.ts';
+import { largestBaseline } from './deployed.ts';
+import { extendHistory, fieldChanges } from './history.ts';
+import { captureValues, differencesFrom, hashValues } from './owned-values.ts';
+import { pack } from './packed-tracking.ts';
+import type { Baseline, Departure, Gain, Observation, Sighting, Tracking } from './tracking.ts';
 
 const DELETION_DAYS = 7;
 /** Baselines kept for managers that no longer own anything, such as one whose every field was edited. */
@@ -137,13 +137,8 @@ function fieldsSent(entry: Owner, object: JsonObject, schema: Schema | undefined
   if (!schema || entry.operation !== 'Update' || !entry.fields.has(LAST_APPLIED_PATH)) return owned;
   const text = stringIn(object, 'metadata', 'annotations', LAST_APPLIED) ?? '';
   if (countJsonNodes(text) > LIMITS.objectNodes) return owned;
-  try {
-    const sent = parseJson(text);
-    return isObject(sent) ? owned.intersection(watchedFields(fieldsOf(sent, schema), object)) : owned;
-  } catch (error) {
-    if (error instanceof JsonSyntaxError) return owned;
-    throw error;
-  }
+  const sent = tryParseJson(text);
+  return isObject(sent) ? owned.intersection(watchedFields(fieldsOf(sent, schema), object)) : owned;
 }
 
 function departuresFrom(

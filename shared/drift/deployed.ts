@@ -1,10 +1,10 @@
 import { fieldStep } from '../apiserver/fields/path.ts';
 import { childSchema } from '../apiserver/merge/fields-of.ts';
 import { groupItems, itemStep } from '../apiserver/merge/shape.ts';
-import { type ObjectRef, SECRET, sameKind } from '../apiserver/meta/object-ref.ts';
+import { type ObjectRef, sameKind, SECRET } from '../apiserver/meta/object-ref.ts';
 import type { Schema } from '../apiserver/schema/schema.ts';
 import { maskSecret } from '../release/secret/mask.ts';
-import { getIn, isObject, type Json, type JsonObject, objectIn } from '../value/json.ts';
+import { getIn, isObject, type Json, type JsonObject, mapValues, objectIn } from '../value/json.ts';
 import { fieldsIn, rebuild } from './owned-values.ts';
 import type { Baseline } from './tracking.ts';
 
@@ -36,13 +36,10 @@ export function manifestOf({ values }: Baseline, { ref, apiVersion, live, schema
 
 /** A baseline does not keep the order of a list's items, which matters to variables and init containers. */
 function inOrderOf(live: Json | undefined, value: Json, schema: Schema | undefined): Json {
-  if (isObject(value)) {
-    const ordered = Object.entries(value).map(([key, member]) => [
-      key,
+  if (isObject(value))
+    return mapValues(value, (member, key) =>
       inOrderOf(getIn(live, key), member, schema && childSchema(schema, fieldStep(key))),
-    ]);
-    return Object.fromEntries(ordered);
-  }
+    );
   const list = schema?.list;
   if (!Array.isArray(value) || !Array.isArray(live) || !list || list.type === 'atomic') return value;
   const held = groupItems(live, list);

@@ -1,10 +1,11 @@
 import { FieldSet } from '../apiserver/fields/field-set.ts';
 import { formatPath, type Path } from '../apiserver/fields/path.ts';
 import { writerKey } from '../apiserver/ownership/owner.ts';
+import { fieldsOwnedBy, watchedOwners } from '../release/watched-fields.ts';
+import { keptIn } from '../value/grouping.ts';
 import { compareText } from '../value/json.ts';
 import { capturedFields, captureValues, differencesFrom, fieldsIn } from './owned-values.ts';
 import type { FieldEvent, HistoryEntry, Sighting, Writer } from './tracking.ts';
-import { fieldsOwnedBy, watchedOwners } from '../release/watched-fields.ts';
 
 const ENTRIES_KEPT = 50;
 const FIELDS_LISTED = 20;
@@ -33,10 +34,7 @@ export function fieldChanges({ before, after, now, schema, writer }: Sighting): 
   const changed = FieldSet.of(differences.map(({ path }) => path));
 
   const touches = new Map<Writer | undefined, Touch[]>();
-  const note = (by: Writer | undefined, touch: Touch): void => {
-    if (!touches.has(by)) touches.set(by, []);
-    touches.get(by)?.push(touch);
-  };
+  const note = (by: Writer | undefined, touch: Touch): unknown => keptIn(touches, by, () => []).push(touch);
   for (const { path, live } of differences) {
     const owner = current.findLast(({ fields }) => fields.has(path));
     note(writer ?? owner, { path, type: live === undefined ? 'removed' : 'changed' });

@@ -1,15 +1,15 @@
 import type { FieldSet } from '../apiserver/fields/field-set.ts';
-import { fieldStep, indexStep, type Path, parseStep, type Step } from '../apiserver/fields/path.ts';
+import { fieldStep, indexStep, parseStep, type Path, type Step } from '../apiserver/fields/path.ts';
 import { childSchema } from '../apiserver/merge/fields-of.ts';
 import { itemStep } from '../apiserver/merge/shape.ts';
 import { type Owner, ownersOf, withoutOwners } from '../apiserver/ownership/owner.ts';
 import type { Schema } from '../apiserver/schema/schema.ts';
 import { isSecret } from '../release/secret/digest.ts';
 import { maskSecret } from '../release/secret/mask.ts';
-import { isObject, type Json, type JsonObject, own } from '../value/json.ts';
+import { fieldsOwnedBy, storedFields } from '../release/watched-fields.ts';
+import { type Json, type JsonObject, memberAt } from '../value/json.ts';
 import { yamlLines } from '../value/yaml/write.ts';
 import { stepTo } from './owned-values.ts';
-import { fieldsOwnedBy, storedFields } from '../release/watched-fields.ts';
 
 /** One line of an object's YAML, with who owns the field on it. */
 export interface OwnedLine {
@@ -58,15 +58,7 @@ export function ownedLines(object: JsonObject, schema: Schema | undefined, entri
 }
 
 function enter(parent: Place, member: string | number): Place {
-  const container = parent.value;
-  const value =
-    typeof member === 'string'
-      ? isObject(container)
-        ? own(container, member)
-        : undefined
-      : Array.isArray(container)
-        ? container[member]
-        : undefined;
+  const value = memberAt(parent.value, member);
   const step = typeof member === 'string' ? fieldStep(member) : stepToItem(parent, value ?? null, member);
   const path = [...parent.path, step];
   const involved = parent.involved.filter(({ fields }) => !fields.at(path).isEmpty);

@@ -1,9 +1,10 @@
 import { FieldSet } from '../apiserver/fields/field-set.ts';
-import { fieldName, keyStep, type Path, parseStep, type Step, valueStep } from '../apiserver/fields/path.ts';
+import { fieldName, keyStep, parseStep, type Path, type Step, valueStep } from '../apiserver/fields/path.ts';
 import { childSchema } from '../apiserver/merge/fields-of.ts';
 import type { Schema } from '../apiserver/schema/schema.ts';
-import { equal, isEmpty, isObject, type Json, type JsonObject, own, setOwn, getIn, withIn } from '../value/json.ts';
+import { keptIn } from '../value/grouping.ts';
 import { canonicalJson } from '../value/json-text.ts';
+import { equal, getIn, isEmpty, isObject, type Json, type JsonObject, own, setOwn, withIn } from '../value/json.ts';
 import { sha256 } from '../value/text/sha256.ts';
 
 /**
@@ -154,10 +155,8 @@ function stepper(value: Json | undefined): (step: Step) => Json | undefined {
     if (!Array.isArray(value)) return undefined;
     if (parsed.type === 'index') return value[parsed.index];
     const keys = parsed.type === 'key' ? Object.keys(parsed.key) : undefined;
-    const indexName = keys?.join() ?? '';
-    const index = indexes.get(indexName) ?? new Map(value.map((item) => [stepTo(item, keys), item]));
-    indexes.set(indexName, index);
-    return index.get(step);
+    const indexed = (): Map<Step, Json> => new Map(value.map((item) => [stepTo(item, keys), item]));
+    return keptIn(indexes, keys?.join() ?? '', indexed).get(step);
   };
 }
 

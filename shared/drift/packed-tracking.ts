@@ -1,4 +1,4 @@
-import { equal, isObject, type Json, type JsonObject, own, setOwn } from '../value/json.ts';
+import { equal, isObject, type Json, mapValues, objectIn, own } from '../value/json.ts';
 import { copyWeight } from '../value/size.ts';
 import { isLeaf, type OwnedValues, rebuild } from './owned-values.ts';
 import type { Baseline, Departure, Tracking } from './tracking.ts';
@@ -33,15 +33,13 @@ export function pack(tracking: Tracking): StoredTracking {
     const twin = earlier.find(([, other]) => equal(branch, other));
     if (twin) saved += copyWeight(branch);
     if (twin || earlier.length === 0 || isLeaf(branch)) return twin?.[0] ?? branch;
-    const packed: JsonObject = {};
-    for (const [step, below] of Object.entries(branch)) {
+    return mapValues(branch, (below, step) => {
       const others = earlier.flatMap(([index, other]): Earlier => {
         const member = own(other, step);
         return isObject(member) ? [[index, member]] : [];
       });
-      setOwn(packed, step, isObject(below) ? packBranch(below, others) : below);
-    }
-    return packed;
+      return isObject(below) ? packBranch(below, others) : below;
+    });
   };
 
   const liveValues: Json[] = [];
@@ -71,24 +69,17 @@ export function unpack(stored: StoredTracking): Tracking {
   const { liveValues, ...tracking } = stored;
   const baselines: Baseline[] = [];
   const unpackBranch = (branch: Json, path: readonly string[]): Json => {
-    if (typeof branch === 'number') return path.reduce(stepInto, baselines[branch]?.values ?? {});
+    if (typeof branch === 'number') return objectIn(baselines[branch]?.values, ...path) ?? {};
     if (!isObject(branch) || isLeaf(branch)) return branch;
-    const values: JsonObject = {};
-    for (const [step, below] of Object.entries(branch)) setOwn(values, step, unpackBranch(below, [...path, step]));
-    return values;
+    return mapValues(branch, (below, step) => unpackBranch(below, [...path, step]));
   };
   for (const { manager, recordedAt, unverified, remadeAt, packed, hash, departures } of stored.baselines) {
     const values = unpackBranch(packed, []) as OwnedValues;
     const whole = departures.map(({ path, live, ...rest }): Departure => {
-      const expected = rebuild(path.reduce(stepInto, values));
+      const expected = rebuild(objectIn(values, ...path) ?? {});
       return { path, expected, ...(live !== undefined && { live: liveValues[live] }), ...rest };
     });
     baselines.push({ manager, recordedAt, unverified, ...(remadeAt && { remadeAt }), values, hash, departures: whole });
   }
   return { ...tracking, baselines };
-}
-
-function stepInto(values: OwnedValues, step: string): OwnedValues {
-  const member = own(values, step);
-  return isObject(member) ? member : {};
 }

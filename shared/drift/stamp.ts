@@ -1,14 +1,15 @@
-import { APPLIED_HASH, refOf } from '../apiserver/meta/object-ref.ts';
 import { FieldSet } from '../apiserver/fields/field-set.ts';
+import { APPLIED_HASH, refOf } from '../apiserver/meta/object-ref.ts';
 import { type Owner, ownersOf } from '../apiserver/ownership/owner.ts';
 import type { CedeRule, PathPattern } from '../release/options.ts';
 import { matchesObject, matchesPath } from '../release/patterns.ts';
 import type { Drift, Located } from '../release/report/report.ts';
 import { isSecret } from '../release/secret/digest.ts';
 import { maskSecret } from '../release/secret/mask.ts';
-import { isObject, type JsonObject, stringIn, withIn } from '../value/json.ts';
-import { captureValues, hashValues, withoutSharedContent } from './owned-values.ts';
 import { fieldsOwnedBy, STAMP_PATH, watchedOwners } from '../release/watched-fields.ts';
+import { tryParseJson } from '../value/json-text.ts';
+import { isObject, type JsonObject, stringIn, stringsIn, withIn } from '../value/json.ts';
+import { captureValues, hashValues, withoutSharedContent } from './owned-values.ts';
 
 const STAMP_KEYS = ['metadata', 'annotations', APPLIED_HASH];
 const EXCEPT = ' except ';
@@ -37,7 +38,8 @@ export function stampFor(live: JsonObject, manager: string, cede: readonly CedeR
 export function checkStamp(live: JsonObject, manager: string): 'intact' | 'broken' | 'other-version' {
   const stamp = stampOf(live) ?? '';
   const [hash = ''] = stamp.split(EXCEPT, 1);
-  if (hash === appliedHash(live, manager, parsePatterns(stamp.slice(hash.length + EXCEPT.length)))) return 'intact';
+  const ceded = stringsIn(tryParseJson(stamp.slice(hash.length + EXCEPT.length)));
+  if (hash === appliedHash(live, manager, ceded)) return 'intact';
   const stamper = stampers(live).find((owner) => owner.manager === manager);
   return stamper && stamper.apiVersion !== live.apiVersion ? 'other-version' : 'broken';
 }
@@ -61,13 +63,4 @@ function appliedHash(live: JsonObject, manager: string, ceded: readonly PathPatt
   const shown = isSecret(live) ? maskSecret(live) : live;
   const values = captureValues(isObject(shown) ? shown : {}, applied.difference(left), undefined);
   return hashValues(withoutSharedContent(values, fieldsOwnedBy(owners)));
-}
-
-function parsePatterns(text: string): PathPattern[] {
-  try {
-    const patterns: unknown = JSON.parse(text);
-    return Array.isArray(patterns) ? patterns.filter((pattern) => typeof pattern === 'string') : [];
-  } catch {
-    return [];
-  }
 }

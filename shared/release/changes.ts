@@ -1,8 +1,8 @@
-import { APPLIED_HASH, LAST_APPLIED } from '../apiserver/meta/object-ref.ts';
 import { FieldSet } from '../apiserver/fields/field-set.ts';
 import { fieldPath, fieldStep, formatStep, type Path, type Step } from '../apiserver/fields/path.ts';
-import { asList, asMap, groupItems, sharedSteps } from '../apiserver/merge/shape.ts';
-import { type ListSchema, memberSchema, SCHEMALESS, type Schema } from '../apiserver/schema/schema.ts';
+import { asList, asMap, groupItems } from '../apiserver/merge/shape.ts';
+import { APPLIED_HASH, LAST_APPLIED } from '../apiserver/meta/object-ref.ts';
+import { type ListSchema, memberSchema, type Schema, SCHEMALESS } from '../apiserver/schema/schema.ts';
 import { equal, isEmpty, isObject, type Json, type JsonObject, own } from '../value/json.ts';
 import type { Change, Located } from './report/report.ts';
 
@@ -63,11 +63,6 @@ export function differences(before: JsonObject, after: JsonObject, schema: Schem
 
   function visitItems(from: readonly Json[], to: readonly Json[], list: ListSchema): void {
     if (equal(from as Json[], to as Json[])) return;
-    const steps = sharedSteps(from, to, list);
-    if (steps) {
-      steps.forEach((step, at) => from[at] === to[at] || visit(step, from[at], to[at], list.items, FieldSet.EMPTY));
-      return;
-    }
     const [was, is] = [groupItems(from, list), groupItems(to, list)];
     // Items that share a key are shown together.
     const item = (group: Json[] | undefined): Json | undefined => (group?.length === 1 ? group[0] : group);

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, own, setOwn } from '../value/json.ts';
+import { isObject, type JsonObject, objectIn, own, setOwn } from '../value/json.ts';
 
 /**
  * Roughly what a live object becomes when its manifest goes from `previous` to `next`: it keeps what neither sets, such as
@@ -35,13 +35,8 @@ function applied(
       setOwn(
         result,
         key,
-        isObject(value) ? applied(mapIn(live, key), mapIn(previous, key), value, `${path}.${key}`) : value,
+        isObject(value) ? applied(objectIn(live, key), objectIn(previous, key), value, `${path}.${key}`) : value,
       );
   }
   return result;
-}
-
-function mapIn(object: JsonObject | undefined, key: string): JsonObject | undefined {
-  const value: Json | undefined = object && own(object, key);
-  return isObject(value) ? value : undefined;
 }

@@ -1,36 +1,33 @@
-import { SECRET, sameKind } from '../apiserver/meta/object-ref.ts';
-import type { ResourceType } from '../apiserver/schema/resource-type.ts';
-import { ApiError } from '../apiserver/meta/status.ts';
 import type { Path } from '../apiserver/fields/path.ts';
 import { schemaAt } from '../apiserver/merge/place.ts';
 import { valueAt } from '../apiserver/merge/select.ts';
+import { sameKind, SECRET } from '../apiserver/meta/object-ref.ts';
+import { ApiError } from '../apiserver/meta/status.ts';
+import type { ResourceType } from '../apiserver/schema/resource-type.ts';
+import { equal, isObject, type Json, type JsonObject, mapValues, objectIn } from '../value/json.ts';
 import { textToBase64 } from '../value/text/base64.ts';
-import { equal, isObject, type Json, type JsonObject, objectIn } from '../value/json.ts';
 
 /** What one version of a manifest asks for. */
 export class DesiredState {
-  readonly #type: ResourceType;
   #written: JsonObject | undefined;
   #canonical: JsonObject | null | undefined;
 
   constructor(
-    type: ResourceType,
+    private readonly type: ResourceType,
     /** As the deployer sends it. */
     readonly object: JsonObject,
-  ) {
-    this.#type = type;
-  }
+  ) {}
 
   /** The fields that it sets, at the paths where the server stores them. */
   get written(): JsonObject {
-    return (this.#written ??= withStringDataFolded(this.#type, this.object));
+    return (this.#written ??= withStringDataFolded(this.type, this.object));
   }
 
   /** With defaults and canonical spellings. Undefined if the server could not read it. */
   get canonical(): JsonObject | undefined {
     if (this.#canonical === undefined) {
       try {
-        this.#canonical = this.#type.rules.persist(this.#type.rules.decode(this.written));
+        this.#canonical = this.type.rules.persist(this.type.rules.decode(this.written));
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
         this.#canonical = null;
@@ -41,7 +38,7 @@ export class DesiredState {
 
   /** The value as it is spelled in the manifest. */
   at(path: Path): Json | undefined {
-    return valueAt(this.written, path, this.#type.schema) ?? undefined;
+    return valueAt(this.written, path, this.type.schema) ?? undefined;
   }
 
   sets(path: Path): boolean {
@@ -50,7 +47,7 @@ export class DesiredState {
 
   /** The value that an object made from this manifest alone would have. */
   yields(path: Path): Json | undefined {
-    return valueAt(this.canonical ?? this.written, path, this.#type.schema) ?? undefined;
+    return valueAt(this.canonical ?? this.written, path, this.type.schema) ?? undefined;
   }
 
   agreesWith(other: DesiredState, path: Path): boolean {
@@ -58,7 +55,7 @@ export class DesiredState {
     if (equal(ours, theirs)) return true;
     if (ours === undefined || theirs === undefined) return false;
     // Most changes are to text that has only one spelling, and need no canonical form.
-    if (ours && theirs && schemaAt(this.#type.schema, path).scalar === 'string') return false;
+    if (ours && theirs && schemaAt(this.type.schema, path).scalar === 'string') return false;
     return equal(this.yields(path), other.yields(path));
   }
 }
@@ -67,9 +64,6 @@ export class DesiredState {
 export function withStringDataFolded(type: ResourceType, object: JsonObject): JsonObject {
   const { stringData, ...rest } = object;
   if (!isObject(stringData) || !sameKind(type, SECRET)) return object;
-  const encoded = Object.entries(stringData).map(([key, text]) => [
-    key,
-    typeof text === 'string' ? textToBase64(text) : text,
-  ]);
-  return { ...rest, data: { ...objectIn(object, 'data'), ...Object.fromEntries(encoded) } };
+  const encoded = mapValues(stringData, (text) => (typeof text === 'string' ? textToBase64(text) : text));
+  return { ...rest, data: { ...objectIn(object, 'data'), ...encoded } };
 }

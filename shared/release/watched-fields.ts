@@ -1,9 +1,10 @@
-import { APPLIED_HASH, LAST_APPLIED } from '../apiserver/meta/object-ref.ts';
 import { FieldSet } from '../apiserver/fields/field-set.ts';
 import { fieldPath, fieldStep, type Path } from '../apiserver/fields/path.ts';
+import { APPLIED_HASH, LAST_APPLIED } from '../apiserver/meta/object-ref.ts';
 import { type Owner, ownersOf } from '../apiserver/ownership/owner.ts';
-import { isSecret } from './secret/digest.ts';
+import { groupedBy } from '../value/grouping.ts';
 import type { JsonObject } from '../value/json.ts';
+import { isSecret } from './secret/digest.ts';
 
 export const LAST_APPLIED_PATH: Path = fieldPath('metadata', 'annotations', LAST_APPLIED);
 export const STAMP_PATH: Path = fieldPath('metadata', 'annotations', APPLIED_HASH);
@@ -46,7 +47,5 @@ function unionOf(sets: readonly FieldSet[]): FieldSet {
 }
 
 export function byManager(owners: readonly Owner[]): Map<string, Owner[]> {
-  const groups = new Map<string, Owner[]>();
-  for (const owner of owners) groups.set(owner.manager, [...(groups.get(owner.manager) ?? []), owner]);
-  return groups;
+  return groupedBy(owners, ({ manager }) => manager);
 }

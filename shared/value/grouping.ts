@@ -11,7 +11,11 @@ export function groupedBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): 
 }
 
 /** The map's value for a key, which is made and kept when it is first asked for. */
-export function keptIn<K, V>(map: Map<K, V>, key: K, make: () => V): V {
+export function keptIn<K, V>(
+  map: Pick<Map<K, V>, 'has' | 'get'> & { set(key: K, value: V): unknown },
+  key: K,
+  make: () => V,
+): V {
   if (!map.has(key)) map.set(key, make());
   return map.get(key) as V;
 }

@@ -1,5 +1,5 @@
 import { LIMITS } from '../limits.ts';
-import { isObject, type Json, type JsonObject } from './json.ts';
+import { isObject, type Json, type JsonObject, mapValues } from './json.ts';
 
 /** Text that is not JSON, or is nested too deeply. The message never quotes the text, which may hold a secret. */
 export class JsonSyntaxError extends Error {
@@ -26,6 +26,16 @@ export function parseJson(text: string, envelope = 0): Json {
     throw new JsonSyntaxError(`nesting is deeper than the limit of ${LIMITS.nesting} levels`);
   }
   return hasLongNumber(text) ? restoreIntegers(value, parseNatively(quoteLongIntegers(text))) : value;
+}
+
+/** Undefined for text that `parseJson` refuses. */
+export function tryParseJson(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch (error) {
+    if (error instanceof JsonSyntaxError) return undefined;
+    throw error;
+  }
 }
 
 /** Reads an object that this program wrote with `stringifyJson`. */
@@ -76,7 +86,7 @@ function restoreIntegers(rounded: Json, quoted: Json | undefined): Json {
   if (Array.isArray(rounded) && Array.isArray(quoted))
     return rounded.map((item, i) => restoreIntegers(item, quoted[i]));
   if (!isObject(rounded) || !isObject(quoted)) return rounded;
-  return Object.fromEntries(Object.entries(rounded).map(([key, item]) => [key, restoreIntegers(item, quoted[key])]));
+  return mapValues(rounded, (item, key) => restoreIntegers(item, quoted[key]));
 }
 
 /** `JSON.stringify` that also writes bigints. Takes any plain data, such as a report. */

@@ -135,3 +135,15 @@ export function isEmpty(container: JsonObject | Json[]): boolean {
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
+
+export function mapValues(object: JsonObject, change: (member: Json, key: string) => Json): JsonObject {
+  const changed: JsonObject = {};
+  for (const key in object) setOwn(changed, key, change(object[key] as Json, key));
+  return changed;
+}
+
+/** A map's member by its key, or a list's item by its position. */
+export function memberAt(container: Json | undefined, member: string | number): Json | undefined {
+  if (typeof member === 'string') return getIn(container, member);
+  return Array.isArray(container) ? container[member] : undefined;
+}

@@ -17,8 +17,6 @@ const INT64_MAX = 2n ** 63n - 1n;
 const MAX_LENGTH = 1000;
 
 const SYNTAX = /^([+-]?)(\d*)(?:\.(\d*))?(?:([numkMGTPE]?)|([KMGTPE]i)|[eE]([+-]?\d{1,9}))$/;
-/** The usual spellings, which are canonical at a glance. */
-const PLAINLY_CANONICAL = /^[1-9]\d{0,2}(?:[mkMG]|[KMG]i)?$/;
 
 interface Spelling extends Quantity {
   /** Whether the server takes the text for canonical, and keeps it. It is generous: `1.500` and `+1` pass. */
@@ -90,12 +88,12 @@ export function formatQuantity(quantity: Quantity): string {
   return `${digits}${'0'.repeat(exponent - power)}${suffix ?? `e${power}`}`;
 }
 
-export const parseQuantity: (text: string) => Quantity | undefined = rememberingCommon(read);
+const spellingOf = rememberingCommon(read);
+export const parseQuantity: (text: string) => Quantity | undefined = spellingOf;
 
 /** The spelling that the server stores, or undefined if the text is no quantity. Resource lists round up to `milli`. */
 export function canonicalQuantity(text: string, precision: 'nano' | 'milli' = 'nano'): string | undefined {
-  if (PLAINLY_CANONICAL.test(text)) return text;
-  const quantity = read(text);
+  const quantity = spellingOf(text);
   if (!quantity) return undefined;
   if (precision === 'milli' && quantity.exponent < MILLI) return formatQuantity(roundUp(quantity, MILLI));
   return quantity.kept ? text : formatQuantity(quantity);
@@ -110,7 +108,6 @@ export function isHeldAsCanonical(text: string, canonical: string): boolean {
 
 /** Negative, zero or positive, as `a` is less than, equal to or greater than `b`. */
 export function compareQuantities(a: Quantity, b: Quantity): number {
-  if (a.exponent === b.exponent) return a.digits < b.digits ? -1 : a.digits > b.digits ? 1 : 0;
   // Beyond this shift the other number is outweighed, however many digits it has.
   const limit = Math.max(width(a.digits), width(b.digits));
   const shifted = (one: Quantity, other: Quantity): bigint =>

@@ -1,6 +1,7 @@
+import { keptIn } from '../../value/grouping.ts';
+import type { JsonObject } from '../../value/json.ts';
 import { customKindOf, servedOn } from '../custom/definition.ts';
 import { type BuiltInKinds, NEWEST_KINDS } from '../kinds/built-in.ts';
-import type { JsonObject } from '../../value/json.ts';
 import { type GroupKind, splitApiVersion } from '../meta/object-ref.ts';
 import type { ResourceType } from '../schema/resource-type.ts';
 
@@ -15,10 +16,7 @@ export class Registry {
   ) {
     for (const definition of definitions) {
       const { group, kind } = customKindOf(definition);
-      this.#definitions.set(
-        group,
-        (this.#definitions.get(group) ?? new Map<string, JsonObject>()).set(kind, definition),
-      );
+      keptIn(this.#definitions, group, () => new Map()).set(kind, definition);
     }
   }
 
@@ -42,17 +40,14 @@ export class Registry {
   }
 
   #inGroup(group: string): readonly ResourceType[] {
-    let types = this.#groups.get(group);
-    if (!types) {
+    return keptIn(this.#groups, group, () => {
       const defined = this.#definitions.get(group);
       // Discovery lists custom kinds too, and their CRDs say more.
       const builtIn = this.builtIn
         .typesOf(group)
         .filter((type) => !type.builtIn?.isUnknown || !defined?.has(type.kind));
       const custom = [...(defined?.values() ?? [])].flatMap((crd) => servedOn(crd, this.builtIn.minor));
-      types = [...builtIn, ...custom];
-      this.#groups.set(group, types);
-    }
-    return types;
+      return [...builtIn, ...custom];
+    });
   }
 }

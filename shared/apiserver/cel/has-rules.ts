@@ -1,5 +1,6 @@
-import type { ResourceType } from '../schema/resource-type.ts';
+import { keptIn } from '../../value/grouping.ts';
 import type { Json } from '../../value/json.ts';
+import type { ResourceType } from '../schema/resource-type.ts';
 
 export const RULES = 'x-kubernetes-validations';
 
@@ -7,10 +8,7 @@ const ruled = new WeakMap<object, boolean>();
 
 /** Whether a schema, or a whole CRD, has a rule anywhere in it. */
 export function hasRules(node: Json | undefined): boolean {
-  if (typeof node !== 'object' || node === null) return false;
-  const known = ruled.get(node) ?? holdsRules(node);
-  ruled.set(node, known);
-  return known;
+  return typeof node === 'object' && node !== null && keptIn(ruled, node, () => holdsRules(node));
 }
 
 function holdsRules(node: Json | undefined): boolean {

@@ -1,9 +1,10 @@
 import { LIMITS } from '../../limits.ts';
-import { CannotTell } from '../meta/status.ts';
 import { Budget, withinBudget } from '../../value/budget.ts';
+import { keptIn } from '../../value/grouping.ts';
 import { isObject, type Json, type JsonObject, objectIn, own, setOwn } from '../../value/json.ts';
 import { copyWeight, textWeight } from '../../value/size.ts';
-import { itemsOf, memberOf, type Structural } from './structural.ts';
+import { CannotTell } from '../meta/status.ts';
+import { itemsOf, memberOf, propertyOf, type Structural } from './structural.ts';
 
 /** Fills in the schema's defaults, also inside a default. Shares the parts that need none. */
 export function withDefaults(object: JsonObject, node: Structural): JsonObject {
@@ -45,13 +46,7 @@ const defaultedKeys = new WeakMap<Structural, readonly string[]>();
 
 /** Remembered, so that many items of a wide schema do not each scan all its properties. */
 function keysWithDefaults(node: Structural): readonly string[] {
-  let keys = defaultedKeys.get(node);
-  if (!keys) {
-    const properties = Object.entries(objectIn(node, 'properties') ?? {});
-    keys = properties
-      .filter(([, property]) => isObject(property) && property.default !== undefined)
-      .map(([key]) => key);
-    defaultedKeys.set(node, keys);
-  }
-  return keys;
+  return keptIn(defaultedKeys, node, () =>
+    Object.keys(objectIn(node, 'properties') ?? {}).filter((key) => propertyOf(node, key)?.default !== undefined),
+  );
 }

@@ -1,8 +1,9 @@
+import { keptIn } from '../../value/grouping.ts';
+import { type JsonObject, objectIn, objectsIn, stringIn, stringsIn, withIn } from '../../value/json.ts';
 import type { GroupKind } from '../meta/object-ref.ts';
-import type { ResourceType, ScaleFields } from '../schema/resource-type.ts';
 import { compareVersions } from '../meta/version.ts';
+import type { ResourceType, ScaleFields } from '../schema/resource-type.ts';
 import type { Schema } from '../schema/schema.ts';
-import { type JsonObject, listIn, objectIn, objectsIn, stringIn, withIn } from '../../value/json.ts';
 import { mergeSchemaOf } from './merge-schema.ts';
 import { customRules, SAME_RULES_SINCE } from './rules.ts';
 import { rootSchemaOf } from './structural.ts';
@@ -49,21 +50,17 @@ export function definedTypes(definition: JsonObject): ResourceType[] {
 }
 
 function versionsOf(definition: JsonObject, minor: number): readonly Version[] {
-  const byMinor = versionsByDefinition.get(definition) ?? new Map<number, readonly Version[]>();
-  let versions = byMinor.get(minor);
-  if (!versions) {
-    versions = objectsIn(definition, 'spec', 'versions')
+  const byMinor = keptIn(versionsByDefinition, definition, () => new Map<number, readonly Version[]>());
+  return keptIn(byMinor, minor, () =>
+    objectsIn(definition, 'spec', 'versions')
       .map((version) => ({ served: version.served === true, type: typeOf(definition, version, minor) }))
-      .sort((a, b) => compareVersions(a.type.version, b.type.version));
-    versionsByDefinition.set(definition, byMinor.set(minor, versions));
-  }
-  return versions;
+      .sort((a, b) => compareVersions(a.type.version, b.type.version)),
+  );
 }
 
 function typeOf(definition: JsonObject, entry: JsonObject, minor: number): ResourceType {
   const { group, kind } = customKindOf(definition);
   const names = objectIn(definition, 'spec', 'names');
-  const textsIn = (key: string): string[] => listIn(names, key).filter((name) => typeof name === 'string');
   const version = stringIn(entry, 'name') ?? '';
   const root = rootSchemaOf(definition, entry);
   const storage = objectsIn(definition, 'spec', 'versions').find(({ storage }) => storage === true) ?? entry;
@@ -81,8 +78,8 @@ function typeOf(definition: JsonObject, entry: JsonObject, minor: number): Resou
     kind,
     plural: stringIn(names, 'plural') ?? '',
     singular: stringIn(names, 'singular') || kind.toLowerCase(),
-    shortNames: textsIn('shortNames'),
-    categories: textsIn('categories'),
+    shortNames: stringsIn(names, 'shortNames'),
+    categories: stringsIn(names, 'categories'),
     namespaced: stringIn(definition, 'spec', 'scope') !== 'Cluster',
     ...facts,
     // Discovery lists every type, and most never need their schema.

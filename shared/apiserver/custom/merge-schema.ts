@@ -1,12 +1,8 @@
-import { METADATA_SCHEMA } from '../validation/metadata.ts';
-import { type Field, type ListSchema, type MapSchema, SCHEMALESS, type Schema } from '../schema/schema.ts';
 import { isObject, objectIn } from '../../value/json.ts';
+import { LEAVES } from '../schema/leaves.ts';
+import { type Field, type ListSchema, type MapSchema, type Schema, SCHEMALESS } from '../schema/schema.ts';
+import { METADATA_SCHEMA } from '../validation/metadata.ts';
 import { EMBEDDED, itemsOf, LIST_TYPE, listKeysOf, PRESERVES_UNKNOWN, type Structural } from './structural.ts';
-
-const STRING: Schema = { scalar: 'string' };
-const NUMBER: Schema = { scalar: 'number' };
-const BOOLEAN: Schema = { scalar: 'boolean' };
-const ANY_SCALAR: Schema = { scalar: 'any' };
 
 /** How the objects of a CRD version merge. */
 export function mergeSchemaOf(root: Structural): Schema {
@@ -22,12 +18,12 @@ function convert(node: Structural, inherited: boolean): Schema {
     case 'array':
       return { list: listSchemaOf(node, preserves) };
     case 'string':
-      return !node.format || node.format === 'byte' ? STRING : ANY_SCALAR;
+      return !node.format || node.format === 'byte' ? LEAVES.string.schema : LEAVES.intOrString.schema;
     case 'integer':
     case 'number':
-      return NUMBER;
+      return LEAVES.double.schema;
     case 'boolean':
-      return BOOLEAN;
+      return LEAVES.boolean.schema;
     default:
       return { scalar: 'any', list: listSchemaOf(node, preserves), map: mapSchemaOf(node, preserves) };
   }
@@ -39,7 +35,7 @@ function mapSchemaOf(node: Structural, preserves: boolean): MapSchema {
     if (isObject(property)) fields.set(name, { schema: convert(property, preserves), default: property.default });
   }
   if (node[EMBEDDED] === true) {
-    fields.set('apiVersion', { schema: STRING }).set('kind', { schema: STRING });
+    fields.set('apiVersion', { schema: LEAVES.string.schema }).set('kind', { schema: LEAVES.string.schema });
     fields.set('metadata', { schema: METADATA_SCHEMA });
   }
   const { additionalProperties = preserves || fields.size === 0 } = node;

@@ -1,4 +1,4 @@
-import { compareText, getIn, isObject, type JsonObject, listIn, objectIn, own } from '../../value/json.ts';
+import { compareText, getIn, isObject, type JsonObject, objectIn, stringsIn } from '../../value/json.ts';
 
 /** One node of a CRD's `openAPIV3Schema`. It is read where it stands, so a large CRD costs only what an object uses. */
 export type Structural = JsonObject;
@@ -18,9 +18,7 @@ export function rootSchemaOf(definition: JsonObject, version: JsonObject): Struc
 }
 
 export function propertyOf(node: Structural, key: string): Structural | undefined {
-  const { properties } = node;
-  const property = isObject(properties) ? own(properties, key) : undefined;
-  return isObject(property) ? property : undefined;
+  return objectIn(node, 'properties', key);
 }
 
 /** The schema of a map's member, declared by name or not. */
@@ -34,7 +32,5 @@ export function itemsOf(node: Structural): Structural | undefined {
 
 /** In alphabetical order. */
 export function listKeysOf(node: Structural): string[] {
-  return listIn(node, 'x-kubernetes-list-map-keys')
-    .filter((key) => typeof key === 'string')
-    .sort(compareText);
+  return stringsIn(node, 'x-kubernetes-list-map-keys').sort(compareText);
 }

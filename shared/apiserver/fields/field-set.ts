@@ -1,10 +1,10 @@
+import { groupedBy } from '../../value/grouping.ts';
 import { compareText, isEmpty, isObject, type Json, type JsonObject } from '../../value/json.ts';
-import { keyStep, type Path, PathError, parseStep, type Step, valueStep } from './path.ts';
+import { keyStep, parseStep, type Path, PathError, type Step, valueStep } from './path.ts';
 
 type Children = ReadonlyMap<Step, FieldSet>;
 
 const NO_CHILDREN: Children = new Map();
-const PLAIN_KEY = /^k:\{"\w+":"[\w./:-]*"\}$/;
 
 /** An immutable set of paths, as a tree. Holding a path says nothing about the paths above or below it. */
 export class FieldSet {
@@ -28,14 +28,11 @@ export class FieldSet {
   }
 
   static of(paths: Iterable<Path>): FieldSet {
-    const groups = new Map<Step, Path[]>();
-    let member = false;
-    for (const [step, ...rest] of paths) {
-      if (step === undefined) member = true;
-      else if (groups.has(step)) groups.get(step)?.push(rest);
-      else groups.set(step, [rest]);
-    }
-    return FieldSet.node(member, new Map([...groups].map(([step, group]) => [step, FieldSet.of(group)])));
+    const children = new Map<Step, FieldSet>();
+    const groups = groupedBy(paths, ([step]) => step);
+    for (const [step, group] of groups)
+      if (step !== undefined) children.set(step, FieldSet.of(group.map((path) => path.slice(1))));
+    return FieldSet.node(groups.has(undefined), children);
   }
 
   /** Throws a PathError for anything that is not FieldsV1. */
@@ -143,20 +140,14 @@ export class FieldSet {
 
   /** Rebuilds this node from its transformed children, or returns it as it is if nothing differs. */
   map(member: boolean, transform: (child: FieldSet, step: Step) => FieldSet): FieldSet {
-    let children: Map<Step, FieldSet> | undefined;
-    let unchanged = 0;
-    let differs = false;
-    this.children.forEach((child, step) => {
+    const children = new Map<Step, FieldSet>();
+    let differs = member !== this.member;
+    for (const [step, child] of this.children) {
       const next = transform(child, step);
-      if (!differs && next === child) unchanged += 1;
-      else {
-        if (!differs && unchanged > 0) children = firstOf(this.children, unchanged);
-        differs = true;
-        if (!next.isEmpty) (children ??= new Map()).set(step, next);
-      }
-    });
-    if (differs) return FieldSet.node(member, children);
-    return member === this.member ? this : FieldSet.node(member, this.children);
+      differs ||= next !== child;
+      if (!next.isEmpty) children.set(step, next);
+    }
+    return differs ? FieldSet.node(member, children) : this;
   }
 
   #steps(): Step[] {
@@ -164,14 +155,8 @@ export class FieldSet {
   }
 }
 
-function firstOf(children: Children, count: number): Map<Step, FieldSet> {
-  const first = new Map<Step, FieldSet>();
-  children.forEach((child, step) => first.size < count && first.set(step, child));
-  return first;
-}
-
 function canonicalStep(key: string): Step {
-  if (key.startsWith('f:') || PLAIN_KEY.test(key)) return key;
+  if (key.startsWith('f:')) return key;
   const parsed = parseStep(key);
   if (parsed.type === 'key') return keyStep(parsed.key);
   return parsed.type === 'value' ? valueStep(parsed.value) : key;

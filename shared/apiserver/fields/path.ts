@@ -1,5 +1,5 @@
-import { compareText, isObject, type Json, type JsonObject } from '../../value/json.ts';
 import { canonicalJson, JsonSyntaxError, parseJson } from '../../value/json-text.ts';
+import { compareText, isObject, type Json, type JsonObject } from '../../value/json.ts';
 import { rememberingCommon } from '../../value/remember.ts';
 
 /**
@@ -84,4 +84,10 @@ function formatValue(value: Json): string {
 
 export function startsWith(path: Path, prefix: Path): boolean {
   return prefix.length <= path.length && prefix.every((step, index) => step === path[index]);
+}
+
+/** The keys of a JSON Pointer, such as `/spec/containers/0/image`. */
+export function keysOfPointer(pointer: string): string[] {
+  const [, ...keys] = pointer.split('/');
+  return keys.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
 }

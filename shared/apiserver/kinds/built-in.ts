@@ -1,3 +1,5 @@
+import { keptIn } from '../../value/grouping.ts';
+import { stringifyJson } from '../../value/json-text.ts';
 import { NEWEST, OLDEST } from '../generated/minors.ts';
 import { type GroupKind, splitApiVersion } from '../meta/object-ref.ts';
 import type { ResourceType, ScaleFields } from '../schema/resource-type.ts';
@@ -12,7 +14,6 @@ import {
 import { type Struct, TypeCatalog } from '../schema/type-catalog.ts';
 import { appliedPaths, heldFields, omittedFields, unknownFieldsIn } from '../schema/unknown-fields.ts';
 import { pathSegment } from '../validation/formats.ts';
-import { stringifyJson } from '../../value/json-text.ts';
 import type { Behaviour } from './behaviour.ts';
 import { throughHub } from './conversion.ts';
 import { asDeclared } from './declared-structs.ts';
@@ -43,12 +44,10 @@ const linkedByMinor = new Map<number, { data: GeneratedData; catalog: TypeCatalo
 
 function linkedData(minor: number): { data: GeneratedData; catalog: TypeCatalog } {
   const data = new GeneratedData(minor);
-  const linked = linkedByMinor.get(minor) ?? {
+  return keptIn(linkedByMinor, minor, () => ({
     data,
     catalog: new TypeCatalog((name) => data.struct(name), completionOf),
-  };
-  linkedByMinor.set(minor, linked);
-  return linked;
+  }));
 }
 
 /**
@@ -98,14 +97,11 @@ export class BuiltInKinds {
 
   /** The preferred version comes first. A served kind whose structure is not known is left out. */
   typesOf(group: string): readonly ResourceType[] {
-    let types = this.#groups.get(group);
-    if (!types) {
-      types = this.apisOf(group).flatMap(({ apiVersion, kinds }) =>
+    return keptIn(this.#groups, group, () =>
+      this.apisOf(group).flatMap(({ apiVersion, kinds }) =>
         kinds.flatMap((kind) => (kind.transient ? [] : (this.#typeOf(apiVersion, kind) ?? []))),
-      );
-      this.#groups.set(group, types);
-    }
-    return types;
+      ),
+    );
   }
 
   /** A group's part of discovery. The generated data stands in where the server did not tell. */
@@ -135,22 +131,14 @@ export class BuiltInKinds {
       structure && Object.hasOwn(structure.kinds, served.kind) ? structure.kinds[served.kind] : undefined;
     const name = known?.struct ?? (declared !== undefined && structure?.structs[declared] ? declared : undefined);
     const behaviour = known && (KNOWN_GROUPS.get(group)?.kinds[served.kind] ?? {});
-    return name === undefined
-      ? undefined
-      : this.#linked(
-          apiVersion,
-          served,
-          this.#catalogOf(KNOWN_GROUPS.has(group) ? undefined : structure),
-          name,
-          behaviour,
-        );
+    if (name === undefined) return undefined;
+    const catalog = this.#catalogOf(KNOWN_GROUPS.has(group) ? undefined : structure);
+    return this.#linked(apiVersion, served, catalog, name, behaviour);
   }
 
   /** An aggregated API has its own, since its server may be built on another Kubernetes. All others share one. */
   #catalogOf(aggregated: ApiStructure | undefined): TypeCatalog {
-    const catalog = this.#catalogs.get(aggregated) ?? this.#declaredIn(aggregated ? [aggregated] : this.#ownStructures);
-    this.#catalogs.set(aggregated, catalog);
-    return catalog;
+    return keptIn(this.#catalogs, aggregated, () => this.#declaredIn(aggregated ? [aggregated] : this.#ownStructures));
   }
 
   #declaredIn(structures: readonly ApiStructure[]): TypeCatalog {
@@ -224,10 +212,9 @@ export class BuiltInKinds {
           if (held.size + omitted.length === 0 && dropped.length === closed.length) return type;
           const key = stringifyJson([[...held], omitted, dropped]);
           if (widened.size > WIDENED_TYPES_KEPT) widened.clear();
-          const wider =
-            widened.get(key) ?? this.#linked(apiVersion, served, catalog.with(held, omitted), name, behaviour, dropped);
-          widened.set(key, wider);
-          return wider;
+          return keptIn(widened, key, () =>
+            this.#linked(apiVersion, served, catalog.with(held, omitted), name, behaviour, dropped),
+          );
         },
       },
     };

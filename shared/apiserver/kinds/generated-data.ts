@@ -1,4 +1,5 @@
 import meta from '../generated/meta.ts';
+import { keptIn } from '../../value/grouping.ts';
 import { differences, GATED, NEWEST } from '../generated/minors.ts';
 import type { Completion } from '../schema/type-catalog.ts';
 import type { GroupData, MinorDifference, ResourceData, StructData } from '../schema/type-data.ts';
@@ -99,7 +100,6 @@ export class GeneratedData {
   }
 
   #file(name: string): GroupData | undefined {
-    if (!this.#files.has(name)) this.#files.set(name, name === 'meta' ? meta() : GROUPS.get(name)?.data());
-    return this.#files.get(name);
+    return keptIn(this.#files, name, () => (name === 'meta' ? meta() : GROUPS.get(name)?.data()));
   }
 }

@@ -1,8 +1,8 @@
+import { equal, isEmpty, type Json, type JsonObject, own } from '../../value/json.ts';
 import { FieldSet } from '../fields/field-set.ts';
 import { fieldStep, type Step } from '../fields/path.ts';
-import { type ListSchema, type MapSchema, memberSchema, SCHEMALESS, type Schema } from '../schema/schema.ts';
-import { equal, isEmpty, type Json, type JsonObject, own } from '../../value/json.ts';
-import { asList, asMap, groupItems, type Shape, shapeOf, sharedSteps } from './shape.ts';
+import { type ListSchema, type MapSchema, memberSchema, type Schema, SCHEMALESS } from '../schema/schema.ts';
+import { asList, asMap, groupItems, type Shape, shapeOf } from './shape.ts';
 
 /** `added` and `removed` hold containers as well as all that is in them; `modified` holds only whole fields. */
 export interface Comparison {
@@ -50,13 +50,10 @@ function compareMembers(before: JsonObject, after: JsonObject, map: MapSchema): 
 function compareItems(before: readonly Json[], after: readonly Json[], list: ListSchema): Comparison {
   if (before.length === after.length && before.every((item, index) => item === after[index])) return SAME;
   const children: [Step, Comparison][] = [];
-  const add = (step: Step, child: Comparison): unknown => child === SAME || children.push([step, child]);
-  const steps = sharedSteps(before, after, list);
-  if (steps) steps.forEach((step, index) => add(step, compare(before[index], after[index], list.items)));
-  else {
-    const [was, is] = [groupItems(before, list), groupItems(after, list)];
-    for (const step of new Set([...was.keys(), ...is.keys()]))
-      add(step, compareGroups(was.get(step) ?? [], is.get(step) ?? [], list.items));
+  const [was, is] = [groupItems(before, list), groupItems(after, list)];
+  for (const step of new Set([...was.keys(), ...is.keys()])) {
+    const child = compareGroups(was.get(step) ?? [], is.get(step) ?? [], list.items);
+    if (child !== SAME) children.push([step, child]);
   }
   return gather(children);
 }

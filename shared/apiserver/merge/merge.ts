@@ -1,7 +1,7 @@
-import type { Step } from '../fields/path.ts';
-import { type ListSchema, type MapSchema, memberSchema, SCHEMALESS, type Schema } from '../schema/schema.ts';
 import { isEmpty, type Json, type JsonObject, own, setOwn } from '../../value/json.ts';
-import { asList, asMap, itemStep, shapeOf, sharedSteps } from './shape.ts';
+import type { Step } from '../fields/path.ts';
+import { type ListSchema, type MapSchema, memberSchema, type Schema, SCHEMALESS } from '../schema/schema.ts';
+import { asList, asMap, itemStep, shapeOf } from './shape.ts';
 
 /** Lays an applied value over a live one. It removes nothing: null over a map or list that has content leaves it be. */
 export function merge(live: Json | undefined, applied: Json, schema: Schema): Json {
@@ -31,10 +31,6 @@ function mergeMembers(live: JsonObject, applied: JsonObject, map: MapSchema): Js
 
 /** Applied items come out in their own order, and the other live items keep their places around them. */
 function mergeItems(live: Json[], applied: readonly Json[], list: ListSchema): Json[] {
-  if (sharedSteps(live, applied, list)) {
-    const merged = applied.map((item, index) => merge(live[index], item, list.items));
-    return merged.every((item, index) => item === live[index]) ? live : merged;
-  }
   const liveSteps = live.map((item) => itemStep(item, list));
   const liveByStep = new Map<Step | undefined, Json | undefined>();
   // An apply that names a repeated key replaces all its copies, and inherits from none.
@@ -65,5 +61,5 @@ function mergeItems(live: Json[], applied: readonly Json[], list: ListSchema): J
     } else if (nextAnchor === anchors.length) placeThrough(placed); // a spare copy yields its place to a new item
   }
   placeThrough(named.length);
-  return result;
+  return result.length === live.length && result.every((item, index) => item === live[index]) ? live : result;
 }

@@ -1,6 +1,7 @@
-import { fieldStep, indexStep, type Path, type Step } from '../fields/path.ts';
-import { SCHEMALESS, type Schema } from '../schema/schema.ts';
-import { getIn, isObject, type Json, type JsonObject } from '../../value/json.ts';
+import { groupedBy } from '../../value/grouping.ts';
+import { getIn, isObject, type Json, type JsonObject, mapValues } from '../../value/json.ts';
+import { fieldStep, indexStep, keysOfPointer, type Path, type Step } from '../fields/path.ts';
+import { type Schema, SCHEMALESS } from '../schema/schema.ts';
 import { childSchema } from './fields-of.ts';
 import { valueAt } from './select.ts';
 import { asMap, itemStep } from './shape.ts';
@@ -23,12 +24,7 @@ export function pathOfKeys(root: Json, keys: readonly (string | number)[], rootS
 
 /** The path of a JSON Pointer, such as `/spec/containers/0/image`. */
 export function pathOfPointer(root: Json, pointer: string, schema: Schema): Path {
-  const keys = pointer.split('/').slice(1);
-  return pathOfKeys(
-    root,
-    keys.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')),
-    schema,
-  );
+  return pathOfKeys(root, keysOfPointer(pointer), schema);
 }
 
 /** `object` with the values that `source` has at these paths, wherever both have one. */
@@ -42,19 +38,14 @@ export function withValuesOf(
   const visit = (value: Json, below: readonly Path[], at: Schema, path: Path): Json => {
     const depth = path.length;
     if (below.some(({ length }) => length === depth)) return valueAt(source, path, schema) ?? value;
-    const branches = new Map<Step | undefined, Path[]>();
-    for (const each of below) {
-      const branch = branches.get(each[depth]);
-      if (branch) branch.push(each);
-      else branches.set(each[depth], [each]);
-    }
+    const branches = groupedBy(below, (each) => each[depth]);
     const descend = (member: Json, step: Step): Json => {
       const branch = branches.get(step);
       return branch ? visit(member, branch, childSchema(at, step) ?? SCHEMALESS, [...path, step]) : member;
     };
     if (Array.isArray(value)) return value.map((item, index) => descend(item, stepToItem(item, index, at)));
     if (!isObject(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, descend(member, fieldStep(key))]));
+    return mapValues(value, (member, key) => descend(member, fieldStep(key)));
   };
   return asMap(visit(object, paths, schema, []));
 }

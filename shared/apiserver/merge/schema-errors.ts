@@ -1,6 +1,6 @@
+import { isObject, type Json, type JsonObject } from '../../value/json.ts';
 import { formatStep } from '../fields/path.ts';
 import { type ListSchema, type MapSchema, memberSchema, type ScalarType, type Schema } from '../schema/schema.ts';
-import { isObject, type Json, type JsonObject } from '../../value/json.ts';
 import { itemStep, shapeOf } from './shape.ts';
 
 export interface SchemaError {
@@ -11,12 +11,9 @@ export interface SchemaError {
 
 export const UNDECLARED = 'field not declared in schema';
 
-const NONE: readonly SchemaError[] = [];
-const NOT_DECLARED: readonly SchemaError[] = [{ path: '', message: UNDECLARED }];
-
 /** Why a value cannot be merged under a schema. An apply may not repeat a list key; a stored object may. */
 export function schemaErrors(value: Json, schema: Schema, duplicates: 'allow' | 'refuse'): readonly SchemaError[] {
-  if (value === null) return NONE;
+  if (value === null) return [];
   const shape = shapeOf(value, schema);
   if (shape === 'map' && schema.map) {
     return isObject(value) ? memberErrors(value, schema.map, duplicates) : expected('map', value);
@@ -25,7 +22,7 @@ export function schemaErrors(value: Json, schema: Schema, duplicates: 'allow' | 
     return Array.isArray(value) ? itemErrors(value, schema.list, duplicates) : expected('list', value);
   }
   const scalar = schema.scalar ?? 'any';
-  return fitsScalar(value, scalar) ? NONE : expected(scalar === 'any' ? 'any scalar' : scalar, value);
+  return fitsScalar(value, scalar) ? [] : expected(scalar === 'any' ? 'any scalar' : scalar, value);
 }
 
 function typeName(value: Json): string {
@@ -42,14 +39,13 @@ function expected(type: string, value: Json): SchemaError[] {
 }
 
 function memberErrors(object: JsonObject, map: MapSchema, duplicates: 'allow' | 'refuse'): readonly SchemaError[] {
-  let errors: SchemaError[] | undefined;
+  const errors: SchemaError[] = [];
   for (const key in object) {
     const schema = memberSchema(map, key);
-    const inner = schema ? schemaErrors(object[key] ?? null, schema, duplicates) : NOT_DECLARED;
-    if (inner === NONE) continue;
-    for (const { path, message } of inner) (errors ??= []).push({ path: `.${key}${path}`, message });
+    const inner = schema ? schemaErrors(object[key] ?? null, schema, duplicates) : [{ path: '', message: UNDECLARED }];
+    for (const { path, message } of inner) errors.push({ path: `.${key}${path}`, message });
   }
-  return errors ?? NONE;
+  return errors;
 }
 
 function itemErrors(items: Json[], list: ListSchema, duplicates: 'allow' | 'refuse'): readonly SchemaError[] {
@@ -67,7 +63,7 @@ function itemErrors(items: Json[], list: ListSchema, duplicates: 'allow' | 'refu
       errors.push({ path: formatStep(step) + path, message });
     }
   });
-  return errors.length > 0 ? errors : NONE;
+  return errors;
 }
 
 function whyUnidentified(item: Json, list: ListSchema): string {

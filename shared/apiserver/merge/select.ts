@@ -1,7 +1,8 @@
-import type { FieldSet } from '../fields/field-set.ts';
-import { fieldName, fieldStep, type Path, parseStep } from '../fields/path.ts';
-import { memberSchema, SCHEMALESS, type Schema } from '../schema/schema.ts';
+import { keptIn } from '../../value/grouping.ts';
 import { isEmpty, isObject, type Json, type JsonObject, own, setOwn } from '../../value/json.ts';
+import type { FieldSet } from '../fields/field-set.ts';
+import { fieldName, fieldStep, parseStep, type Path } from '../fields/path.ts';
+import { memberSchema, type Schema, SCHEMALESS } from '../schema/schema.ts';
 import { childSchema } from './fields-of.ts';
 import { asList, groupItems, itemStep } from './shape.ts';
 
@@ -28,10 +29,7 @@ function itemAt(items: readonly Json[], step: string, { list }: Schema): Json | 
     return parsed.type === 'index' ? items[parsed.index] : undefined;
   }
   if (!list) return undefined;
-  if (items.length < 16) return items.find((item) => itemStep(item, list) === step);
-  const index = itemIndexes.get(items) ?? groupItems(items, list);
-  itemIndexes.set(items, index);
-  return index.get(step)?.[0];
+  return keptIn(itemIndexes, items, () => groupItems(items, list)).get(step)?.[0];
 }
 
 /** Drops the members of `fields` with all below them. As on the server, a container that this empties becomes null. */

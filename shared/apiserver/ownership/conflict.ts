@@ -1,6 +1,7 @@
-import { ApiError } from '../meta/status.ts';
-import { formatPath, type Path } from '../fields/path.ts';
+import { groupedBy } from '../../value/grouping.ts';
 import { compareText } from '../../value/json.ts';
+import { formatPath, type Path } from '../fields/path.ts';
+import { ApiError } from '../meta/status.ts';
 import { type Owner, writerKey } from './owner.ts';
 
 /** A field that an apply would change and that another writer owns. */
@@ -31,12 +32,11 @@ function describeConflicts(conflicts: readonly Conflict[]): string {
   if (only && conflicts.length === 1) {
     return `Apply failed with 1 conflict: conflict with ${describeOwner(only.owner)}: ${formatPath(only.path)}`;
   }
-  const byOwner = new Map<Owner, string[]>();
-  for (const { owner, path } of conflicts) {
-    const lines = byOwner.get(owner) ?? [`conflicts with ${describeOwner(owner)}:`];
-    lines.push(`- ${formatPath(path)}`);
-    byOwner.set(owner, lines);
-  }
-  const groups = [...byOwner].sort(([a], [b]) => compareText(writerKey(a), writerKey(b)));
-  return `Apply failed with ${conflicts.length} conflicts: ${groups.flatMap(([, lines]) => lines).join('\n')}`;
+  const lines = [...groupedBy(conflicts, ({ owner }) => owner)]
+    .sort(([a], [b]) => compareText(writerKey(a), writerKey(b)))
+    .flatMap(([owner, own]) => [
+      `conflicts with ${describeOwner(owner)}:`,
+      ...own.map(({ path }) => `- ${formatPath(path)}`),
+    ]);
+  return `Apply failed with ${conflicts.length} conflicts: ${lines.join('\n')}`;
 }

@@ -1,10 +1,10 @@
-import { LAST_APPLIED } from '../meta/object-ref.ts';
+import { canonicalJson, tryParseJson } from '../../value/json-text.ts';
+import { type JsonObject, objectIn, stringIn, withIn } from '../../value/json.ts';
 import { FieldSet } from '../fields/field-set.ts';
 import { compare } from '../merge/compare.ts';
 import { fieldsOf } from '../merge/fields-of.ts';
 import { schemaErrors } from '../merge/schema-errors.ts';
-import { isObject, type JsonObject, objectIn, stringIn, withIn } from '../../value/json.ts';
-import { canonicalJson, JsonSyntaxError, parseJson } from '../../value/json-text.ts';
+import { LAST_APPLIED } from '../meta/object-ref.ts';
 import type { Model } from './model.ts';
 
 const ANNOTATION = ['metadata', 'annotations', LAST_APPLIED];
@@ -12,13 +12,7 @@ const ANNOTATION_BYTES = 256 * 1024;
 
 /** The manifest of the last client-side apply, if the annotation holds one. */
 export function lastApplied(object: JsonObject | undefined): JsonObject | undefined {
-  try {
-    const manifest = parseJson(stringIn(object, ...ANNOTATION) || 'null');
-    return isObject(manifest) ? manifest : undefined;
-  } catch (error) {
-    if (error instanceof JsonSyntaxError) return undefined;
-    throw error;
-  }
+  return objectIn(tryParseJson(stringIn(object, ...ANNOTATION) ?? 'null'));
 }
 
 /** A manifest as it is recorded. Its annotations pass through a map of strings, which has no room for null. */

@@ -1,10 +1,10 @@
+import { equal, type JsonObject } from '../../value/json.ts';
 import { FieldSet } from '../fields/field-set.ts';
 import { fieldPath } from '../fields/path.ts';
-import { type Comparison, compare } from '../merge/compare.ts';
+import { compare, type Comparison } from '../merge/compare.ts';
 import { fieldsOf, fitToSchema } from '../merge/fields-of.ts';
 import { merge } from '../merge/merge.ts';
 import { asMap } from '../merge/shape.ts';
-import { equal, type JsonObject } from '../../value/json.ts';
 import { ConflictError } from './conflict.ts';
 import { type Model, modelFor, type Owned, seenIn } from './model.ts';
 import { type Owner, sameWriter, type Writer } from './owner.ts';
@@ -38,10 +38,9 @@ const NEVER_OWNED = FieldSet.of([
 /** Server-side apply: merges `applied` in, prunes what the applier no longer sends, and settles who owns what. */
 export function trackApply(live: Owned, applied: JsonObject, author: Author & { force: boolean }, model: Model): Owned {
   const writer = writerOf(author, 'Apply', model);
-  const held = live.owners.find((owner) => sameWriter(owner, writer))?.fields;
-  const claimed = fieldsOf(applied, model.schema, held).withoutSubtrees(model.unowned);
+  const claimed = fieldsOf(applied, model.schema).withoutSubtrees(model.unowned);
   const owned = claimed.difference(NEVER_OWNED);
-  const owners = fitOwners(live, model, owned);
+  const owners = fitOwners(live, model);
   const before = owners.find((owner) => sameWriter(owner, writer));
   const others = owners.filter((owner) => owner !== before);
   const fields = before?.fields.equals(owned) ? before.fields : owned;
@@ -98,13 +97,11 @@ function withFields(owners: readonly Owner[]): Owner[] {
   return owners.filter(({ fields }) => !fields.isEmpty);
 }
 
-/** The owners as today's schema sees them, without those whose API version is gone. `fitting` is known to fit it. */
-function fitOwners({ object, owners }: Owned, model: Model, fitting = FieldSet.EMPTY): Owner[] {
+/** The owners as today's schema sees them, without those whose API version is gone. */
+function fitOwners({ object, owners }: Owned, model: Model): Owner[] {
   return owners.flatMap((owner) => {
     const schema = modelFor(model, owner, object)?.schema;
-    if (!schema) return [];
-    const fields = fitToSchema(owner.fields, schema, schema === model.schema ? fitting : undefined);
-    return [fields === owner.fields ? owner : { ...owner, fields }];
+    return schema ? [{ ...owner, fields: fitToSchema(owner.fields, schema) }] : [];
   });
 }
 
@@ -123,8 +120,7 @@ function takeChanged(live: Owned, object: JsonObject, model: Model): OwnershipCh
     const { added, modified, removed } = theirs === model ? changes : changesIn(theirs, live.object, object);
     const lost = owner.fields.intersection(added).union(owner.fields.intersection(modified));
     if (!lost.isEmpty) contested.set(owner, lost);
-    const fields = owner.fields.difference(lost).difference(removed);
-    return fields === owner.fields ? owner : { ...owner, fields };
+    return { ...owner, fields: owner.fields.difference(lost).difference(removed) };
   });
   return { changes, remaining, contested };
 }

@@ -1,7 +1,8 @@
-import { ApiError, badRequest, tooLarge } from '../meta/status.ts';
 import { LIMITS } from '../../limits.ts';
-import { clone, equal, isObject, type Json, type JsonObject, own, setOwn } from '../../value/json.ts';
 import { exceedsNesting, stringifyJson } from '../../value/json-text.ts';
+import { clone, equal, isObject, type Json, type JsonObject, own, setOwn } from '../../value/json.ts';
+import { keysOfPointer } from '../fields/path.ts';
+import { ApiError, badRequest, tooLarge } from '../meta/status.ts';
 
 /** A place in the working copy: its container, and the last token of the pointer to it. */
 interface Slot {
@@ -54,10 +55,10 @@ export function applyJsonPatch(target: Json, patch: Json): Json {
 function locate(holder: JsonObject, pointer: Json | undefined): Slot | undefined {
   if (typeof pointer !== 'string' || !/^(\/|$)/.test(pointer)) return undefined;
   let slot: Slot = { parent: holder, token: 'root' };
-  for (const escaped of pointer.split('/').slice(1)) {
+  for (const token of keysOfPointer(pointer)) {
     const parent = load(slot);
     if (typeof parent !== 'object' || parent === null) return undefined;
-    slot = { parent, token: escaped.replaceAll('~1', '/').replaceAll('~0', '~') };
+    slot = { parent, token };
   }
   return slot;
 }

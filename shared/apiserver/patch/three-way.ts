@@ -1,9 +1,4 @@
-import type { ResourceType } from '../schema/resource-type.ts';
-import { badRequest } from '../meta/status.ts';
-import type { Verb } from '../meta/write-request.ts';
-import { asList, asMap } from '../merge/shape.ts';
-import { lastApplied, withLastApplied, withoutLastApplied } from '../ownership/last-applied.ts';
-import { type Field, SCHEMALESS, type Schema } from '../schema/schema.ts';
+import { groupedBy } from '../../value/grouping.ts';
 import {
   equal,
   getIn,
@@ -16,6 +11,12 @@ import {
   setOwn,
   withIn,
 } from '../../value/json.ts';
+import { asList, asMap } from '../merge/shape.ts';
+import { badRequest } from '../meta/status.ts';
+import type { Verb } from '../meta/write-request.ts';
+import { lastApplied, withLastApplied, withoutLastApplied } from '../ownership/last-applied.ts';
+import type { ResourceType } from '../schema/resource-type.ts';
+import { type Field, type Schema, SCHEMALESS } from '../schema/schema.ts';
 import {
   DELETE_FROM_LIST,
   ELEMENT_ORDER,
@@ -124,12 +125,5 @@ function listDiff(name: string, sides: Sides<readonly Json[]>, field: Field): Js
 
 /** Items by identity, last first: items that share a key, like a port for TCP and UDP, pair up in order. */
 function queues(items: readonly Json[], field: Field): Map<string, Json[]> {
-  const byIdentity = new Map<string, Json[]>();
-  for (const item of items.toReversed()) {
-    const identity = mergeIdentity(item, field);
-    const queue = byIdentity.get(identity) ?? [];
-    queue.push(item);
-    byIdentity.set(identity, queue);
-  }
-  return byIdentity;
+  return groupedBy(items.toReversed(), (item) => mergeIdentity(item, field));
 }

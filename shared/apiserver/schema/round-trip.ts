@@ -1,5 +1,5 @@
+import { clone, isEmpty, isObject, type Json, type JsonObject, mapValues, setOwn } from '../../value/json.ts';
 import { badRequest } from '../meta/status.ts';
-import { clone, equal, isEmpty, isObject, type Json, type JsonObject, setOwn } from '../../value/json.ts';
 import { LEAVES } from './leaves.ts';
 import type { Schema } from './schema.ts';
 import type { GoType, Struct, StructField } from './type-catalog.ts';
@@ -17,10 +17,7 @@ interface Options {
   readonly inMemory?: boolean;
 }
 
-/**
- * What comes out when the server reads a value into a Go struct, defaults it and writes it again. A part that this
- * leaves as it is stays the same object, which lets later steps pass over it.
- */
+/** What comes out when the server reads a value into a Go struct, defaults it and writes it again. */
 export function roundTrip(value: Json, struct: Struct, options: Options = {}): JsonObject {
   return new RoundTrip(options).struct(value, struct);
 }
@@ -46,18 +43,6 @@ function isUnset(value: Json, { type, pointer }: StructField): boolean {
   return (type.form === 'list' || type.form === 'map') && typeof value === 'object' && isEmpty(value);
 }
 
-const NO_FIELDS: JsonObject = {};
-
-/** A copy of the fields before `end`, or of all. */
-function firstFields(object: JsonObject, end?: string): JsonObject {
-  const first: JsonObject = {};
-  for (const key in object) {
-    if (key === end) break;
-    setOwn(first, key, object[key] ?? null);
-  }
-  return first;
-}
-
 function isAtomicList({ map }: Schema, key: string): boolean {
   return map?.fields.get(key)?.schema.list?.type === 'atomic';
 }
@@ -73,13 +58,10 @@ class RoundTrip {
   readonly #inMemory: boolean;
   /** Whether the value at hand is kept as memory holds it. */
   #verbatim = false;
-  /** Whether the value at hand must be a copy, as it must if a completion above may change it. */
-  #copies: boolean;
   #onUnknownField: Options['onUnknownField'];
 
   constructor({ at, onUnknownField, stored = false, inMemory = false }: Options) {
     this.#inMemory = inMemory;
-    this.#copies = inMemory;
     this.#path = at ? [at] : [];
     this.#stored = stored;
     this.#onUnknownField = onUnknownField;
@@ -87,54 +69,37 @@ class RoundTrip {
 
   struct(input: Json, struct: Struct): JsonObject {
     if (input !== null && !isObject(input)) this.#refuse(input, 'a map');
-    const copies = this.#copies;
-    const { implied, complete } = struct;
-    const sent = input ?? NO_FIELDS;
-    this.#copies ||= complete !== undefined && !complete.isShallow;
-    let result = this.#readFields(sent, struct);
-    let isSame = result === input && !this.#copies;
-    if (result === sent && (complete || !isSame)) result = firstFields(sent);
-    for (let at = 0; at < implied.length; at += 1) {
-      const { name, type, pointer, fill } = implied[at] as StructField;
-      if (result[name] !== undefined) continue;
-      if (result === sent) result = firstFields(sent);
-      result[name] = fill !== undefined ? clone(fill) : pointer ? null : this.#value(null, type);
-      isSame = false;
+    const result = this.#readFields(input ?? {}, struct);
+    for (const { name, type, pointer, fill } of struct.implied) {
+      if (result[name] === undefined)
+        result[name] = fill !== undefined ? clone(fill) : pointer ? null : this.#value(null, type);
     }
-    this.#copies = copies;
-    complete?.(result, input);
-    if (!input || !isSame || (complete && !equal(result, input))) return result;
-    return input;
+    struct.complete?.(result, input);
+    return result;
   }
 
-  /** Gives `input` itself if each field is read as it was, and would be whether or not it is stored. */
   #readFields(input: JsonObject, { fields, schema, open }: Struct): JsonObject {
     const verbatim = this.#verbatim;
-    let result: JsonObject | undefined;
+    const result: JsonObject = {};
     for (const key in input) {
       const field = fields.get(key);
       const given = input[key] ?? null;
-      // Most fields are text, which needs no reading.
-      if (field ? typeof given === 'string' && given !== '' && field.type === LEAVES.string : open) {
-        if (result) setOwn(result, key, given);
-        continue;
-      }
       this.#path.push(key);
       if (field && given !== null) {
         this.#verbatim = verbatim || (this.#inMemory && field.type.form === 'list' && isAtomicList(schema, key));
         const value = key === 'managedFields' ? given : this.#value(given, field.type);
-        const isSet = !isUnset(value, field);
-        if (!isSet || value !== given) result ??= firstFields(input, key);
-        if (result && (isSet || (verbatim && typeof value === 'object' && value !== null) || this.#keepsUnset(field)))
+        if (
+          !isUnset(value, field) ||
+          (verbatim && typeof value === 'object' && value !== null) ||
+          this.#keepsUnset(field)
+        )
           result[key] = value;
-      } else {
-        if (!field) this.#onUnknownField?.(this.#where());
-        result ??= firstFields(input, key);
-      }
+      } else if (!field && open) setOwn(result, key, given);
+      else if (!field) this.#onUnknownField?.(this.#where());
       this.#path.pop();
     }
     this.#verbatim = verbatim;
-    return result ?? input;
+    return result;
   }
 
   #keepsUnset({ always, fill }: StructField): boolean {
@@ -168,20 +133,12 @@ class RoundTrip {
 
   #list(input: Json, member: GoType): Json[] {
     if (!Array.isArray(input)) this.#refuse(input, 'a list');
-    const items = input.map((item, index) => this.#member(index, item, member));
-    return !this.#copies && items.every((item, index) => item !== null && item === input[index]) ? input : items;
+    return input.map((item, index) => this.#member(index, item, member));
   }
 
   #map(input: Json, member: GoType): JsonObject {
     if (!isObject(input)) this.#refuse(input, 'a map');
-    let result: JsonObject | undefined = this.#copies ? {} : undefined;
-    for (const key in input) {
-      const given = input[key] ?? null;
-      const value = typeof given === 'string' && member === LEAVES.string ? given : this.#member(key, given, member);
-      if (value === null || value !== given) result ??= firstFields(input, key);
-      if (result) setOwn(result, key, value);
-    }
-    return result ?? input;
+    return mapValues(input, (given, key) => this.#member(key, given ?? null, member));
   }
 
   /** These decode themselves, and drop unknown fields without a word. */

@@ -1,4 +1,4 @@
-import { type JsonObject, listIn, objectsIn, stringIn } from '../../value/json.ts';
+import { type JsonObject, objectsIn, stringIn, stringsIn } from '../../value/json.ts';
 import type { StructData } from './type-data.ts';
 
 /** What an API server says of itself. */
@@ -62,7 +62,7 @@ export function servedApiOf(apiVersion: string, list: JsonObject): ServedApi {
   const kinds = [...resources].flatMap(([plural, resource]): DiscoveredKind[] => {
     if (plural.includes('/')) return [];
     const textsIn = (key: string): string[] | undefined => {
-      const texts = listIn(resource, key).filter((each) => typeof each === 'string');
+      const texts = stringsIn(resource, key);
       return texts.length > 0 ? texts : undefined;
     };
     return [

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../../value/json.ts';
-import { LEAVES, type LeafType } from './leaves.ts';
-import { type Field, type MapSchema, SCHEMALESS, type Schema } from './schema.ts';
-import { type FieldData, factsOf, type Leaf, type SchemaUnion, type StructData } from './type-data.ts';
+import { type LeafType, LEAVES } from './leaves.ts';
+import { type Field, type MapSchema, type Schema, SCHEMALESS } from './schema.ts';
+import { factsOf, type FieldData, type Leaf, type SchemaUnion, type StructData } from './type-data.ts';
 
 /** A type of the server's own: how its values merge (`schema`), and how they are decoded and written. */
 export type GoType =
@@ -33,15 +33,7 @@ export interface StructField {
 }
 
 /** Fills in the defaults that depend on other fields. The draft is the decoder's own fresh copy, with its members done. */
-export interface Completion {
-  (draft: JsonObject, sent: Json): void;
-  readonly isShallow?: boolean;
-}
-
-/** Marks a completion that sets the draft's fields and changes nothing inside them, so that those need not be copies. */
-export function shallow(complete: Completion): Completion {
-  return Object.assign(complete, { isShallow: true });
-}
+export type Completion = (draft: JsonObject, sent: Json) => void;
 
 const ANY_FIELDS: StructData = { open: true, fields: {} };
 const NO_FIELDS: ReadonlyMap<string, Field> = new Map();

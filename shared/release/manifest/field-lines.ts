@@ -1,6 +1,7 @@
-import { type ParsedStep, type Path, parseStep } from '../../apiserver/fields/path.ts';
-import { getIn, type Json } from '../../value/json.ts';
+import { type ParsedStep, parseStep, type Path } from '../../apiserver/fields/path.ts';
+import { keptIn } from '../../value/grouping.ts';
 import { canonicalJson } from '../../value/json-text.ts';
+import { getIn, type Json, memberAt } from '../../value/json.ts';
 import type { Located } from '../../value/yaml/read.ts';
 
 /** The line of the field at `path` below `root`, or of its nearest ancestor that the text has. */
@@ -12,14 +13,9 @@ export function lineOfField(located: Located, root: Json | undefined, path: Path
     const found = located.lineOf(current, member);
     if (found === undefined) break;
     line = found;
-    current = memberValue(current, member);
+    current = memberAt(current, member);
   }
   return line;
-}
-
-export function memberValue(container: Json | undefined, member: string | number): Json | undefined {
-  if (typeof member === 'string') return getIn(container, member);
-  return Array.isArray(container) ? container[member] : undefined;
 }
 
 function memberOf(container: Json | undefined, step: ParsedStep): string | number {
@@ -45,13 +41,7 @@ const positionsByList = new WeakMap<readonly Json[], Map<string, Map<string, num
 
 /** Where each key first stands. Without `names`, an item is its own key. */
 function positionsIn(items: readonly Json[], names: readonly string[] | undefined): Map<string, number> {
-  const byNames = positionsByList.get(items) ?? new Map<string, Map<string, number>>();
-  positionsByList.set(items, byNames);
-  const known = byNames.get(String(names));
-  if (known) return known;
-  const positions = new Map(
-    items.map((item, index) => [names ? keyText(item, names) : canonicalJson(item), index] as const).reverse(),
-  );
-  byNames.set(String(names), positions);
-  return positions;
+  const keyOf = (item: Json): string => (names ? keyText(item, names) : canonicalJson(item));
+  const byNames = keptIn(positionsByList, items, () => new Map<string, Map<string, number>>());
+  return keptIn(byNames, String(names), () => new Map(items.map((item, at) => [keyOf(item), at] as const).reverse()));
 }

@@ -1,4 +1,7 @@
-import { isObject, type Json, type JsonObject } from '../../value/json.ts';
+import { Budget } from '../../value/budget.ts';
+import { groupedBy } from '../../value/grouping.ts';
+import { stringifyJson } from '../../value/json-text.ts';
+import { isObject, type Json, type JsonObject, memberAt } from '../../value/json.ts';
 import {
   type Located,
   locateYaml,
@@ -6,27 +9,22 @@ import {
   type YamlReading,
   YamlSyntaxError,
 } from '../../value/yaml/read.ts';
-import { classify, ENCRYPTED, isEncrypted } from './classify.ts';
 import { type DocumentText, firstContentLine, splitDocuments } from '../../value/yaml/stream.ts';
-import { lineOfField, memberValue } from './field-lines.ts';
+import { classify, ENCRYPTED, isEncrypted } from './classify.ts';
+import { lineOfField } from './field-lines.ts';
 import type { Manifest } from './manifest.ts';
-import { groupedBy } from '../../value/grouping.ts';
-import { stringifyJson } from '../../value/json-text.ts';
-import { Budget } from '../../value/budget.ts';
 
 /** A file that a deployer would refuse. The message reads `FILE:LINE: problem`, and never quotes the file. */
 export class ManifestError extends Error {
   override readonly name = 'ManifestError';
-  readonly problem: string;
-  readonly file: string | undefined;
-  readonly line: number | undefined;
 
-  constructor(problem: string, file?: string, line?: number) {
+  constructor(
+    readonly problem: string,
+    readonly file?: string,
+    readonly line?: number,
+  ) {
     const place = file === undefined ? line && `line ${line}` : line ? `${file}:${line}` : file;
     super(place ? `${place}: ${problem}` : problem);
-    this.problem = problem;
-    this.file = file;
-    this.line = line;
   }
 }
 
@@ -167,10 +165,10 @@ function documentPlace(document: DocumentText, file: string | undefined): Place 
 
 function itemPlace(list: Place, index: number): Place {
   const { located, twin } = list.locate();
-  const items = memberValue(twin, 'items');
+  const items = memberAt(twin, 'items');
   return {
     file: list.file,
     line: located.lineOf(items, index) ?? list.line,
-    locate: () => ({ located, twin: memberValue(items, index) }),
+    locate: () => ({ located, twin: memberAt(items, index) }),
   };
 }

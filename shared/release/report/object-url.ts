@@ -18,7 +18,7 @@ export function withObjectUrls(report: Report, server: string): Report {
     const { cluster, apiVersion, kind, namespace = '', name } = object;
     if (!cluster || !served.has(cluster) || !name || !isKnownToExist(object)) return object;
     const { group } = splitApiVersion(apiVersion);
-    return Object.assign({}, object, { url: objectUrl(server, cluster, { group, kind, namespace, name }) });
+    return { ...object, url: objectUrl(server, cluster, { group, kind, namespace, name }) };
   });
   return { ...report, objects };
 }

@@ -1,3 +1,4 @@
+import { keysOfPointer } from '../../apiserver/fields/path.ts';
 import { badRequest } from '../../apiserver/meta/status.ts';
 import type { WriteRequest } from '../../apiserver/meta/write-request.ts';
 import { isObject, type Json, stringIn } from '../../value/json.ts';
@@ -33,8 +34,5 @@ async function digestOperation(operation: Json, mac: Mac): Promise<Json> {
 
 function keysOf(pointer: string): string[] {
   if (pointer !== '' && !pointer.startsWith('/')) throw badRequest('a path in a JSON Patch must start with "/"');
-  return pointer
-    .split('/')
-    .slice(1)
-    .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+  return keysOfPointer(pointer);
 }

@@ -1,7 +1,7 @@
 import { refOf, sameKind, SECRET } from '../../apiserver/meta/object-ref.ts';
+import { canonicalJson, tryParseJson } from '../../value/json-text.ts';
+import { isObject, type Json, type JsonObject, objectIn, setOwn } from '../../value/json.ts';
 import { decodeBase64, textToBase64 } from '../../value/text/base64.ts';
-import { isObject, type Json, type JsonObject, setOwn } from '../../value/json.ts';
-import { canonicalJson, JsonSyntaxError, parseJson } from '../../value/json-text.ts';
 import { isKnownCopy, quotingAnnotations } from './copies.ts';
 
 /** A keyed hash of the bytes, as 64 hexadecimal digits. Only the Worker has the key. */
@@ -89,13 +89,7 @@ async function digestCopy(text: string, mac: Mac, quoting: ReadonlySet<string>):
 }
 
 function parseMap(text: string): JsonObject | undefined {
-  if (!text.trimStart().startsWith('{')) return undefined;
-  try {
-    return parseJson(text) as JsonObject;
-  } catch (error) {
-    if (error instanceof JsonSyntaxError) return undefined;
-    throw error;
-  }
+  return text.trimStart().startsWith('{') ? objectIn(tryParseJson(text)) : undefined;
 }
 
 /** A strategic merge patch's instructions name keys, never values. */

@@ -1,6 +1,6 @@
 import { fieldPath, fieldStep, type Path, startsWith } from '../../apiserver/fields/path.ts';
+import { isObject, type Json, type JsonObject, mapValues } from '../../value/json.ts';
 import { MASK } from './mask.ts';
-import { isObject, type Json, type JsonObject } from '../../value/json.ts';
 
 export const ENV: Path = fieldPath('spec', 'env');
 
@@ -20,9 +20,7 @@ export function mapEnv(value: Json, change: (found: EnvValue) => Json, path: Pat
   const isInside = isEnv(path);
   if (value === null || !(isInside || startsWith(ENV, path))) return value;
   if (!isObject(value)) return isInside ? change({ path, value }) : value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, member]) => [key, mapEnv(member, change, [...path, fieldStep(key)])]),
-  );
+  return mapValues(value, (member, key) => mapEnv(member, change, [...path, fieldStep(key)]));
 }
 
 /** In the order in which `mapEnv` meets them. */

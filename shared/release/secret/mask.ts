@@ -1,5 +1,5 @@
 import { fieldName, type Path } from '../../apiserver/fields/path.ts';
-import { isObject, type Json } from '../../value/json.ts';
+import { isObject, type Json, mapValues } from '../../value/json.ts';
 import { quotingAnnotations } from './copies.ts';
 import { placeOf } from './digest.ts';
 
@@ -21,7 +21,5 @@ function maskAt(value: Json, keys: readonly string[], quoting: ReadonlySet<strin
   const place = placeOf(keys, value, quoting);
   if (place === 'open' || value === null) return value;
   if (place !== 'parent' || !isObject(value)) return MASK;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, member]) => [key, maskAt(member, [...keys, key], quoting)]),
-  );
+  return mapValues(value, (member, key) => maskAt(member, [...keys, key], quoting));
 }

@@ -26,3 +26,13 @@ export function embeddedYaml(text: string, field: string): Json {
     throw error instanceof YamlSyntaxError ? new ManifestError(`${field} is ${error.problem}`) : error;
   }
 }
+
+/** Null for a text that is no YAML. */
+export function yamlOrNull(text: string): Json {
+  try {
+    return parseYamlValue(text);
+  } catch (error) {
+    if (error instanceof YamlSyntaxError) return null;
+    throw error;
+  }
+}

@@ -1,9 +1,8 @@
-import { ManifestError } from '../../release/manifest/read-manifests.ts';
 import type { GroupKind } from '../../apiserver/meta/object-ref.ts';
 import type { IgnoreDifference, TrackingMethod } from '../../release/options.ts';
 import { isObject, type Json, type JsonObject, objectIn, stringIn, stringsIn } from '../../value/json.ts';
-import { embeddedYaml, textEntriesIn } from './fields.ts';
 import { matchesGlob } from '../../value/text/glob.ts';
+import { textEntriesIn, yamlOrNull } from './fields.ts';
 
 /** The settings in `argocd-cm` that bear on what is rendered and synced. */
 export interface Installation {
@@ -87,10 +86,5 @@ function fitsAny(patterns: readonly string[], text: string): boolean {
 
 /** A setting that is no YAML counts as unset, since it must not stop the check of every Application. */
 function setting(data: JsonObject | undefined, key: string): Json {
-  try {
-    return embeddedYaml(stringIn(data, key) ?? '', key);
-  } catch (error) {
-    if (error instanceof ManifestError) return null;
-    throw error;
-  }
+  return yamlOrNull(stringIn(data, key) ?? '');
 }

@@ -1,4 +1,4 @@
-import { getIn, isObject, type Json, type JsonObject } from '../../value/json.ts';
+import { isObject, type Json, type JsonObject, memberAt } from '../../value/json.ts';
 
 /** A value in an object, and the map keys and list positions that lead to it. */
 interface Place {
@@ -46,10 +46,7 @@ function stepOf(step: string): Filter {
     const members = Array.isArray(value) ? [...value.keys()] : isObject(value) ? Object.keys(value) : [];
     const chosen =
       text === '' ? members : [/^["\d]/.test(text) ? (JSON.parse(text.replace(/^0+\B/, '')) as string | number) : text];
-    return chosen.map((key) => ({
-      keys: [...keys, key],
-      value: typeof key === 'string' ? getIn(value, key) : Array.isArray(value) ? value[key] : undefined,
-    }));
+    return chosen.map((key) => ({ keys: [...keys, key], value: memberAt(value, key) }));
   };
 }
 

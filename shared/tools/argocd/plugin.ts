@@ -1,6 +1,5 @@
-import { ManifestError } from '../../release/manifest/read-manifests.ts';
 import { type Json, type JsonObject, objectIn, stringIn, stringsIn } from '../../value/json.ts';
-import { embeddedYaml, textEntriesIn } from './fields.ts';
+import { textEntriesIn, yamlOrNull } from './fields.ts';
 import { type BuildOptions, parseBuildOptions } from './installation.ts';
 
 /** The flags of the plug-in of this name, if these ConfigMaps define it and all that it does is run `kustomize build`. */
@@ -19,12 +18,7 @@ export function kustomizePlugin(name: string, configMaps: readonly JsonObject[])
 }
 
 function definitionIn(text: string): Json {
-  try {
-    return text.includes('ConfigManagementPlugin') ? embeddedYaml(text, 'the plug-in') : null;
-  } catch (error) {
-    if (error instanceof ManifestError) return null;
-    throw error;
-  }
+  return text.includes('ConfigManagementPlugin') ? yamlOrNull(text) : null;
 }
 
 function nameOf(definition: Json): string {

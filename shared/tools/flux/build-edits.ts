@@ -18,7 +18,6 @@ export function withSpecEdits(kustomization: JsonObject, spec: JsonObject): Json
   if (listIn(spec, 'buildMetadata').length > 0) edited.buildMetadata = listIn(spec, 'buildMetadata');
   for (const [field, key] of REPLACED) if (spec[field]) edited[key] = spec[field];
   for (const key of APPENDED) {
-    if (!spec[key]) continue;
     const added = listIn(spec, key).map((each) => (key === 'patchesStrategicMerge' ? JSON.stringify(each) : each));
     if (added.length > 0) edited[key] = [...listIn(edited, key), ...added];
   }

@@ -1,9 +1,10 @@
+import { describeRef, type ObjectRef, refKey, refOf, sameKind, SECRET } from '../../apiserver/meta/object-ref.ts';
 import type { LiveSource, Lookup } from '../../release/live/live-source.ts';
 import type { Manifest } from '../../release/manifest/manifest.ts';
-import { describeRef, type ObjectRef, refKey, refOf, SECRET, sameKind } from '../../apiserver/meta/object-ref.ts';
 import { maskSecret } from '../../release/secret/mask.ts';
-import { textToBase64 } from '../../value/text/base64.ts';
+import { keptIn } from '../../value/grouping.ts';
 import { type Json, type JsonObject, objectIn, withIn } from '../../value/json.ts';
+import { textToBase64 } from '../../value/text/base64.ts';
 import { type Round, standIn } from './stand-ins.ts';
 
 /** How one render is answered. */
@@ -77,9 +78,7 @@ export class Lookups {
   }
 
   #lookUp(ref: ObjectRef): Promise<Lookup | undefined> {
-    const found = this.#read.get(refKey(ref)) ?? this.#live.read([ref]).then(([first]) => first);
-    this.#read.set(refKey(ref), found);
-    return found;
+    return keptIn(this.#read, refKey(ref), () => this.#live.read([ref]).then(([first]) => first));
   }
 
   #shown(object: JsonObject, round: Round): JsonObject {

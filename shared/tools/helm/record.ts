@@ -1,9 +1,9 @@
 // Helm keeps each revision of a release in a Secret: its record. A record holds values and Secrets, so a mirror gets
 // only the facts below, in an annotation, and its revision and status in the labels that Helm gives it.
+import { refOf, sameKind, SECRET } from '../../apiserver/meta/object-ref.ts';
 import { ManifestError, readManifests } from '../../release/manifest/read-manifests.ts';
-import { refOf, SECRET, sameKind } from '../../apiserver/meta/object-ref.ts';
+import { stringifyJson, tryParseJson } from '../../value/json-text.ts';
 import { getIn, isEmpty, type JsonObject, listIn, objectIn, stringIn, withIn } from '../../value/json.ts';
-import { JsonSyntaxError, parseJson, stringifyJson } from '../../value/json-text.ts';
 
 export interface RecordFacts {
   /** `name-version`. */
@@ -77,18 +77,13 @@ export function withFactsOnly(secret: JsonObject, facts: RecordFacts | undefined
 }
 
 export function factsIn(secret: JsonObject): RecordFacts | undefined {
-  try {
-    const facts = parseJson(stringIn(secret, 'metadata', 'annotations', FACTS) ?? 'null');
-    if (!Array.isArray(getIn(facts, 'objects'))) return undefined;
-    return {
-      chart: stringIn(facts, 'chart') ?? '',
-      serverSide: getIn(facts, 'serverSide') === true,
-      size: Number(getIn(facts, 'size') ?? 0),
-      hasValues: getIn(facts, 'hasValues') !== false,
-      objects: listIn(facts, 'objects').map((object) => outlineOf(objectIn(object) ?? {})),
-    };
-  } catch (error) {
-    if (error instanceof JsonSyntaxError) return undefined;
-    throw error;
-  }
+  const facts = tryParseJson(stringIn(secret, 'metadata', 'annotations', FACTS) ?? 'null');
+  if (!Array.isArray(getIn(facts, 'objects'))) return undefined;
+  return {
+    chart: stringIn(facts, 'chart') ?? '',
+    serverSide: getIn(facts, 'serverSide') === true,
+    size: Number(getIn(facts, 'size') ?? 0),
+    hasValues: getIn(facts, 'hasValues') !== false,
+    objects: listIn(facts, 'objects').map((object) => outlineOf(objectIn(object) ?? {})),
+  };
 }

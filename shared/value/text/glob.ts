@@ -29,17 +29,13 @@ interface Step {
 
 const TOKEN = /\\.|\[[!^]?(?:\\.|[^\]\\])+\]|\*+|./gsu;
 const INNERMOST_BRACES = /(?<!\\)\{([^{}]*)\}/;
-const PLAIN_ENDING = /[\w.-]*$/;
-const LONGEST_ENDING = 20;
 const MOST_ALTERNATIVES = 1000;
 
 /** It follows all readings of the pattern at once, so no pattern can make it backtrack. */
 export function globMatcher(pattern: string, dialect: Dialect): (text: string) => boolean {
   const spelled = dialect.doubleStar === 'folders' ? pattern.replace(/(?<=^|\/)\*\*\//g, '{,**/}') : pattern;
   const alternatives = (dialect.hasBraces ? expanded(spelled) : [spelled]).map((each) => stepsOf(each, dialect));
-  // Most texts are ruled out by their end alone.
-  const ending = PLAIN_ENDING.exec(pattern.slice(-LONGEST_ENDING))?.[0] ?? '';
-  return (text) => text.endsWith(ending) && alternatives.some((steps) => fits(steps, text));
+  return (text) => alternatives.some((steps) => fits(steps, text));
 }
 
 export function matchesGlob(pattern: string, text: string, dialect = TEXT): boolean {

@@ -1,6 +1,5 @@
 /** Whether `text` fits a pattern in which `*` stands for any run of characters. It never backtracks. */
 export function matchesWildcard(pattern: string, text: string): boolean {
-  if (pattern === '*') return true;
   const [first = '', ...middle] = pattern.split('*');
   const last = middle.pop();
   if (last === undefined) return text === first;

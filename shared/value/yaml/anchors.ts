@@ -1,8 +1,8 @@
 import { LIMITS } from '../../limits.ts';
 import type { Budget } from '../budget.ts';
-import { type Json, type JsonObject, setOwn } from '../json.ts';
-import { copyWeight } from '../size.ts';
 import { exceedsNesting } from '../json-text.ts';
+import { type Json, mapValues } from '../json.ts';
+import { copyWeight } from '../size.ts';
 import type { Offsets } from './reading.ts';
 
 /** It has no value until all that it names has been read. */
@@ -40,8 +40,8 @@ export class Anchors {
   /** Its parts have the lines of the anchored ones. */
   #copy(value: Json): Json {
     if (typeof value !== 'object' || value === null) return value;
-    const copy: Json[] | JsonObject = Array.isArray(value) ? value.map((item) => this.#copy(item)) : {};
-    if (!Array.isArray(copy)) for (const [key, member] of Object.entries(value)) setOwn(copy, key, this.#copy(member));
+    const copyOf = (member: Json): Json => this.#copy(member);
+    const copy = Array.isArray(value) ? value.map(copyOf) : mapValues(value, copyOf);
     const members = this.#offsets?.get(value);
     if (members) this.#offsets?.set(copy, members);
     return copy;

@@ -1,7 +1,7 @@
 import { LIMITS } from '../../limits.ts';
 import { Budget, withinBudget } from '../budget.ts';
-import type { Json } from '../json.ts';
 import { JsonSyntaxError, parseJson } from '../json-text.ts';
+import type { Json } from '../json.ts';
 import { countJsonNodes } from '../size.ts';
 import { readFullYaml, type YamlReading } from './full.ts';
 import { readOrdinaryYaml } from './ordinary.ts';
@@ -112,6 +112,5 @@ function read(source: string, firstLine: number, lineAt: (offset: number) => num
 
 /** Drops a byte order mark, and makes every line end with a line feed alone. */
 export function withPlainBreaks(text: string): string {
-  const unmarked = text.startsWith('\ufeff') ? text.slice(1) : text;
-  return unmarked.includes('\r') ? unmarked.replace(/\r\n?/g, '\n') : unmarked;
+  return text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
 }

@@ -1,4 +1,5 @@
 import type { Budget } from '../budget.ts';
+import { keptIn } from '../grouping.ts';
 import type { Json, JsonObject } from '../json.ts';
 
 /** For each map and list of a document, the offset in the text at which each key or item starts. */
@@ -10,9 +11,7 @@ export function recordOffset(
   member: string | number,
   at: number,
 ): void {
-  const members = offsets.get(container);
-  if (members) members.set(member, at);
-  else offsets.set(container, new Map([[member, at]]));
+  keptIn(offsets, container, () => new Map()).set(member, at);
 }
 
 /** Text that Kubernetes would not read. The message never quotes the text, which may hold a secret. */

@@ -1,4 +1,5 @@
 // autoscaling/v1 has one CPU target, and keeps all else that v2 can say in annotations.
+import { stringifyJson, tryParseJson } from '../../../value/json-text.ts';
 import {
   getIn,
   isObject,
@@ -9,7 +10,6 @@ import {
   stringIn,
   withIn,
 } from '../../../value/json.ts';
-import { JsonSyntaxError, parseJson, stringifyJson } from '../../../value/json-text.ts';
 import { decodeMetadata } from '../../validation/metadata.ts';
 import type { Conversion } from '../conversion.ts';
 import { metricToV1, metricToV2, picked } from './metrics.ts';
@@ -30,12 +30,7 @@ function withoutCarried(object: JsonObject): JsonObject {
 /** The server ignores an annotation that it cannot read. */
 function carried(object: JsonObject, name: string): Json | undefined {
   const text = stringIn(object, ...annotation(name));
-  try {
-    return text === undefined ? undefined : parseJson(text);
-  } catch (error) {
-    if (error instanceof JsonSyntaxError) return undefined;
-    throw error;
-  }
+  return text === undefined ? undefined : tryParseJson(text);
 }
 
 function cpuPercent(metric: JsonObject, side: 'target' | 'current'): Json | undefined {

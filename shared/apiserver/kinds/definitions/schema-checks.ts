@@ -1,8 +1,8 @@
+import { equal, isObject, type Json, own } from '../../../value/json.ts';
 import { patternFault } from '../../custom/pattern.ts';
 import { pruneObject } from '../../custom/pruning.ts';
 import { EMBEDDED, LIST_TYPE, PRESERVES_UNKNOWN } from '../../custom/structural.ts';
 import { valueErrors } from '../../custom/validation.ts';
-import { equal, isObject, type Json, own } from '../../../value/json.ts';
 import type { Cursor } from '../../validation/cursor.ts';
 
 const INT_OR_STRING = 'x-kubernetes-int-or-string';
@@ -52,7 +52,6 @@ const SPANNING = [
 const JUNCTORS = ['allOf', 'oneOf', 'anyOf'];
 
 function junctorsOf(node: Cursor): Cursor[] {
-  if (!node.has('not') && !JUNCTORS.some((list) => node.has(list))) return [];
   return [node.get('not'), ...JUNCTORS.flatMap((list) => node.get(list).items)].filter((part) => part.isSet);
 }
 
@@ -107,7 +106,6 @@ function requireType(node: Cursor, type: string, why: string): void {
 }
 
 function checkTopology(node: Cursor): void {
-  if (!node.has(LIST_TYPE) && !node.has(MAP_TYPE) && !node.has(MAP_KEYS)) return;
   const [listType, mapType, items] = [node.get(LIST_TYPE), node.get(MAP_TYPE), node.get('items')];
   mapType.ifSet()?.oneOf(['atomic', 'granular']);
   listType.ifSet()?.oneOf(['atomic', 'set', 'map']);

@@ -1,23 +1,23 @@
-import { shallow } from '../../schema/type-catalog.ts';
+import data from '../../generated/apiextensions.ts';
 import { type JsonObject, listIn, objectIn, objectsIn, stringIn, withIn } from '../../../value/json.ts';
-import { type ApiGroup, SPEC, SPEC_AND_METADATA } from '../behaviour.ts';
+import type { Completion } from '../../schema/type-catalog.ts';
 import { checkUnique, requireFields } from '../../validation/checks.ts';
 import type { Cursor } from '../../validation/cursor.ts';
-import { checkRootSchema, unchangedNodes } from '../definitions/schema-checks.ts';
 import { dns1035Label, dnsSubdomain, type Format, kindName } from '../../validation/formats.ts';
-import data from '../../generated/apiextensions.ts';
 import { checkImmutable } from '../../validation/immutable.ts';
+import { type ApiGroup, SPEC, SPEC_AND_METADATA } from '../behaviour.ts';
+import { checkRootSchema, unchangedNodes } from '../definitions/schema-checks.ts';
 import { checkReviewVersions, checkWebhookClient } from '../webhook-client.ts';
 
 const STORED_VERSIONS = ['status', 'storedVersions'] as const;
 const COLUMN_TYPES = ['boolean', 'date', 'integer', 'number', 'string'];
 const COLUMN_FORMATS = ['byte', 'date', 'date-time', 'double', 'float', 'int32', 'int64', 'password'];
 
-const completeSpec = shallow((spec) => {
+const completeSpec: Completion = (spec) => {
   const kind = stringIn(spec, 'names', 'kind');
   if (!kind) return;
   spec.names = { singular: kind.toLowerCase(), listKind: `${kind}List`, ...objectIn(spec, 'names') };
-});
+};
 
 function withStorageVersion(definition: JsonObject): JsonObject {
   const name = objectsIn(definition, 'spec', 'versions').find(({ storage }) => storage)?.name;

@@ -1,5 +1,5 @@
-import { type Completion, shallow } from '../../schema/type-catalog.ts';
-import { getIn, type JsonObject, objectIn, objectsIn, stringIn, withIn } from '../../../value/json.ts';
+import { getIn, objectIn, objectsIn, stringIn, withIn } from '../../../value/json.ts';
+import type { Completion } from '../../schema/type-catalog.ts';
 
 const HOST = /^(?:[a-z\d](?:[a-z\d-]*[a-z\d])?(?:\.[a-z\d](?:[a-z\d-]*[a-z\d])?)*|\[[a-f\d:]+\])(?::\d+)?$/i;
 const COMPONENT = /^[a-z\d]+(?:(?:[._]|__|-+)[a-z\d]+)*$/;
@@ -14,44 +14,33 @@ function isLatest(image: string): boolean {
   return (rest.length > 0 && HOST.test(first) ? rest : [first, ...rest]).every((part) => COMPONENT.test(part));
 }
 
-const completeContainer = shallow((container) => {
+const completeContainer: Completion = (container) => {
   container.imagePullPolicy ??= isLatest(stringIn(container, 'image') ?? '') ? 'Always' : 'IfNotPresent';
-});
+};
 
 /** These are left out of templates, so that a new release does not restart every workload. */
-const completePod = shallow((pod) => {
-  const given = objectIn(pod, 'spec') ?? {};
-  let spec = withIn(given, ['enableServiceLinks'], given.enableServiceLinks ?? true);
-  for (const list of ['containers', 'initContainers']) {
-    const containers = objectsIn(spec, list).map((container) => runningIn(given, container));
-    if (containers.length > 0) spec = withIn(spec, [list], containers);
+const completePod: Completion = (pod) => {
+  const spec = (pod.spec = objectIn(pod, 'spec') ?? {});
+  spec.enableServiceLinks ??= true;
+  for (const container of [...objectsIn(spec, 'containers'), ...objectsIn(spec, 'initContainers')]) {
+    for (const [name, limit] of Object.entries(objectIn(container, 'resources', 'limits') ?? {})) {
+      const request = ['resources', 'requests', name];
+      Object.assign(container, withIn(container, request, getIn(container, ...request) ?? limit));
+    }
+    for (const port of objectsIn(container, 'ports'))
+      if (spec.hostNetwork && port.containerPort) port.hostPort ??= port.containerPort;
   }
-  pod.spec = spec;
-});
-
-function runningIn(spec: JsonObject, container: JsonObject): JsonObject {
-  const limits = objectIn(container, 'resources', 'limits') ?? {};
-  const requested = Object.keys(limits).reduce(
-    (each, name) =>
-      withIn(each, ['resources', 'requests', name], getIn(each, 'resources', 'requests', name) ?? limits[name]),
-    container,
-  );
-  if (!spec.hostNetwork || !container.ports) return requested;
-  const ports = objectsIn(container, 'ports').map((port) =>
-    port.containerPort ? withIn(port, ['hostPort'], port.hostPort ?? port.containerPort) : port,
-  );
-  return withIn(requested, ['ports'], ports);
-}
+};
 
 export const POD_COMPLETIONS: Readonly<Record<string, Completion>> = {
   'core.v1.Container': completeContainer,
   'core.v1.EphemeralContainer': completeContainer,
   'core.v1.Pod': completePod,
-  'core.v1.PodSpec': shallow((spec) => {
+  'core.v1.PodSpec': (spec) => {
     const account = spec.serviceAccountName ?? spec.serviceAccount;
     if (account) Object.assign(spec, { serviceAccountName: account, serviceAccount: account });
-  }),
-  'core.v1.Volume': shallow((volume) => {
+  },
+  'core.v1.Volume': (volume) => {
     if (Object.keys(volume).length === 1) volume.emptyDir = {};
-  }),
+  },
 };

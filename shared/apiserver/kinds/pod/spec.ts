@@ -1,8 +1,8 @@
-import { ipAddress } from '../addresses.ts';
 import { countSet } from '../../validation/checks.ts';
 import type { Cursor } from '../../validation/cursor.ts';
 import { dnsLabel, dnsSubdomain, qualifiedName } from '../../validation/formats.ts';
 import { checkAnnotations, checkLabels } from '../../validation/labels.ts';
+import { ipAddress } from '../addresses.ts';
 import { checkContainers } from './containers.ts';
 import { checkPodResources } from './pod-resources.ts';
 import { checkResourceList } from './resources.ts';
@@ -35,7 +35,6 @@ export function checkPodTemplate(template: Cursor): void {
 
 export function checkPodAnnotations(annotations: Cursor, spec: Cursor): void {
   const profiles = annotations.entries.filter(({ key }) => key.startsWith(APP_ARMOR));
-  if (profiles.length === 0) return;
   const lists = ['containers', 'initContainers', 'ephemeralContainers'];
   const containers = new Set(
     lists.flatMap((list) => spec.get(list).items.map((container) => container.get('name').text)),
