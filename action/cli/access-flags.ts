@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { ABILITIES, type Ability, type Grant } from '../../shared/protocol/access.ts';
 import { printable } from '../../shared/print/printable.ts';
-import type { Connection } from '../cluster/client/connection.ts';
+import { ABILITIES, type Ability, type Grant } from '../../shared/protocol/access.ts';
+import { Connection } from '../cluster/client/connection.ts';
 
 // What the `token` and `trust` commands share.
 
@@ -21,8 +21,7 @@ export function outputOption(): Option {
   return new Option('-o, --output <format>', 'how to print the answer').choices(['text', 'json']).default('text');
 }
 
-export async function connect({ server }: ServerFlags): Promise<Connection> {
-  const { Connection } = await import('../cluster/client/connection.ts');
+export function connect({ server }: ServerFlags): Connection {
   const token = process.env.FIELDGATE_TOKEN;
   if (!token) throw new Error('set FIELDGATE_TOKEN to a token that has the "admin" ability');
   return new Connection({ server, token });

@@ -1,14 +1,12 @@
 import { type Command, Option } from 'commander';
 import { printableLines } from '../../shared/print/printable.ts';
+import { apply } from '../commands/apply.ts';
 import type { ApplyResult } from '../commands/apply/apply-manifests.ts';
 import { CannotRun } from '../system/cannot-run.ts';
-import { addManifestFlags, type ManifestFlags } from './flags.ts';
+import { addManifestFlags, type ManifestFlags, type SourceFlags, surroundings } from './flags.ts';
 import { printNote } from './output.ts';
 
-interface Flags extends ManifestFlags {
-  server?: string;
-  cluster?: string;
-  kubeconfig?: string;
+interface Flags extends ManifestFlags, Pick<SourceFlags, 'server' | 'cluster' | 'kubeconfig'> {
   dryRun?: 'server' | 'none';
 }
 
@@ -38,17 +36,8 @@ async function run({ filename: paths = [], deployer, ...flags }: Flags): Promise
   if (paths.length === 0) throw new CannotRun('apply needs -f, with the manifests to apply');
   if (deployer !== undefined && deployer !== 'fieldgate')
     throw new CannotRun(`apply deploys as fieldgate, not as ${deployer}`);
-  const { apply } = await import('../commands/apply.ts');
   const dryRun = flags.dryRun === 'server';
-  const options = {
-    ...flags,
-    paths,
-    dryRun,
-    cwd: process.cwd(),
-    token: process.env.FIELDGATE_TOKEN,
-    onNote: printNote,
-  };
-  await apply(options, (result) => print(result, dryRun));
+  await apply({ ...flags, ...surroundings(), paths, dryRun }, (result) => print(result, dryRun));
 }
 
 function print({ group, kind, name, outcome, remark }: ApplyResult, dryRun: boolean): void {

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { CHECK_FAILS_ON } from '../../shared/release/report/gate.ts';
+import { check } from '../commands/check.ts';
 import { CannotRun } from '../system/cannot-run.ts';
 import {
   addManifestFlags,
@@ -9,8 +10,9 @@ import {
   type ManifestFlags,
   type ReportFlags,
   type SourceFlags,
+  surroundings,
 } from './flags.ts';
-import { printNote, printReport } from './output.ts';
+import { printReport } from './output.ts';
 
 interface Flags extends SourceFlags, ManifestFlags, ReportFlags {
   repository?: string;
@@ -29,16 +31,7 @@ export function register(program: Command): void {
   addReportFlags(command, CHECK_FAILS_ON);
   command.action(async ({ filename: paths = [], output, changedOnly = paths.length === 0, ...flags }: Flags) => {
     if (command.opts().changedOnly && flags.base === undefined) throw new CannotRun('--changed-only needs --base');
-    const { check } = await import('../commands/check.ts');
-    const token = process.env.FIELDGATE_TOKEN;
-    const { report, failOn } = await check({
-      ...flags,
-      cwd: process.cwd(),
-      paths,
-      changedOnly,
-      token,
-      onNote: printNote,
-    });
+    const { report, failOn } = await check({ ...flags, ...surroundings(), paths, changedOnly });
     printReport(report, output, { command: 'check', failOn });
   });
 }

@@ -1,8 +1,10 @@
 import { type Command, Option } from 'commander';
+import { differs, printedDiff } from '../../shared/print/diff-text.ts';
 import { painter } from '../../shared/print/paint.ts';
 import { printedReport } from '../../shared/print/print-report.ts';
-import { addManifestFlags, addSourceFlags, type ManifestFlags, type SourceFlags } from './flags.ts';
-import { printNote, wantsColour } from './output.ts';
+import { check } from '../commands/check.ts';
+import { addManifestFlags, addSourceFlags, type ManifestFlags, type SourceFlags, surroundings } from './flags.ts';
+import { wantsColour } from './output.ts';
 
 interface Flags extends SourceFlags, ManifestFlags {
   output: 'text' | 'json';
@@ -18,15 +20,7 @@ export function register(program: Command): void {
     .addOption(new Option('-o, --output <format>', 'json prints the report').choices(['text', 'json']).default('text'))
     .action(async ({ filename: paths = [], output, ...flags }: Flags) => {
       // The deployer's own fields are those that deploying would set or remove, which is what a check finds out.
-      const { check } = await import('../commands/check.ts');
-      const { differs, printedDiff } = await import('../../shared/print/diff-text.ts');
-      const { report } = await check({
-        ...flags,
-        paths,
-        cwd: process.cwd(),
-        token: process.env.FIELDGATE_TOKEN,
-        onNote: printNote,
-      });
+      const { report } = await check({ ...flags, paths, ...surroundings() });
       process.stdout.write(
         output === 'json'
           ? printedReport(report, output, { command: 'check', failOn: [] })

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { painter } from '../../shared/print/paint.ts';
 import { printable } from '../../shared/print/printable.ts';
-import type { DoctorOptions } from '../commands/doctor.ts';
+import { doctor, type DoctorOptions } from '../commands/doctor.ts';
+import { surroundings } from './flags.ts';
 import { wantsColour } from './output.ts';
 
 const STATES = {
@@ -20,9 +21,8 @@ export function register(program: Command): void {
     .option('--repository <url>', "this repository's address, if not that of the remote origin")
     .option('--config <file>', 'the configuration (default: the nearest .fieldgate.yaml)')
     .action(async (flags: Omit<DoctorOptions, 'cwd' | 'token'>) => {
-      const { doctor } = await import('../commands/doctor.ts');
       const paint = painter(wantsColour());
-      const options = { ...flags, cwd: process.cwd(), token: process.env.FIELDGATE_TOKEN };
+      const options = { ...flags, ...surroundings() };
       for await (const { subject, state, detail, fix } of doctor(options)) {
         const { word, style, exitStatus } = STATES[state];
         process.stdout.write(`${paint(style, word.padEnd(4))}  ${printable(`${subject}: ${detail}`)}\n`);

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { printable } from '../../shared/print/printable.ts';
 import { DRIFT_FAILS_ON } from '../../shared/release/report/gate.ts';
+import { acknowledge, drift } from '../commands/drift.ts';
 import {
   addManifestFlags,
   addReportFlags,
@@ -9,8 +10,9 @@ import {
   type ManifestFlags,
   type ReportFlags,
   type SourceFlags,
+  surroundings,
 } from './flags.ts';
-import { printNote, printReport } from './output.ts';
+import { printReport } from './output.ts';
 
 interface Flags extends SourceFlags, ManifestFlags, ReportFlags {
   repository?: string;
@@ -32,8 +34,7 @@ export function register(program: Command): void {
       ]),
     )
     .action(async ({ filename: paths = [], output, acknowledge: deleted, ...flags }: Flags) => {
-      const { acknowledge, drift } = await import('../commands/drift.ts');
-      const options = { ...flags, paths, cwd: process.cwd(), token: process.env.FIELDGATE_TOKEN, onNote: printNote };
+      const options = { ...flags, paths, ...surroundings() };
       if (deleted !== undefined) {
         process.stdout.write(`Acknowledged the deletion of ${printable(await acknowledge(deleted, options))}\n`);
         return;

@@ -1,14 +1,10 @@
 import type { Command } from 'commander';
 import { printable } from '../../shared/print/printable.ts';
+import { edit, EditNotSaved, type EditOptions } from '../commands/edit.ts';
+import { surroundings } from './flags.ts';
 import { printNote } from './output.ts';
 
-interface Flags {
-  server?: string;
-  cluster?: string;
-  kubeconfig?: string;
-  namespace?: string;
-  fieldManager: string;
-}
+type Flags = Omit<EditOptions, 'cwd' | 'token' | 'object'>;
 
 export function register(program: Command): void {
   program
@@ -25,10 +21,9 @@ export function register(program: Command): void {
 }
 
 async function run(kind: string, name: string | undefined, flags: Flags): Promise<void> {
-  const { EditNotSaved, edit } = await import('../commands/edit.ts');
   const object = name === undefined ? kind : `${kind}/${name}`;
   try {
-    const { ref, outcome } = await edit({ ...flags, object, cwd: process.cwd(), token: process.env.FIELDGATE_TOKEN });
+    const { ref, outcome } = await edit({ ...flags, object, ...surroundings() });
     process.stdout.write(
       `${printable(`${ref.kind.toLowerCase()}${ref.group && `.${ref.group}`}/${ref.name}`)} ${outcome}\n`,
     );

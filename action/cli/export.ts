@@ -4,9 +4,10 @@ import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
-import { CannotRun } from '../system/cannot-run.ts';
-import { exportLines } from '../commands/export.ts';
 import { openWorker } from '../cluster/live/sources.ts';
+import { exportLines } from '../commands/export.ts';
+import { CannotRun } from '../system/cannot-run.ts';
+import { surroundings } from './flags.ts';
 import { printNote } from './output.ts';
 
 export function register(program: Command): void {
@@ -18,9 +19,7 @@ export function register(program: Command): void {
     .option('-o, --output <file>', 'write this file, whole or not at all (default: standard output)')
     .action(async ({ server, cluster, output = '-' }: { server: string; cluster?: string; output?: string }) => {
       if (cluster === undefined) printNote('no cluster is named, so this is an export of apps, databases and stacks');
-      const lines = exportLines(
-        await openWorker({ server, cluster: cluster ?? DOCUMENTS, token: process.env.FIELDGATE_TOKEN }),
-      );
+      const lines = exportLines(await openWorker({ ...surroundings(), server, cluster: cluster ?? DOCUMENTS }));
       await (output === '-' ? pipeline(lines, process.stdout, { end: false }) : writeWhole(output, lines));
     });
 }

@@ -1,8 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { DEPLOYERS, type DeployerName } from '../../shared/release/options.ts';
-import { FORMATS, type Format } from '../../shared/print/print-report.ts';
-import { FAILURES, type Failure } from '../../shared/release/report/gate.ts';
+import { type Format, FORMATS } from '../../shared/print/print-report.ts';
+import { type DeployerName, DEPLOYERS } from '../../shared/release/options.ts';
+import { type Failure, FAILURES } from '../../shared/release/report/gate.ts';
 import { FAIL_ON_FORM, parseFailOn } from '../config/fail-on.ts';
+import { printNote } from './output.ts';
 
 // The flags that several commands take, each group with the values that commander gives for it.
 
@@ -89,4 +90,9 @@ function failOnFlag(list: string): Failure[] {
 function notEmpty(value: string): string {
   if (value === '') throw new InvalidArgumentError('It must not be empty.');
   return value;
+}
+
+/** What every command takes from the process that runs it. */
+export function surroundings(): { cwd: string; token: string | undefined; onNote: (text: string) => void } {
+  return { cwd: process.cwd(), token: process.env.FIELDGATE_TOKEN, onNote: printNote };
 }

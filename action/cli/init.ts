@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { printable } from '../../shared/print/printable.ts';
-import type { InitOptions, InitResult } from '../commands/init.ts';
+import { init, type InitOptions, type InitResult } from '../commands/init.ts';
 import { ACTION_PLACEHOLDER } from '../commands/init/workflows.ts';
+import { surroundings } from './flags.ts';
 import { printNote } from './output.ts';
 
 type Flags = Omit<InitOptions, 'cwd' | 'token' | 'onNote'>;
@@ -29,13 +30,7 @@ export function register(program: Command): void {
       shaped(/^[\w./-]+@[\w./-]+$/, 'OWNER/REPOSITORY@REF'),
     )
     .action(async (flags: Flags) => {
-      const { init } = await import('../commands/init.ts');
-      const result = await init({
-        ...flags,
-        cwd: process.cwd(),
-        token: process.env.FIELDGATE_TOKEN,
-        onNote: printNote,
-      });
+      const result = await init({ ...flags, ...surroundings() });
       for (const problem of result.problems) printNote(`not read: ${problem}`);
       const lines = [
         ...findings(result),

@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
+import { printedHistory, printedOwners } from '../../shared/print/owners-text.ts';
 import { painter } from '../../shared/print/paint.ts';
-import { addSourceFlags, type SourceFlags } from './flags.ts';
+import { history, owners } from '../commands/owners.ts';
+import { addSourceFlags, type SourceFlags, surroundings } from './flags.ts';
 import { wantsColour } from './output.ts';
 
 interface Flags extends SourceFlags {
@@ -17,9 +19,7 @@ export function register(program: Command): void {
     .option('--history', 'print who changed which fields instead; needs --server');
   addSourceFlags(command);
   command.action(async (object: string, flags: Flags) => {
-    const { history, owners } = await import('../commands/owners.ts');
-    const { printedHistory, printedOwners } = await import('../../shared/print/owners-text.ts');
-    const options = { ...flags, object, cwd: process.cwd(), token: process.env.FIELDGATE_TOKEN };
+    const options = { ...flags, object, ...surroundings() };
     process.stdout.write(
       flags.history
         ? printedHistory(await history(options))

@@ -2,9 +2,10 @@ import { createReadStream } from 'node:fs';
 import type { Command } from 'commander';
 import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
 import { counted } from '../../shared/value/text/wording.ts';
-import { CannotRun } from '../system/cannot-run.ts';
-import { restore } from '../commands/restore.ts';
 import { openWorker } from '../cluster/live/sources.ts';
+import { restore } from '../commands/restore.ts';
+import { CannotRun } from '../system/cannot-run.ts';
+import { surroundings } from './flags.ts';
 import { printNote } from './output.ts';
 
 const NOTE_EVERY_MS = 5000;
@@ -17,7 +18,7 @@ export function register(program: Command): void {
     .requiredOption('--server <url>', 'the Worker; the token comes from FIELDGATE_TOKEN, and needs "admin"')
     .option('--cluster <name>', 'a name that is not in use; leave it out for apps, databases and stacks')
     .action(async ({ filename, server, cluster }: { filename: string; server: string; cluster?: string }) => {
-      const client = await openWorker({ server, cluster: cluster ?? DOCUMENTS, token: process.env.FIELDGATE_TOKEN });
+      const client = await openWorker({ ...surroundings(), server, cluster: cluster ?? DOCUMENTS });
       let noted = Date.now();
       const progress = (records: number): void => {
         if (Date.now() - noted < NOTE_EVERY_MS) return;

@@ -1,12 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import type { ServeOptions } from '../commands/serve.ts';
 import { CannotRun } from '../system/cannot-run.ts';
-
-interface ServeFlags {
-  port: number;
-  data: string;
-  https?: boolean;
-  cluster: string;
-}
 
 export function register(program: Command): void {
   program
@@ -18,7 +12,8 @@ export function register(program: Command): void {
     .option('--data <folder>', 'where clusters and tokens are kept', '.fieldgate')
     .option('--https', 'serve HTTPS, which kubectl needs, and write a kubeconfig into the data folder')
     .option('--cluster <name>', 'the cluster that the kubeconfig points at', 'local')
-    .action(async (flags: ServeFlags) => {
+    .action(async (flags: Omit<ServeOptions, 'env' | 'onLog'>) => {
+      // Miniflare is slow to load, and the help loads every command.
       const { serve } = await import('../commands/serve.ts');
       const say = (line: string): void => void process.stdout.write(`${line}\n`);
       const server = await serve({ ...flags, env: process.env, onLog: (line) => process.stderr.write(`${line}\n`) });

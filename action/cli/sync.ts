@@ -1,13 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { printable } from '../../shared/print/printable.ts';
+import { describeCounts, sync, syncRole, watch } from '../commands/sync.ts';
 import { CannotRun } from '../system/cannot-run.ts';
-import { printNote } from './output.ts';
+import { commaList } from './access-flags.ts';
+import { type SourceFlags, surroundings } from './flags.ts';
 
-interface Flags {
+interface Flags extends Omit<SourceFlags, 'live'> {
   filename?: string;
-  complete?: boolean;
-  kubeVersion?: string;
-  kubeconfig?: string;
   watch?: boolean;
   heartbeat?: number;
   printRole?: boolean;
@@ -15,8 +14,6 @@ interface Flags {
   excludeKind?: string[];
   namespace?: string[];
   secrets?: boolean;
-  server?: string;
-  cluster?: string;
 }
 
 const HEARTBEAT_SECONDS = 30;
@@ -65,9 +62,7 @@ async function run({
 }: Flags): Promise<void> {
   if (file === undefined && flags.kubeconfig === undefined)
     throw new CannotRun('sync needs -f FILE or --kubeconfig FILE');
-  const { describeCounts, sync, syncRole, watch } = await import('../commands/sync.ts');
-  const token = process.env.FIELDGATE_TOKEN;
-  const options = { ...flags, file, kinds, excludeKinds, namespaces, token, cwd: process.cwd(), onNote: printNote };
+  const options = { ...flags, file, kinds, excludeKinds, namespaces, ...surroundings() };
   if (flags.printRole) {
     process.stdout.write(await syncRole(options));
   } else if (flags.watch) {
@@ -81,9 +76,9 @@ async function run({
 
 /** Takes a list with commas, and adds up when the flag is repeated. */
 function names(list: string, earlier: string[] = []): string[] {
-  const given = list.split(',').map((name) => name.trim());
+  const given = commaList(list, earlier);
   if (given.includes('')) throw new InvalidArgumentError('It takes names separated by commas.');
-  return [...earlier, ...given];
+  return given;
 }
 
 function seconds(text: string): number {

@@ -1,4 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
+import type { TokenRecord } from '../../shared/protocol/access.ts';
 import { secondsOf } from '../system/duration.ts';
 import {
   accessCommand,
@@ -21,8 +23,9 @@ export function register(program: Command): void {
     .option('--expires <duration>', 'how long it lasts, such as 12h or 90d (default: until revoked)', seconds)
     .addOption(outputOption())
     .action(async (name: string, flags: ServerFlags & GrantFlags & { expires?: number }) => {
-      const { createToken } = await import('../commands/token.ts');
-      const made = await createToken(await connect(flags), { name, ...grantOf(flags), lifetimeSeconds: flags.expires });
+      const expiresAt = flags.expires && timestamp(Date.now() + flags.expires * 1000);
+      const request = { method: 'POST', path: '/tokens', body: { name, ...grantOf(flags), expiresAt } } as const;
+      const made = await connect(flags).json<TokenRecord & { token: string }>({ ...request, once: true });
       if (flags.output === 'json') return printJson(made);
       process.stdout.write(`${made.token}\n`);
       printNote(
@@ -33,8 +36,7 @@ export function register(program: Command): void {
   accessCommand(token, 'list', 'list the tokens, without their text')
     .addOption(outputOption())
     .action(async (flags: ServerFlags) => {
-      const { listTokens } = await import('../commands/token.ts');
-      const tokens = await listTokens(await connect(flags));
+      const { tokens } = await connect(flags).json<{ tokens: TokenRecord[] }>({ method: 'GET', path: '/tokens' });
       if (flags.output === 'json') return printJson({ tokens });
       printTable(tokens, {
         NAME: ({ name }) => name,
@@ -45,8 +47,7 @@ export function register(program: Command): void {
 
   accessCommand(token, 'revoke <name>', 'revoke a token, with effect from its next request').action(
     async (name: string, flags: ServerFlags) => {
-      const { revokeToken } = await import('../commands/token.ts');
-      await revokeToken(await connect(flags), name);
+      await connect(flags).send({ method: 'DELETE', path: `/tokens/${encodeURIComponent(name)}` });
       printNote(`revoked token "${name}"`);
     },
   );

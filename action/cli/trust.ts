@@ -22,6 +22,8 @@ interface ConditionFlags {
   environment?: string[];
 }
 
+const pathOf = (name: string): string => `/trust-rules/${encodeURIComponent(name)}`;
+
 export function register(program: Command): void {
   const trust = program
     .command('trust')
@@ -33,24 +35,21 @@ export function register(program: Command): void {
     .option('--event <patterns>', 'only runs for these events, such as push (default: all)', commaList)
     .option('--environment <patterns>', 'only jobs in these environments (default: all jobs)', commaList)
     .action(async (name: string, flags: ServerFlags & GrantFlags & ConditionFlags) => {
-      const { setTrustRule } = await import('../commands/trust.ts');
       const { repositoryId, ref: refs, event: events, environment: environments } = flags;
-      const rule = { repositoryId, refs, events, environments, ...grantOf(flags) };
-      printRules([await setTrustRule(await connect(flags), name, rule)]);
+      const body = { repositoryId, refs, events, environments, ...grantOf(flags) };
+      printRules([await connect(flags).json<TrustRule>({ method: 'PUT', path: pathOf(name), body })]);
     });
 
   accessCommand(trust, 'list', 'list the trust rules')
     .addOption(outputOption())
     .action(async (flags: ServerFlags) => {
-      const { listTrustRules } = await import('../commands/trust.ts');
-      const rules = await listTrustRules(await connect(flags));
+      const { rules } = await connect(flags).json<{ rules: TrustRule[] }>({ method: 'GET', path: '/trust-rules' });
       if (flags.output === 'json') printJson({ rules });
       else printRules(rules);
     });
 
   accessCommand(trust, 'remove <name>', 'remove a trust rule').action(async (name: string, flags: ServerFlags) => {
-    const { removeTrustRule } = await import('../commands/trust.ts');
-    await removeTrustRule(await connect(flags), name);
+    await connect(flags).send({ method: 'DELETE', path: pathOf(name) });
     printNote(`removed trust rule "${name}"`);
   });
 }

@@ -1,6 +1,6 @@
 import type { Report } from '../../shared/release/report/report.ts';
 import type { GitHub } from './api.ts';
-import { findOwnPost } from './own-post.ts';
+import { findOwnPost, type Post } from './own-post.ts';
 
 /** `unverified`: no drift was found, but the run could not rule it out. */
 export type DriftState = 'drifted' | 'clean' | 'unverified';
@@ -13,10 +13,8 @@ export interface DriftIssue {
   readonly text: string;
 }
 
-interface Issue {
+interface Issue extends Post {
   readonly number: number;
-  readonly body?: string | null;
-  readonly user?: { readonly login: string; readonly type?: string } | null;
 }
 
 const REPORT_START = '<!-- report -->';

@@ -8,7 +8,7 @@ export const REPORT_BYTES = 61_000;
 const ACTIONS_BOT = 'github-actions[bot]';
 
 /** A comment or an issue. */
-interface Post {
+export interface Post {
   readonly body?: string | null;
   readonly user?: { readonly login: string; readonly type?: string } | null;
 }

@@ -2,11 +2,12 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import { type Origin, repositoryKey } from '../../shared/release/origin.ts';
+import { keptIn } from '../../shared/value/grouping.ts';
 import type { Trust } from '../render/trust.ts';
 import { CannotRender } from '../system/files/cannot-render.ts';
 import { Tree } from '../system/files/tree.ts';
 import { CommitStorage } from '../system/git/commit-storage.ts';
-import { ObjectReader } from '../system/git/object-reader.ts';
+import { ObjectReaders } from '../system/git/object-reader.ts';
 import { gitOutput, runGit } from '../system/git/repository.ts';
 import { runProgram } from '../system/run-program.ts';
 
@@ -26,7 +27,7 @@ export class RemoteTrees {
   readonly #origin: Origin;
   readonly #trust: Trust;
   readonly #trees = new Map<string, Promise<RemoteTree>>();
-  readonly #readers = new Map<string, ObjectReader>();
+  readonly #readers = new ObjectReaders();
   readonly #folders: string[] = [];
 
   constructor(root: string, origin: Origin, trust: Trust) {
@@ -38,10 +39,7 @@ export class RemoteTrees {
   /** `revision` is a branch, a tag, a full ref or a commit. Throws CannotRender. */
   async at(url: string, revision: string): Promise<RemoteTree> {
     const address = this.#allowed(url);
-    const key = `${repositoryKey(url)} ${revision}`;
-    const tree = this.#trees.get(key) ?? this.#open(address, revision || 'HEAD');
-    this.#trees.set(key, tree);
-    return tree;
+    return keptIn(this.#trees, `${repositoryKey(url)} ${revision}`, () => this.#open(address, revision || 'HEAD'));
   }
 
   async tags(url: string): Promise<string[]> {
@@ -50,7 +48,7 @@ export class RemoteTrees {
   }
 
   close(): void {
-    for (const reader of this.#readers.values()) reader.close();
+    this.#readers.close();
     for (const folder of this.#folders) rmSync(folder, { recursive: true, force: true });
   }
 
@@ -70,13 +68,8 @@ export class RemoteTrees {
     const root = held ? this.#root : await this.#fetch(url, revision);
     const commit = held ?? (await commitIn(root, 'FETCH_HEAD'));
     if (!commit) throw new CannotRender(`the revision "${revision}" of ${shown(url)} is no commit`);
-    const readerOf = (folder: string): ObjectReader => {
-      const reader = this.#readers.get(folder) ?? new ObjectReader(folder);
-      this.#readers.set(folder, reader);
-      return reader;
-    };
     const nameOf = (path: string): string => `${shown(url)}@${revision}:${relative(root, path).replaceAll(sep, '/')}`;
-    const tree = new Tree(new CommitStorage(root, commit, readerOf), { root, isRepository: true, nameOf });
+    const tree = new Tree(new CommitStorage(root, commit, this.#readers), { root, isRepository: true, nameOf });
     return { root, tree, commit };
   }
 

@@ -3,8 +3,8 @@ import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, parse, sep } from 'node:path';
 import { CannotRun } from '../system/cannot-run.ts';
-import { type ProgramResult, runProgram } from '../system/run-program.ts';
 import type { Tree } from '../system/files/tree.ts';
+import { type ProgramResult, runProgram } from '../system/run-program.ts';
 
 const TIMEOUT_SECONDS = 120;
 const MAX_OUTPUT_MIB = 256;
@@ -40,9 +40,7 @@ export class Sandbox {
 
   /** Copies content, never a link. */
   async copy(path: string, to = this.pathOf(path)): Promise<void> {
-    const content = await this.#tree.read(path);
-    mkdirSync(dirname(to), { recursive: true });
-    writeFileSync(to, content);
+    writeWithFolders(to, await this.#tree.read(path));
   }
 
   /** Undefined if the program is not installed. */
@@ -110,4 +108,10 @@ export async function inSandbox<T>(
   } finally {
     await sandbox.remove();
   }
+}
+
+/** Writes a file, and the folders above it. */
+export function writeWithFolders(path: string, content: string | Uint8Array): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
 }

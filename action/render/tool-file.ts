@@ -14,21 +14,15 @@ export async function readToolFile(tree: Tree, path: string): Promise<JsonObject
 
 /** The values at a path of lower-case keys, through any lists. Go matches keys in any case, so this must too. */
 export function valuesAt(value: Json, ...keys: readonly string[]): Json[] {
-  const found: Json[] = [];
-  collect(value, keys, 0, found);
-  return found;
+  if (Array.isArray(value)) return value.flatMap((item) => valuesAt(item, ...keys));
+  if (keys.length === 0) return [value];
+  const entries = isObject(value) ? Object.entries(value) : [];
+  return entries.flatMap(([name, inner]) => (folded(name) === keys[0] ? valuesAt(inner, ...keys.slice(1)) : []));
 }
 
 /** A map's key, as `valuesAt` names it. */
 export function folded(name: string): string {
   return name.normalize('NFKC').toLowerCase();
-}
-
-function collect(value: Json, keys: readonly string[], depth: number, found: Json[]): void {
-  if (Array.isArray(value)) for (const item of value) collect(item, keys, depth, found);
-  else if (depth === keys.length) found.push(value);
-  else if (isObject(value))
-    for (const name in value) if (folded(name) === keys[depth]) collect(value[name] ?? null, keys, depth + 1, found);
 }
 
 export function stringsAt(value: Json, ...keys: readonly string[]): string[] {

@@ -1,7 +1,7 @@
-import { LIMITS } from '../../../shared/limits.ts';
-import type { Coverage } from '../../../shared/release/live/coverage.ts';
 import { describeRef, type GroupKind, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
-import { batches, mapConcurrently } from '../../../shared/value/batches.ts';
+import type { ApiStructure, ServerInfo } from '../../../shared/apiserver/schema/server.ts';
+import { LIMITS } from '../../../shared/limits.ts';
+import type { ServerReceipt, ServerRecord } from '../../../shared/protocol/server.ts';
 import type {
   Deletion,
   Doubted,
@@ -12,13 +12,13 @@ import type {
   SyncResult,
   VersionsPage,
 } from '../../../shared/protocol/sync.ts';
-import { type JsonObject, stringIn } from '../../../shared/value/json.ts';
+import type { Coverage } from '../../../shared/release/live/coverage.ts';
+import { batches, mapConcurrently } from '../../../shared/value/batches.ts';
 import { exceedsNesting, stringifyJson } from '../../../shared/value/json-text.ts';
-import type { ServerReceipt, ServerRecord } from '../../../shared/protocol/server.ts';
-import type { ApiStructure, ServerInfo } from '../../../shared/apiserver/schema/server.ts';
+import { type JsonObject, stringIn } from '../../../shared/value/json.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
-import { withoutRecord } from './helm-record.ts';
 import { Refusal, TooHeavy } from './connection.ts';
+import { withoutRecord } from './helm-record.ts';
 import { UPLOAD, uploadBatches, type WorkerClient } from './worker-client.ts';
 
 /** The Worker no longer has the data that this sync started from. Start again with a new Mirror. */
@@ -65,22 +65,14 @@ export class Mirror {
   /** What the mirror holds, of one kind or of all. Ask before listing the cluster. */
   async versions(kind?: GroupKind): Promise<StoredVersion[]> {
     const pages: (readonly StoredVersion[])[] = [];
-    let token: string | undefined;
-    do {
-      const query = { group: kind?.group, kind: kind?.kind, continue: token };
-      const page = await this.#client.ask<VersionsPage>({
-        method: 'GET',
-        path: '/sync',
-        query,
-        signal: this.#signal,
-      });
+    const request = { path: '/sync', query: { group: kind?.group, kind: kind?.kind }, signal: this.#signal };
+    for await (const page of this.#client.pages<VersionsPage>(request)) {
       if (this.#mark && this.#mark.epoch !== page.mark?.epoch) throw this.#lost();
       this.#mark = page.mark;
       this.#startedAt ??= page.mark?.sequence ?? 0;
       this.coverage = page.coverage ?? this.coverage;
       pages.push(page.versions);
-      token = page.continue;
-    } while (token);
+    }
     return pages.flat();
   }
 

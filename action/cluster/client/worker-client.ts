@@ -1,10 +1,10 @@
-import type { ObjectRef } from '../../../shared/apiserver/meta/object-ref.ts';
 import { DOCUMENTS, DOCUMENTS_PATH } from '../../../shared/apiserver/meta/document-kinds.ts';
+import type { ObjectRef } from '../../../shared/apiserver/meta/object-ref.ts';
 import type { DriftQuery } from '../../../shared/drift/drift-report.ts';
 import type { Tracking } from '../../../shared/drift/tracking.ts';
-import { batches } from '../../../shared/value/batches.ts';
 import type { ClusterStatus } from '../../../shared/protocol/cluster.ts';
 import type { Report } from '../../../shared/release/report/report.ts';
+import { batches } from '../../../shared/value/batches.ts';
 import { Connection, type ConnectionOptions, TooHeavy, type WorkerRequest } from './connection.ts';
 
 /** Well within the Worker's limits, and few enough that a request ends in seconds even when the Worker paces it. */
@@ -76,6 +76,15 @@ export class WorkerClient {
     }
     const first = await this.inHalves(route, items.slice(0, middle), send);
     return [...first, ...(await this.inHalves(route, items.slice(middle), send))];
+  }
+
+  /** The pages of a route's listing. Each is asked for only once the one before it has been used. */
+  async *pages<T extends { readonly continue?: string }>(request: Omit<WorkerRequest, 'method'>): AsyncGenerator<T> {
+    let page: T | undefined;
+    do {
+      page = await this.ask<T>({ ...request, method: 'GET', query: { ...request.query, continue: page?.continue } });
+      yield page;
+    } while (page.continue);
   }
 
   /** Calls a route of the cluster. */

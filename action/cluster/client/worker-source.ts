@@ -1,11 +1,12 @@
 import { type GroupKind, kindKey, type ObjectRef } from '../../../shared/apiserver/meta/object-ref.ts';
+import type { ApiStructure, ServerInfo } from '../../../shared/apiserver/schema/server.ts';
+import type { ObjectsPage, ReadResult } from '../../../shared/protocol/cluster.ts';
+import type { ServerAnswer } from '../../../shared/protocol/server.ts';
 import type { DataAge, LiveSource, Lookup, Narrowing } from '../../../shared/release/live/live-source.ts';
 import { batches, mapConcurrently } from '../../../shared/value/batches.ts';
-import type { ObjectsPage, ReadResult } from '../../../shared/protocol/cluster.ts';
-import type { JsonObject } from '../../../shared/value/json.ts';
+import { keptIn } from '../../../shared/value/grouping.ts';
 import { stringifyJson } from '../../../shared/value/json-text.ts';
-import type { ServerAnswer } from '../../../shared/protocol/server.ts';
-import type { ApiStructure, ServerInfo } from '../../../shared/apiserver/schema/server.ts';
+import type { JsonObject } from '../../../shared/value/json.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
 import { uploadBatches, type WorkerClient } from './worker-client.ts';
 
@@ -40,21 +41,13 @@ export class WorkerSource implements LiveSource {
 
   /** The Worker lists only whole kinds, so all who want a part of one share a listing. */
   list(kind: GroupKind, wanted?: Narrowing): Promise<JsonObject[]> {
-    if (!wanted) return this.#list(kind);
-    const listing = this.#listings.get(kindKey(kind)) ?? this.#list(kind);
-    this.#listings.set(kindKey(kind), listing);
-    return listing;
+    return wanted ? keptIn(this.#listings, kindKey(kind), () => this.#list(kind)) : this.#list(kind);
   }
 
   async #list({ group, kind }: GroupKind): Promise<JsonObject[]> {
     const pages: (readonly JsonObject[])[] = [];
-    let token: string | undefined;
-    do {
-      const query = { group, kind, continue: token };
-      const page = await this.#client.ask<ObjectsPage>({ method: 'GET', path: '/objects', query });
-      pages.push(page.items);
-      token = page.continue;
-    } while (token);
+    for await (const { items } of this.#client.pages<ObjectsPage>({ path: '/objects', query: { group, kind } }))
+      pages.push(items);
     return pages.flat();
   }
 

@@ -2,8 +2,8 @@ import { Agent, type IncomingMessage, request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Status } from '../../../shared/apiserver/meta/status.ts';
-import { isObject, type JsonObject, stringIn } from '../../../shared/value/json.ts';
 import { JsonSyntaxError, parseJson, parseStored, stringifyJson } from '../../../shared/value/json-text.ts';
+import { isObject, type JsonObject, stringIn } from '../../../shared/value/json.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
 import { type Access, type KubectlProxy, startKubectlProxy } from './kubectl-proxy.ts';
 
@@ -23,6 +23,14 @@ export class KubeUnreachable extends CannotRun {
 
 export function isRefusal(error: unknown, ...codes: readonly number[]): error is KubeRefusal {
   return error instanceof KubeRefusal && codes.includes(error.status.code);
+}
+
+/** The answer, or undefined if the server refuses with one of these codes. */
+export function tolerating<T>(answer: Promise<T>, ...codes: readonly number[]): Promise<T | undefined> {
+  return answer.catch((error: unknown) => {
+    if (isRefusal(error, ...codes)) return undefined;
+    throw error;
+  });
 }
 
 export interface KubeRequest {

@@ -7,15 +7,16 @@ import {
   splitApiVersion,
 } from '../../../shared/apiserver/meta/object-ref.ts';
 import { timestamp } from '../../../shared/apiserver/meta/write-request.ts';
+import type { ApiStructure, ServerInfo } from '../../../shared/apiserver/schema/server.ts';
 import { secondsBetween, WHOLE_LISTING } from '../../../shared/release/live/coverage.ts';
 import type { DataAge, LiveSource, Lookup, Narrowing } from '../../../shared/release/live/live-source.ts';
-import type { ApiStructure, ServerInfo } from '../../../shared/apiserver/schema/server.ts';
 import { mapConcurrently } from '../../../shared/value/batches.ts';
+import { groupedBy } from '../../../shared/value/grouping.ts';
 import type { JsonObject } from '../../../shared/value/json.ts';
 import {
-  type Discovery,
   definitionPath,
   discover,
+  type Discovery,
   discoveryOf,
   resourcePath,
   type ServedKind,
@@ -141,12 +142,7 @@ export class ClusterSource implements LiveSource {
 }
 
 function crowdedScopes(refs: readonly ObjectRef[]): (ObjectRef & { keys: Set<string> })[] {
-  const scopes = new Map<string, ObjectRef & { keys: Set<string> }>();
-  for (const ref of refs) {
-    const key = refKey({ ...ref, name: '' });
-    const scope = scopes.get(key) ?? { ...ref, keys: new Set() };
-    scopes.set(key, scope);
-    scope.keys.add(refKey(ref));
-  }
-  return [...scopes.values()].filter(({ keys }) => keys.size >= WORTH_A_LIST);
+  return [...groupedBy(refs, (ref) => refKey({ ...ref, name: '' })).values()]
+    .map((crowd) => ({ ...crowd[0], keys: new Set(crowd.map(refKey)) }))
+    .filter(({ keys }) => keys.size >= WORTH_A_LIST);
 }

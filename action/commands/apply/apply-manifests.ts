@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CRD, kindKey, NAMESPACE, refKey, refOf, sameKind } from '../../../shared/apiserver/meta/object-ref.ts';
 import { customKindOf } from '../../../shared/apiserver/custom/definition.ts';
-import { DEFAULT_MANAGER } from '../../../shared/tools/fieldgate.ts';
+import { CRD, kindKey, NAMESPACE, refKey, refOf, sameKind } from '../../../shared/apiserver/meta/object-ref.ts';
+import { type Schema, SCHEMALESS } from '../../../shared/apiserver/schema/schema.ts';
 import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
 import type { PlanOptions } from '../../../shared/release/options.ts';
-import { SCHEMALESS, type Schema } from '../../../shared/apiserver/schema/schema.ts';
+import type { Release } from '../../../shared/release/release.ts';
+import { DEFAULT_MANAGER } from '../../../shared/tools/fieldgate.ts';
+import { stagesOf } from '../../../shared/tools/order.ts';
 import { type JsonObject, stringIn, withIn } from '../../../shared/value/json.ts';
 import { definitionPath, kindsOf, resourcePath, type ServedKind } from '../../cluster/kube/discovery.ts';
-import { isRefusal, KubeRefusal, type KubeServer } from '../../cluster/kube/kube-api.ts';
+import { KubeRefusal, type KubeServer, tolerating } from '../../cluster/kube/kube-api.ts';
 import { type Applied, applyObject } from './apply-object.ts';
-import type { Release } from '../../../shared/release/release.ts';
-import { stagesOf } from '../../../shared/tools/order.ts';
 
 export interface ApplyResult {
   readonly group: string;
@@ -98,11 +98,7 @@ class ApplyRun {
     const attempts = !this.#dryRun && this.#defined.has(kindKey(refOf(object))) ? ESTABLISH.attempts : 1;
     for (let attempt = 1; attempt <= attempts && !find(); attempt += 1) {
       if (attempt > 1) await sleep(ESTABLISH.waitMs);
-      const kinds = await kindsOf(this.#server, apiVersion).catch((error: unknown) => {
-        if (isRefusal(error, 404)) return [];
-        throw error;
-      });
-      this.#served.set(apiVersion, kinds);
+      this.#served.set(apiVersion, (await tolerating(kindsOf(this.#server, apiVersion), 404)) ?? []);
     }
     // Waiting once for a kind is enough.
     if (!this.#dryRun && !find()) this.#defined.delete(kindKey(refOf(object)));

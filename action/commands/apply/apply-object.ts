@@ -1,15 +1,15 @@
-import { refOf } from '../../../shared/apiserver/meta/object-ref.ts';
-import { STAMP_PATH } from '../../../shared/release/watched-fields.ts';
-import { stampers, stampFor, stampOf, withStamp } from '../../../shared/drift/stamp.ts';
 import { FieldSet } from '../../../shared/apiserver/fields/field-set.ts';
 import { formatPath } from '../../../shared/apiserver/fields/path.ts';
+import { refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import type { Conflict } from '../../../shared/apiserver/ownership/conflict.ts';
 import { ownersOf } from '../../../shared/apiserver/ownership/owner.ts';
+import type { Schema } from '../../../shared/apiserver/schema/schema.ts';
+import { stampers, stampFor, stampOf, withStamp } from '../../../shared/drift/stamp.ts';
 import { fieldsToCede, withoutCeded } from '../../../shared/release/ceding.ts';
 import type { CedeRule } from '../../../shared/release/options.ts';
-import type { Schema } from '../../../shared/apiserver/schema/schema.ts';
+import { STAMP_PATH } from '../../../shared/release/watched-fields.ts';
 import { equal, isEmpty, type JsonObject, objectIn, withIn } from '../../../shared/value/json.ts';
-import { APPLY_PATCH, isRefusal, type KubeRefusal, type KubeServer } from '../../cluster/kube/kube-api.ts';
+import { APPLY_PATCH, isRefusal, type KubeRefusal, type KubeServer, tolerating } from '../../cluster/kube/kube-api.ts';
 
 export interface ApplySettings {
   readonly manager: string;
@@ -103,10 +103,7 @@ function send(
 }
 
 function read({ server, path }: Destination): Promise<JsonObject | undefined> {
-  return server.get(path).catch((error: unknown) => {
-    if (isRefusal(error, 404)) return undefined;
-    throw error;
-  });
+  return tolerating(server.get(path), 404);
 }
 
 function causesOf({ status }: KubeRefusal): { field?: string; message: string }[] {

@@ -1,15 +1,15 @@
-import { CRD, refOf, SECRET, sameKind } from '../../../shared/apiserver/meta/object-ref.ts';
 import { Registry } from '../../../shared/apiserver/api/registry.ts';
+import { CRD, refOf, sameKind, SECRET } from '../../../shared/apiserver/meta/object-ref.ts';
 import { type DriftQuery, driftReport, notListed } from '../../../shared/drift/drift-report.ts';
-import { stampers } from '../../../shared/drift/stamp.ts';
 import { stampReport } from '../../../shared/drift/stamp-report.ts';
+import { stampers } from '../../../shared/drift/stamp.ts';
 import type { LiveSource } from '../../../shared/release/live/live-source.ts';
 import type { Snapshot } from '../../../shared/release/live/snapshot.ts';
-import { mapConcurrently } from '../../../shared/value/batches.ts';
 import type { ObjectReport, Report } from '../../../shared/release/report/report.ts';
+import { mapConcurrently } from '../../../shared/value/batches.ts';
 import type { JsonObject } from '../../../shared/value/json.ts';
 import { discover, resourcePath, type ServedKind } from '../../cluster/kube/discovery.ts';
-import { isRefusal, type KubeApi } from '../../cluster/kube/kube-api.ts';
+import { isRefusal, type KubeApi, tolerating } from '../../cluster/kube/kube-api.ts';
 import { listPages } from '../../cluster/kube/listing.ts';
 import { ClusterSource } from '../../cluster/live/cluster-source.ts';
 import { CHURNING_KINDS } from '../sync/filter.ts';
@@ -62,10 +62,7 @@ async function asApplied(api: KubeApi, { plural }: ServedKind, live: JsonObject)
   const apiVersion = stampers(live)[0]?.apiVersion;
   if (apiVersion === undefined || apiVersion === live.apiVersion) return live;
   const { namespace, name } = refOf(live);
-  return api.get(resourcePath({ apiVersion, plural }, namespace, name)).catch((error: unknown) => {
-    if (isRefusal(error, 403, 404)) return live;
-    throw error;
-  });
+  return (await tolerating(api.get(resourcePath({ apiVersion, plural }, namespace, name)), 403, 404)) ?? live;
 }
 
 async function reportOf(objects: ObjectReport[], source: LiveSource, query: DriftQuery): Promise<Report> {

@@ -1,9 +1,9 @@
-import { basename, dirname, join, relative, sep } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { ManifestError, readManifests } from '../../../shared/release/manifest/read-manifests.ts';
 import type { DeploymentEntry } from '../../config/schema.ts';
-import { isWithin } from '../../system/files/path-pattern.ts';
-import type { Tree } from '../../system/files/tree.ts';
 import { type Source, Sources } from '../../releases/targets/sources.ts';
+import { isWithin, slashedPath } from '../../system/files/path-pattern.ts';
+import type { Tree } from '../../system/files/tree.ts';
 
 /** A guess at one of the configuration's targets. */
 export interface Guess extends DeploymentEntry {
@@ -24,7 +24,7 @@ const ENVIRONMENT_VALUES = /^values[-.]([a-z\d][a-z\d-]*)\.ya?ml$/;
 
 /** Guesses the targets among these files of a repository. */
 export async function guessTargets(tree: Tree, root: string, files: readonly string[]): Promise<Guesses> {
-  const nameOf = (path: string): string => relative(root, path).replaceAll(sep, '/') || '.';
+  const nameOf = (path: string): string => slashedPath(root, path) || '.';
   const sources = await Sources.find(tree, root, files, []);
   const problems: string[] = [];
   const deployable: Source[] = [];

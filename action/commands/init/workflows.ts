@@ -10,7 +10,7 @@ export interface WorkflowSettings {
 export const ACTION_PLACEHOLDER = `YOUR-ORG/fieldgate@v${version}`;
 const SERVER_VARIABLE = '${{ vars.FIELDGATE_SERVER }}';
 
-export function checkWorkflow({ action = ACTION_PLACEHOLDER, server = SERVER_VARIABLE }: WorkflowSettings): string {
+export function checkWorkflow(settings: WorkflowSettings): string {
   return `name: Fieldgate
 
 # No path filter: a required check that does not run blocks the merge.
@@ -29,21 +29,10 @@ concurrency:
   group: fieldgate-\${{ github.ref }}
   cancel-in-progress: true
 
-jobs:
-  check:
-    runs-on: ubuntu-latest
-    steps:
-      - uses: actions/checkout@v5
-        with:
-          fetch-depth: 2
-          persist-credentials: false
-      - uses: ${action}
-        with:
-          server: ${server}
-`;
+${job('check', settings)}`;
 }
 
-export function recheckWorkflow({ action = ACTION_PLACEHOLDER, server = SERVER_VARIABLE }: WorkflowSettings): string {
+export function recheckWorkflow(settings: WorkflowSettings): string {
   return `# Checks the open pull requests again, so that a hot-fix made after a green check turns it red.
 # Give it the inputs of the check, and require the commit status "Fieldgate" in a ruleset.
 name: Fieldgate recheck
@@ -61,21 +50,10 @@ permissions:
 
 concurrency: fieldgate-recheck
 
-jobs:
-  recheck:
-    runs-on: ubuntu-latest
-    steps:
-      - uses: actions/checkout@v5
-        with:
-          persist-credentials: false
-      - uses: ${action}
-        with:
-          mode: recheck
-          server: ${server}
-`;
+${job('recheck', settings)}`;
 }
 
-export function driftWorkflow({ action = ACTION_PLACEHOLDER, server = SERVER_VARIABLE }: WorkflowSettings): string {
+export function driftWorkflow(settings: WorkflowSettings): string {
   return `name: Fieldgate drift
 
 on:
@@ -91,16 +69,20 @@ permissions:
 
 concurrency: fieldgate-drift
 
-jobs:
-  drift:
+${job('drift', settings)}`;
+}
+
+function job(mode: string, { action = ACTION_PLACEHOLDER, server = SERVER_VARIABLE }: WorkflowSettings): string {
+  const [depth, input] = mode === 'check' ? ['\n          fetch-depth: 2', ''] : ['', `\n          mode: ${mode}`];
+  return `jobs:
+  ${mode}:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-        with:
+        with:${depth}
           persist-credentials: false
       - uses: ${action}
-        with:
-          mode: drift
+        with:${input}
           server: ${server}
 `;
 }

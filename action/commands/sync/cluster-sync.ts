@@ -1,11 +1,12 @@
 import { CRD, kindKey, sameKind } from '../../../shared/apiserver/meta/object-ref.ts';
+import type { StoredVersion } from '../../../shared/protocol/sync.ts';
 import { describeScope } from '../../../shared/release/live/coverage.ts';
 import { mapConcurrently } from '../../../shared/value/batches.ts';
-import type { StoredVersion } from '../../../shared/protocol/sync.ts';
-import { CannotRun } from '../../system/cannot-run.ts';
-import { type Discovery, discover, discoveryOf } from '../../cluster/kube/discovery.ts';
+import { groupedBy } from '../../../shared/value/grouping.ts';
+import { discover, type Discovery, discoveryOf } from '../../cluster/kube/discovery.ts';
 import { isRefusal, KubeRefusal, KubeUnreachable } from '../../cluster/kube/kube-api.ts';
 import { readServerInfo } from '../../cluster/kube/server-info.ts';
+import { CannotRun } from '../../system/cannot-run.ts';
 import type { Filter } from './filter.ts';
 import { readClusterUid } from './identity.ts';
 import { throttled } from './progress.ts';
@@ -104,11 +105,7 @@ export class ClusterSync {
   }
 
   async #readHeld(): Promise<HeldByKind> {
-    const byKind = new Map<string, StoredVersion[]>();
-    for (const version of await this.#link.mirror.versions()) {
-      if (!byKind.has(kindKey(version))) byKind.set(kindKey(version), []);
-      byKind.get(kindKey(version))?.push(version);
-    }
+    const byKind = groupedBy(await this.#link.mirror.versions(), kindKey);
     this.hasConnected = true;
     return byKind;
   }

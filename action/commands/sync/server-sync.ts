@@ -1,13 +1,13 @@
-import { CRD, kindKey, refOf, splitApiVersion } from '../../../shared/apiserver/meta/object-ref.ts';
-import { assumedServer, isMereDefault } from '../../../shared/release/live/assumed-server.ts';
 import { KNOWN_GROUPS } from '../../../shared/apiserver/kinds/generated-data.ts';
+import { CRD, kindKey, refOf, splitApiVersion } from '../../../shared/apiserver/meta/object-ref.ts';
 import type { ServerInfo } from '../../../shared/apiserver/schema/server.ts';
+import { assumedServer, isMereDefault } from '../../../shared/release/live/assumed-server.ts';
 import { batches } from '../../../shared/value/batches.ts';
 import { groupedBy } from '../../../shared/value/grouping.ts';
-import { getIn, type JsonObject, objectIn, objectsIn, stringIn } from '../../../shared/value/json.ts';
 import { stringifyJson } from '../../../shared/value/json-text.ts';
+import { getIn, objectIn, objectsIn, stringIn } from '../../../shared/value/json.ts';
 import type { Mirror } from '../../cluster/client/mirror.ts';
-import { isRefusal, type KubeServer } from '../../cluster/kube/kube-api.ts';
+import { type KubeServer, tolerating } from '../../cluster/kube/kube-api.ts';
 import { readStructures } from '../../cluster/kube/server-info.ts';
 import type { LargeDump } from '../../cluster/live/dump.ts';
 
@@ -53,7 +53,7 @@ async function withoutCustomKinds(
   server: ServerInfo,
   hashes: ReadonlyMap<string, string>,
 ): Promise<ServerInfo> {
-  const services = await ifAllowed(api, '/apis/apiregistration.k8s.io/v1/apiservices');
+  const services = await tolerating(api.get('/apis/apiregistration.k8s.io/v1/apiservices'), 403, 404);
   const custom = new Set(
     objectsIn(services, 'items')
       // The server's own APIs have `onstart` here, and an aggregated one has nothing.
@@ -72,18 +72,11 @@ async function withoutCustomKinds(
 
 /** By API version. The index gives each document an address that changes with its content. */
 async function openApiHashes(api: KubeServer): Promise<Map<string, string>> {
-  const paths = Object.entries(objectIn(await ifAllowed(api, '/openapi/v3'), 'paths') ?? {});
+  const paths = Object.entries(objectIn(await tolerating(api.get('/openapi/v3'), 403, 404), 'paths') ?? {});
   return new Map(
     paths.flatMap(([path, entry]) => {
       const hash = /[?&]hash=(\w{1,128})/.exec(stringIn(entry, 'serverRelativeURL') ?? '')?.[1];
       return hash ? [[path.replace(/^apis?\//, ''), hash] as const] : [];
     }),
   );
-}
-
-function ifAllowed(api: KubeServer, path: string): Promise<JsonObject | undefined> {
-  return api.get(path).catch((error: unknown) => {
-    if (isRefusal(error, 403, 404)) return undefined;
-    throw error;
-  });
 }

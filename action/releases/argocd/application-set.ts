@@ -1,4 +1,4 @@
-import { join, relative, sep } from 'node:path';
+import { join } from 'node:path';
 import { describeRef, type ObjectRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import { follows } from '../../../shared/release/origin.ts';
 import type { Unchecked } from '../../../shared/release/report/report.ts';
@@ -21,6 +21,7 @@ import {
 import { type Dialect, PATHSPEC, SHELL } from '../../../shared/value/text/glob.ts';
 import { Inputs } from '../../render/inputs.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
+import { slashedPath } from '../../system/files/path-pattern.ts';
 import type { Controller, ControllerContext } from '../controller.ts';
 import { registeredClusters } from './clusters.ts';
 import { folderAt } from './folder.ts';
@@ -118,7 +119,7 @@ async function gitInputs(
     if (!follows(origin, url.includes('{{') ? origin.url : url, revision.includes('{{') ? origin.branch : revision))
       continue;
     const selection = gitSelection(git, fileGlobs, { isUnfilled: true });
-    const bears = (file: string): boolean => selection.pathsOf(pathIn(root, file)).length > 0;
+    const bears = (file: string): boolean => selection.pathsOf(slashedPath(root, file)).length > 0;
     for (const folder of selection.folders) {
       (selection.readsFiles ? inputs : lists).addFolder(folderAt(root, folder) ?? root, bears);
     }
@@ -131,14 +132,10 @@ function gitFiles({ root, tree }: Pick<ControllerContext, 'root' | 'tree'>): Git
   return {
     async list(prefix) {
       const folder = folderAt(root, prefix);
-      return (folder ? await tree.walk(folder) : []).map((file) => pathIn(root, file));
+      return (folder ? await tree.walk(folder) : []).map((file) => slashedPath(root, file));
     },
     read: (path) => tree.readText(join(root, path)),
   };
-}
-
-function pathIn(root: string, file: string): string {
-  return relative(root, file).replaceAll(sep, '/');
 }
 
 /** Under a policy that does not update, an Application that exists keeps what it has. */

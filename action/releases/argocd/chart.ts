@@ -7,6 +7,7 @@ import { readChart } from '../../render/helm/chart.ts';
 import type { ChartRequest, Values, ValuesFile } from '../../render/helm/request.ts';
 import type { Render } from '../../render/renderer.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
+import { slashedPath } from '../../system/files/path-pattern.ts';
 import type { Tree } from '../../system/files/tree.ts';
 import { folderAt } from './folder.ts';
 import { addressOf, isHome, type SourceContext } from './source-context.ts';
@@ -144,7 +145,7 @@ async function filesAt(path: string, root: string, tree: Tree): Promise<string[]
 
 function globFrom(root: string, pattern: string): (file: string) => boolean {
   const fits = globMatcher(pattern, SHELL);
-  return (file) => fits(relative(root, file).replaceAll(sep, '/'));
+  return (file) => fits(slashedPath(root, file));
 }
 
 function isGlob(path: string): boolean {

@@ -1,4 +1,4 @@
-import { dirname, join, relative, sep } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import {
   ManifestError,
   type ManifestFile,
@@ -9,6 +9,7 @@ import { renderingOf } from '../../../shared/release/rendering.ts';
 import { directoryFilter } from '../../../shared/tools/argocd/source.ts';
 import { type JsonObject, objectIn } from '../../../shared/value/json.ts';
 import type { Render } from '../../render/renderer.ts';
+import { slashedPath } from '../../system/files/path-pattern.ts';
 import { readJsonnet } from './jsonnet.ts';
 import type { SourceContext } from './source-context.ts';
 
@@ -17,7 +18,7 @@ const SKIP_MARKER = '+argocd:skip-file-rendering';
 export async function readDirectory(source: JsonObject, folder: string, context: SourceContext): Promise<Render> {
   const { tree, inputs } = context;
   const takes = directoryFilter(source);
-  const reads = (file: string): boolean => takes(relative(folder, file).replaceAll(sep, '/'));
+  const reads = (file: string): boolean => takes(slashedPath(folder, file));
   inputs.addFolder(folder, reads);
   const files = await filesIn(folder, reads, context);
   const programs = new Map<string, () => Promise<ManifestFile>>();

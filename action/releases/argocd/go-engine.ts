@@ -1,20 +1,16 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
 import { OutOfReach } from '../../../shared/tools/argocd/fields.ts';
 import { templateChart, templateProblem } from '../../../shared/tools/argocd/go-template.ts';
 import type { GoEngine } from '../../../shared/tools/argocd/templates.ts';
-import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+import { inSandbox, writeWithFolders } from '../../render/sandbox.ts';
 import type { ControllerContext } from '../controller.ts';
 
 /** Runs Go templates in Helm, all rows in one call. */
 export function goEngine({ root, tree }: Pick<ControllerContext, 'root' | 'tree'>): GoEngine {
   return async (texts, rows, isStrict) => {
-    const { inSandbox } = await import('../../render/sandbox.ts');
     return inSandbox(tree, root, async (sandbox) => {
-      for (const [name, text] of Object.entries(templateChart(texts, rows, isStrict))) {
-        mkdirSync(dirname(sandbox.scratch('chart', name)), { recursive: true });
-        writeFileSync(sandbox.scratch('chart', name), text);
-      }
+      for (const [name, text] of Object.entries(templateChart(texts, rows, isStrict)))
+        writeWithFolders(sandbox.scratch('chart', name), text);
       const result = await sandbox.run('helm', ['template', sandbox.scratch('chart')]);
       if (!result) throw new OutOfReach('its Go templates need helm, which is not installed');
       if (result.status !== 0) throw new ManifestError(templateProblem(result.stderr));

@@ -1,5 +1,6 @@
 import { dirname, join, relative, sep } from 'node:path';
 import { IGNORE_FILE, type IgnorePattern, isIgnored, patternsIn } from '../../../shared/tools/flux/source-ignore.ts';
+import { keptIn } from '../../../shared/value/grouping.ts';
 import { isWithin } from '../../system/files/path-pattern.ts';
 import { type EntryType, type Storage, Tree } from '../../system/files/tree.ts';
 
@@ -42,11 +43,7 @@ export function checkout(tree: Tree, root: string, ignore = '', sparse: readonly
     const isThere = (await tree.follow(file))?.type === 'file';
     return isThere ? [...above, ...patternsIn(AS_IN_GO.decode(await tree.read(file)), stepsTo(folder))] : above;
   };
-  const patternsFor = (folder: string): Promise<IgnorePattern[]> => {
-    const patterns = known.get(folder) ?? read(folder);
-    known.set(folder, patterns);
-    return patterns;
-  };
+  const patternsFor = (folder: string): Promise<IgnorePattern[]> => keptIn(known, folder, () => read(folder));
   return {
     tree,
     root,

@@ -1,4 +1,4 @@
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
 import type { ManifestFile } from '../../../shared/release/manifest/read-manifests.ts';
 import { withSpecEdits } from '../../../shared/tools/flux/build-edits.ts';
@@ -8,7 +8,7 @@ import { isEmpty, type JsonObject, listIn, objectIn, stringIn, withIn } from '..
 import { Inputs } from '../../render/inputs.ts';
 import { KUSTOMIZATION_FILES, kustomizationIn, type Overlay, readOverlay } from '../../render/kustomize/overlay.ts';
 import { renderOverlay } from '../../render/kustomize/render-overlay.ts';
-import { ancestry } from '../../system/files/path-pattern.ts';
+import { ancestry, slashedPath } from '../../system/files/path-pattern.ts';
 import type { ControllerContext } from '../controller.ts';
 import { type Artifact, checkout, ignoreFilesOf } from './artifact.ts';
 
@@ -18,17 +18,13 @@ const YAML = /\.ya?ml$/;
 const STEERING_FILES = [IGNORE_FILE, ...KUSTOMIZATION_FILES];
 
 const mayBeListed = (file: string): boolean => YAML.test(file) || STEERING_FILES.includes(basename(file));
-const isPlainManifest = (file: string): boolean => YAML.test(file) && !KUSTOMIZATION_FILES.includes(basename(file));
-
-/** What a generated kustomization must name. Only its bases can lead to files outside its folder. */
-type Listing = 'all' | 'bases';
 
 /** One Kustomization's folder, as kustomize-controller builds it. */
 export class Build {
   readonly artifact: Artifact;
   readonly #spec: JsonObject;
   readonly #folder: string;
-  #overlay: Overlay | Promise<Overlay> | undefined;
+  #overlay: Promise<Overlay> | undefined;
   #isGenerated = false;
   /** Kustomize is always asked where each object comes from. This tells whether Flux would ask too. */
   #keepsOrigins = false;
@@ -42,14 +38,10 @@ export class Build {
   /** What it reads of the repository whose top is `root`. */
   async inputs(root: string): Promise<Inputs> {
     const { artifact } = this;
-    const folders = artifact.origins(this.#folder);
-    // Where nothing is copied or renamed, a generated kustomization's folder stands for the manifests in it.
-    const listing = folders.length === 1 && folders[0] === this.#folder ? 'bases' : 'all';
-    const overlay = await this.#scan(listing);
-    if (listing === 'all' || !this.#isGenerated) this.#overlay = overlay;
-    const inputs = new Inputs().addFilesNamed(STEERING_FILES, () => this.#steeringFiles(overlay, root));
+    const overlay = await this.#read();
+    const inputs = new Inputs().addFiles(this.#steeringFiles(overlay, root));
     for (const file of overlay.inputs) inputs.addFiles(artifact.origins(file));
-    for (const folder of folders) {
+    for (const folder of artifact.origins(this.#folder)) {
       inputs.addSource(folder);
       if (this.#isGenerated) inputs.addFolder(folder, mayBeListed);
     }
@@ -90,19 +82,19 @@ export class Build {
     return (await before.#read()).remotes.map(({ url }) => url);
   }
 
-  async #read(): Promise<Overlay> {
-    return (this.#overlay ??= this.#scan('all'));
+  #read(): Promise<Overlay> {
+    return (this.#overlay ??= this.#scan());
   }
 
-  async #scan(listing: Listing): Promise<Overlay> {
+  async #scan(): Promise<Overlay> {
     const { tree } = this.artifact;
     const file = (await kustomizationIn(tree, this.#folder)) ?? join(this.#folder, 'kustomization.yaml');
     return readOverlay(tree, file, async (written) =>
-      this.#edited((await this.artifact.keeps(file)) ? written : undefined, listing),
+      this.#edited((await this.artifact.keeps(file)) ? written : undefined),
     );
   }
 
-  async #edited(written: JsonObject | undefined, listing: Listing): Promise<JsonObject> {
+  async #edited(written: JsonObject | undefined): Promise<JsonObject> {
     const { tree } = this.artifact;
     this.#isGenerated = !written;
     const components: string[] = [];
@@ -113,7 +105,7 @@ export class Build {
       if (!this.#spec.ignoreMissingComponents || (await tree.has(resolve(this.#folder, path)))) components.push(path);
     }
     const edited = withSpecEdits(
-      written ?? { resources: await this.#listed(listing) },
+      written ?? { resources: await this.#listed() },
       this.#spec.components ? withIn(this.#spec, ['components'], components) : this.#spec,
     );
     this.#keepsOrigins = listIn(edited, 'buildMetadata').includes(ORIGINS);
@@ -127,13 +119,10 @@ export class Build {
   }
 
   /** Without a kustomization: the YAML files at any depth, but a folder that has one as a whole. */
-  async #listed(listing: Listing): Promise<string[]> {
+  async #listed(): Promise<string[]> {
     const { tree } = this.artifact;
     const kept: string[] = [];
-    for (const file of await tree.walk(this.#folder)) {
-      if (listing === 'bases' && kept.length > 0 && isPlainManifest(file)) continue;
-      if (await this.artifact.keeps(file)) kept.push(file);
-    }
+    for (const file of await tree.walk(this.#folder)) if (await this.artifact.keeps(file)) kept.push(file);
     if (kept.length === 0 || kept[0] === this.#folder) {
       await (kept[0] && (await tree.isMissingSubmodule(this.#folder)) ? tree.read(this.#folder) : undefined);
       throw tree.error(this.#folder, "the Kustomization's path is no folder of its source");
@@ -143,11 +132,10 @@ export class Build {
     );
     const resources = new Set<string>();
     for (const file of kept) {
-      const overlay =
-        overlays.size > 0 ? ancestry(this.#folder, file).find((folder) => overlays.has(folder)) : undefined;
+      const overlay = ancestry(this.#folder, file).find((folder) => overlays.has(folder));
       if (overlay ?? (YAML.test(file) || (await tree.isMissingSubmodule(file)))) resources.add(overlay ?? file);
     }
-    return [...resources].map((path) => `./${relative(this.#folder, path).replaceAll(sep, '/')}`);
+    return [...resources].map((path) => `./${slashedPath(this.#folder, path)}`);
   }
 
   /** Names the file that an object was written in, or the kustomization that generates it. */

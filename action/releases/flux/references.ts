@@ -14,8 +14,6 @@ export interface References {
   read(): Promise<Reference[]>;
 }
 
-const NONE: References = { settings: [], restsOnUnknowns: false, read: async () => [] };
-
 /** Kinds whose operators write a Secret. */
 const SECRET_MAKERS: readonly GroupKind[] = [
   { group: 'external-secrets.io', kind: 'ExternalSecret' },
@@ -33,7 +31,6 @@ export async function referencesOf(
   owner: JsonObject,
   context: ControllerContext,
 ): Promise<References> {
-  if (entries.length === 0) return NONE;
   const { namespace } = refOf(owner);
   // Its ResourceSet may well give it another in place of one that goes, as for a name with a new hash.
   const keepsRemoved = isRegenerated(owner, context);

@@ -1,6 +1,7 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, relative, sep } from 'node:path';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join, relative, sep } from 'node:path';
 import { decodeText } from '../../../shared/value/text/decode.ts';
+import { writeWithFolders } from '../sandbox.ts';
 import { folderFor, isSubchartArchive, packChart, unpackChart } from './chart-archive.ts';
 
 export interface Template {
@@ -89,10 +90,7 @@ export class ChartCopy {
 }
 
 export function writeFiles(folder: string, files: Iterable<readonly [string, string | Uint8Array]>): void {
-  for (const [path, content] of files) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), content);
-  }
+  for (const [path, content] of files) writeWithFolders(join(folder, path), content);
 }
 
 function refersOutward(schema: string): boolean {

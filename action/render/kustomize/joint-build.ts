@@ -2,22 +2,23 @@
 // a kustomization that adds nothing. Kustomize builds each base by itself, and then takes a few last steps over them all.
 // `joinable` keeps out the overlays that steer those steps. The step that is left makes references follow renamed
 // objects, and `isUndisturbed` finds the results in which it may have crossed from one overlay to another.
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, parse, relative, sep } from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { basename, join, parse } from 'node:path';
+import { refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import {
   ManifestError,
   type ManifestFile,
   type ParsedDocuments,
 } from '../../../shared/release/manifest/read-manifests.ts';
-import { refOf } from '../../../shared/apiserver/meta/object-ref.ts';
-import { decodeText } from '../../../shared/value/text/decode.ts';
 import { groupedBy } from '../../../shared/value/grouping.ts';
-import { equal, type JsonObject, scalarsIn } from '../../../shared/value/json.ts';
 import { stringifyJson } from '../../../shared/value/json-text.ts';
+import { equal, type JsonObject, scalarsIn } from '../../../shared/value/json.ts';
+import { decodeText } from '../../../shared/value/text/decode.ts';
 import { splitDocuments } from '../../../shared/value/yaml/stream.ts';
+import { slashedPath } from '../../system/files/path-pattern.ts';
 import type { Tree } from '../../system/files/tree.ts';
 import { readRendered } from '../rendered.ts';
-import { inSandbox, type Sandbox } from '../sandbox.ts';
+import { inSandbox, writeWithFolders } from '../sandbox.ts';
 import { folded } from '../tool-file.ts';
 import { isFullySeen, KUSTOMIZATION_FILES, type Overlay, readKustomization } from './overlay.ts';
 import { LOAD_ANY_FILE, runKustomize } from './run-kustomize.ts';
@@ -75,9 +76,13 @@ export async function buildJointly(
 ): Promise<(ManifestFile | undefined)[]> {
   // No file can name it, so no overlay can reach another's folder.
   const mark = `joint-${crypto.randomUUID()}`;
-  const places = members.map((member, index) => new Place(member, `${mark}-${index}`));
   const output = await inSandbox(tree, undefined, async (sandbox) => {
-    const resources = places.map((place) => place.copyTo(sandbox));
+    const resources = members.map(({ overlay, files }, index) => {
+      // Each overlay has its own copy of the tree.
+      const copy = `${mark}-${index}`;
+      for (const [file, content] of files) writeWithFolders(sandbox.pathOf(file, copy), content);
+      return slashedPath(sandbox.scratch(), sandbox.pathOf(overlay.path, copy));
+    });
     writeFileSync(sandbox.scratch('kustomization.yaml'), stringifyJson({ resources, buildMetadata: ORIGINS }));
     const flags = members.some(({ overlay }) => overlay.reachesUp) ? [LOAD_ANY_FILE] : [];
     return runKustomize(sandbox, [sandbox.scratch(), ...flags]);
@@ -85,14 +90,17 @@ export async function buildJointly(
   if (output?.status !== 0) return [];
 
   const origin = new RegExp(`^( +(?:path|configuredIn): )${mark}-(\\d+)/(.+)$`, 'm');
-  const byPlace = groupedBy(splitDocuments(output.stdout), ({ text }) => places[Number(origin.exec(text)?.[2])]);
-  if (byPlace.has(undefined)) return [];
+  const byMember = groupedBy(splitDocuments(output.stdout), ({ text }) => members[Number(origin.exec(text)?.[2])]);
+  if (byMember.has(undefined)) return [];
   const results: ManifestFile[] = [];
-  for (const place of places) {
-    const texts = (byPlace.get(place) ?? []).map(({ text }) =>
-      text.replace(origin, (_line, key: string, _index, path: string) => key + place.fromOverlay(path)),
+  for (const member of members) {
+    const { path: folder, file } = member.overlay;
+    // A build of the overlay alone spells an origin from the overlay's folder.
+    const respelled = (path: string): string => slashedPath(folder, join(parse(folder).root, path));
+    const texts = (byMember.get(member) ?? []).map(({ text }) =>
+      text.replace(origin, (_line, key: string, _index, path: string) => key + respelled(path)),
     );
-    const result = readRendered([{ text: texts.join('---\n'), file: place.name }], parsed);
+    const result = readRendered([{ text: texts.join('---\n'), file: member.tree.nameOf(file) }], parsed);
     if (objectsOf(result).length !== texts.length || texts.some((text) => text.includes(mark))) return [];
     results.push(result);
   }
@@ -113,38 +121,4 @@ function isUndisturbed(object: JsonObject, isOthersName: (text: string) => boole
 
 function objectsOf({ manifests, encrypted = [] }: ManifestFile): JsonObject[] {
   return [...manifests, ...encrypted].map(({ object }) => object);
-}
-
-/** One overlay's own copy of the tree in the sandbox. */
-class Place {
-  readonly name: string;
-  readonly #member: Joinable;
-  readonly #folder: string;
-
-  constructor(member: Joinable, folder: string) {
-    const { tree, overlay } = member;
-    this.name = tree.nameOf(overlay.file);
-    this.#member = member;
-    this.#folder = folder;
-  }
-
-  /** Gives the overlay's path from the top of the sandbox. */
-  copyTo(sandbox: Sandbox): string {
-    for (const [file, content] of this.#member.files) {
-      const copy = sandbox.pathOf(file, this.#folder);
-      mkdirSync(dirname(copy), { recursive: true });
-      writeFileSync(copy, content);
-    }
-    return withSlashes(relative(sandbox.scratch(), sandbox.pathOf(this.#member.overlay.path, this.#folder)));
-  }
-
-  /** A path in this place, as a build of the overlay alone spells it. */
-  fromOverlay(path: string): string {
-    const folder = this.#member.overlay.path;
-    return withSlashes(relative(folder, join(parse(folder).root, path)));
-  }
-}
-
-function withSlashes(path: string): string {
-  return path.replaceAll(sep, '/');
 }

@@ -1,12 +1,12 @@
 import { dirname, isAbsolute, join, resolve } from 'node:path';
-import { splitDocuments } from '../../../shared/value/yaml/stream.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
-import { groupedBy } from '../../../shared/value/grouping.ts';
+import { keptIn } from '../../../shared/value/grouping.ts';
 import type { Json, JsonObject } from '../../../shared/value/json.ts';
 import { parseYamlValue, YamlSyntaxError } from '../../../shared/value/yaml/read.ts';
+import { splitDocuments } from '../../../shared/value/yaml/stream.ts';
 import { goesAboveTop, isWithin } from '../../system/files/path-pattern.ts';
-import { folded, readToolFile, stringsAt, valuesAt } from '../tool-file.ts';
 import type { Tree } from '../../system/files/tree.ts';
+import { folded, readToolFile, stringsAt, valuesAt } from '../tool-file.ts';
 import { type InflatedChart, inflatedCharts } from './helm-charts.ts';
 
 export const KUSTOMIZATION_FILES: readonly string[] = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
@@ -58,7 +58,6 @@ const FILE_FIELDS = [
 ];
 /** These hold a built-in plug-in's settings, or name files that do. Such settings can name files in their turn. */
 const PLUGIN_FIELDS = ['generators', 'transformers', 'validators'];
-const FURTHER_FIELDS = ['helmcharts', 'secretgenerator', ...PLUGIN_FIELDS];
 const PLUGIN_FILE_FIELDS = [['path'], ['paths'], ['replacements', 'path'], ['targetfilepath']];
 const REMOTE = /^(?:git::|[a-z][a-z\d+.-]*:\/\/|[\w.-]+@|github\.com[/:])/i;
 
@@ -98,32 +97,14 @@ const kustomizations = new WeakMap<Tree, Map<string, Promise<JsonObject>>>();
 /** Thousands of overlays may share one base. */
 export function readKustomization(tree: Tree, file: string): Promise<JsonObject> {
   const known = kustomizations.get(tree) ?? new Map<string, Promise<JsonObject>>();
-  const kustomization = known.get(file) ?? readToolFile(tree, file);
-  kustomizations.set(tree, known.set(file, kustomization));
-  return kustomization;
+  kustomizations.set(tree, known);
+  return keptIn(known, file, () => readToolFile(tree, file));
 }
 
-interface Summary {
-  /** The files, folders and URLs that it names outright. */
-  readonly references: readonly string[];
-  /** Whether it has charts, generated Secrets or plug-ins. */
-  readonly hasMore: boolean;
-}
-
-const FILE_FIELDS_BY_TOP = groupedBy(FILE_FIELDS, ([top]) => top);
-
-/** Every app's kustomization is read for each check, so this looks at each field just once. */
-function summaryOf(kustomization: JsonObject): Summary {
-  const references: string[] = [];
-  let hasMore = false;
-  for (const key in kustomization) {
-    const [field, value] = [folded(key), kustomization[key] ?? null];
-    hasMore ||= FURTHER_FIELDS.includes(field);
-    if (field === 'configmapgenerator') for (const file of generatorFiles(value)) references.push(file);
-    for (const keys of FILE_FIELDS_BY_TOP.get(field) ?? [])
-      for (const reference of stringsAt(value, ...keys.slice(1))) references.push(reference);
-  }
-  return { references, hasMore };
+/** The files, folders and URLs that a kustomization's field names outright. */
+function referencesIn(field: string, value: Json): string[] {
+  if (field === 'configmapgenerator') return generatorFiles(value);
+  return FILE_FIELDS.flatMap(([top, ...keys]) => (top === field ? stringsAt(value, ...keys) : []));
 }
 
 class OverlayScanner {
@@ -142,9 +123,8 @@ class OverlayScanner {
     try {
       const kustomization = edit ? await this.#edited(file, edit) : await readKustomization(this.#tree, file);
       if (file === overlay.file) overlay.isComponent = kustomization.kind === 'Component';
-      const { references, hasMore } = summaryOf(kustomization);
-      for (const reference of references) await this.#add(reference, file);
-      if (!hasMore) return;
+      for (const [key, value] of Object.entries(kustomization))
+        for (const reference of referencesIn(folded(key), value)) await this.#add(reference, file);
       await this.#addCharts(kustomization, file).catch((error: unknown) => this.#note(error));
       await this.#addSecrets(kustomization, ['secretgenerator'], file);
       for (const entry of PLUGIN_FIELDS.flatMap((key) => stringsAt(kustomization, key)))
@@ -198,17 +178,15 @@ class OverlayScanner {
   }
 
   async #addCharts(kustomization: JsonObject, file: string): Promise<void> {
-    for (const chart of inflatedCharts(kustomization, file, this.#tree)) await this.#addChart(chart);
-  }
-
-  async #addChart(chart: InflatedChart): Promise<void> {
-    const { file, folder, valuesFiles } = chart;
-    this.#overlay.charts.push(chart);
-    this.#overlay.bases.add(folder);
-    // Kustomize reads the chart's values.yaml itself.
-    this.#overlay.reachesUp ||= !isWithin(dirname(file), folder);
-    for (const path of await this.#tree.walk(folder)) this.#overlay.inputs.add(path);
-    for (const reference of valuesFiles) await this.#add(reference, file);
+    for (const chart of inflatedCharts(kustomization, file, this.#tree)) {
+      const { folder, valuesFiles } = chart;
+      this.#overlay.charts.push(chart);
+      this.#overlay.bases.add(folder);
+      // Kustomize reads the chart's values.yaml itself.
+      this.#overlay.reachesUp ||= !isWithin(dirname(file), folder);
+      for (const path of await this.#tree.walk(folder)) this.#overlay.inputs.add(path);
+      for (const reference of valuesFiles) await this.#add(reference, file);
+    }
   }
 
   async #addSecrets(settings: Json, keys: readonly string[], file: string): Promise<void> {

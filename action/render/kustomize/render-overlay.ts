@@ -1,4 +1,3 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { ManifestFile } from '../../../shared/release/manifest/read-manifests.ts';
 import { markUnsettled } from '../../../shared/release/manifest/unsettled.ts';
@@ -11,7 +10,7 @@ import type { Tree } from '../../system/files/tree.ts';
 import { mentionsSecret, redact, valueText } from '../redact.ts';
 import { readRendered, refuseEmpty } from '../rendered.ts';
 import type { RenderContext } from '../renderer.ts';
-import { inSandbox } from '../sandbox.ts';
+import { inSandbox, writeWithFolders } from '../sandbox.ts';
 import { BuildQueue } from './build-queue.ts';
 import { joinable } from './joint-build.ts';
 import { isFullySeen, type Overlay, remotesInPlugins } from './overlay.ts';
@@ -56,10 +55,7 @@ export async function renderOverlay(overlay: Overlay, how: BuildFlags, context: 
       throw hosts.length > 0 ? new CannotRun(`${file}: ${problem}`) : tree.error(overlay.file, problem);
     };
     for (const input of overlay.inputs) if (await tree.has(input)) await sandbox.copy(input);
-    if (overlay.edited) {
-      mkdirSync(sandbox.pathOf(overlay.path), { recursive: true });
-      writeFileSync(sandbox.pathOf(overlay.file), stringifyJson(overlay.edited));
-    }
+    if (overlay.edited) writeWithFolders(sandbox.pathOf(overlay.file), stringifyJson(overlay.edited));
     for (const folder of overlay.builtPlugins) {
       for (const url of remotesInPlugins(await build(folder))) hosts.push(trust.requireBase(url, file));
     }

@@ -1,4 +1,5 @@
-import { dirname, join, relative, sep } from 'node:path';
+import { dirname, join, relative } from 'node:path';
+import { slashedPath } from './path-pattern.ts';
 import { type Storage, Tree } from './tree.ts';
 
 /** A tree of files that are in memory, by their paths below `root`. Messages spell a path with `prefix` before it. */
@@ -17,6 +18,6 @@ export function memoryTree(root: string, files: ReadonlyMap<string, Uint8Array>,
     read: async (path) => contents.get(path) ?? new Uint8Array(),
     linkTarget: async (path) => path,
   };
-  const nameOf = (path: string): string => prefix + (relative(root, path).replaceAll(sep, '/') || '.');
+  const nameOf = (path: string): string => prefix + (slashedPath(root, path) || '.');
   return new Tree(storage, { root, isRepository: true, nameOf });
 }

@@ -1,5 +1,5 @@
-import { dirname, join, parse, relative, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
+import { dirname, join, parse, relative, resolve, sep } from 'node:path';
 
 /** A file, a folder or a glob, as a user wrote it. */
 export interface PathPattern {
@@ -15,7 +15,7 @@ export function pathPattern(folder: string, written: string): PathPattern {
   if (!scanned?.isGlob) return plainPath(folder, written);
   const root = resolve(folder, scanned.prefix + scanned.base);
   const fits = picomatch(scanned.glob.replace(/\/$/, ''), { dot: true, nonegate: true });
-  return { written, root, glob: (path) => fits(relative(root, path).replaceAll(sep, '/')) };
+  return { written, root, glob: (path) => fits(slashedPath(root, path)) };
 }
 
 export function plainPath(folder: string, written: string): PathPattern {
@@ -59,6 +59,11 @@ export function isWithin(folder: string, path: string): boolean {
   return (
     path.startsWith(folder) && (path.length === folder.length || path[folder.length] === sep || folder.endsWith(sep))
   );
+}
+
+/** The way from a folder to a path, as git and manifests spell it on every system. */
+export function slashedPath(folder: string, path: string): string {
+  return relative(folder, path).replaceAll(sep, '/');
 }
 
 /** On a disk, `..` stops at the top. In a sandbox it would lead out. */

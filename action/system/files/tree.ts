@@ -1,8 +1,8 @@
 import { basename, dirname, join, resolve } from 'node:path';
-import { decodeText } from '../../../shared/value/text/decode.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
-import { isWithin } from './path-pattern.ts';
+import { decodeText } from '../../../shared/value/text/decode.ts';
 import { CannotRender } from './cannot-render.ts';
+import { isWithin } from './path-pattern.ts';
 
 /** `submodule`: one whose files are not at hand. */
 export type EntryType = 'file' | 'folder' | 'link' | 'submodule';
@@ -29,7 +29,6 @@ export interface TreeOptions {
   readonly nameOf: (path: string) => string;
 }
 
-const NOWHERE = Promise.resolve(undefined);
 const MOST_LINKS = 40;
 const GIT_FOLDER = /(?:^|[/\\])\.git(?:$|[/\\])/i;
 const NEVER_WALKED: ReadonlySet<string> = new Set(['.git', 'node_modules']);
@@ -41,7 +40,7 @@ export class Tree {
   readonly nameOf: (path: string) => string;
   readonly #storage: Storage;
   readonly #options: TreeOptions;
-  readonly #destinations = new Map<string, Promise<Destination | undefined>>();
+  readonly #destinations = new Map<string, Destination | undefined>();
   #linkedFolders = 0;
 
   constructor(storage: Storage, options: TreeOptions) {
@@ -50,8 +49,21 @@ export class Tree {
     this.nameOf = options.nameOf;
   }
 
-  follow(path: string, links = 0): Promise<Destination | undefined> {
-    return this.#destinations.get(path) ?? this.#follow(path, links);
+  async follow(path: string, links = 0): Promise<Destination | undefined> {
+    if (this.#destinations.has(path)) return this.#destinations.get(path);
+    const isBelowRoot = path !== this.#options.root && isWithin(this.#options.root, path);
+    const above = isBelowRoot ? dirname(path) : undefined;
+    const folder = above === undefined ? undefined : await this.follow(above, links);
+    let destination: Destination | undefined;
+    if (isBelowRoot && folder?.type !== 'folder') destination = folder?.type === 'file' ? undefined : folder;
+    else {
+      const here = folder && folder.path !== above ? join(folder.path, basename(path)) : path;
+      const type = await this.#storage.typeOf(here);
+      destination = type === 'link' ? await this.#followLink(here, links) : type && { type, path: here };
+    }
+    // Only a finished answer is shared, since links may lead in a circle.
+    this.#destinations.set(path, destination);
+    return destination;
   }
 
   async has(path: string): Promise<boolean> {
@@ -96,7 +108,7 @@ export class Tree {
     const visit = async (current: string, above: readonly string[]): Promise<void> => {
       const destination = await this.follow(current);
       if (destination?.type !== 'folder') {
-        if (!destination && !(above.length > 0 && (await this.#isLink(current)))) return;
+        if (!destination && !(above.length > 0 && (await this.#storage.typeOf(current)) === 'link')) return;
         files.push(current);
         isDone = isEnough(current);
         return;
@@ -116,26 +128,6 @@ export class Tree {
 
   error(path: string, problem: string, line?: number): ManifestError {
     return new ManifestError(problem, this.nameOf(path), line);
-  }
-
-  async #isLink(path: string): Promise<boolean> {
-    return (await this.#storage.typeOf(path)) === 'link';
-  }
-
-  async #follow(path: string, links: number): Promise<Destination | undefined> {
-    const isBelowRoot = path !== this.#options.root && isWithin(this.#options.root, path);
-    const above = isBelowRoot ? dirname(path) : undefined;
-    const folder = above === undefined ? undefined : await this.follow(above, links);
-    let destination: Destination | undefined;
-    if (isBelowRoot && folder?.type !== 'folder') destination = folder?.type === 'file' ? undefined : folder;
-    else {
-      const here = folder && folder.path !== above ? join(folder.path, basename(path)) : path;
-      const type = await this.#storage.typeOf(here);
-      destination = type === 'link' ? await this.#followLink(here, links) : type && { type, path: here };
-    }
-    // Only a finished answer is shared, since links may lead in a circle.
-    this.#destinations.set(path, destination ? Promise.resolve(destination) : NOWHERE);
-    return destination;
   }
 
   async #followLink(link: string, links: number): Promise<Destination | undefined> {

@@ -1,4 +1,4 @@
-import { join, resolve } from 'node:path';
+import { basename, join } from 'node:path';
 import { gitOutput } from './repository.ts';
 import { isCheckedOut, isLeftBehind } from './submodules.ts';
 
@@ -14,15 +14,10 @@ export interface GitIndex {
 }
 
 export async function readIndex(root: string, base: string | undefined): Promise<GitIndex> {
-  const index = await gitOutput(root, ['ls-files', '-z', '--stage']);
-  const withMode = (mode: string): { id: string; path: string }[] =>
-    Array.from(
-      index.matchAll(new RegExp(`(?:^|\\0)${mode} (\\w+)[^\\t]*\\t([^\\0]*)`, 'g')),
-      ([, id = '', path = '']) => ({
-        id,
-        path: join(root, path),
-      }),
-    );
+  const listing = await gitOutput(root, ['ls-files', '-z', '--stage']);
+  const entries = [...listing.matchAll(/(\d+) (\w+) \d\t([^\0]*)/g)];
+  const withMode = (wanted: string): { id: string; path: string }[] =>
+    entries.filter(([, mode]) => mode === wanted).map(([, , id = '', path = '']) => ({ id, path: join(root, path) }));
   const [missingSubmodules, staleSubmodules] = [new Set<string>(), [] as string[]];
   for (const { id, path } of withMode('160000')) {
     const isStale = base !== undefined && (await isLeftBehind(root, path, id, base));
@@ -33,16 +28,9 @@ export async function readIndex(root: string, base: string | undefined): Promise
     links: withMode('120000').map(({ path }) => path),
     missingSubmodules,
     staleSubmodules,
-    filesNamed: (names) => names.flatMap((name) => pathsNamed(index, name)).map((path) => resolve(root, path)),
+    filesNamed: (names) =>
+      names.flatMap((name) =>
+        entries.flatMap(([, , , path = '']) => (basename(path) === name ? join(root, path) : [])),
+      ),
   };
-}
-
-/** Searching the text spares making a string for each of many thousand entries. */
-function pathsNamed(index: string, name: string): string[] {
-  const paths: string[] = [];
-  for (let at = index.indexOf(`${name}\0`); at >= 0; at = index.indexOf(`${name}\0`, at + 1)) {
-    const start = index.indexOf('\t', index.lastIndexOf('\0', at) + 1) + 1;
-    if (at === start || index[at - 1] === '/') paths.push(index.slice(start, at + name.length));
-  }
-  return paths;
 }

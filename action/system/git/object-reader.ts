@@ -1,9 +1,23 @@
 import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
+import { keptIn } from '../../../shared/value/grouping.ts';
 import { CannotRun } from '../cannot-run.ts';
 
+/** Reads the objects of any number of repositories. */
+export class ObjectReaders {
+  readonly #readers = new Map<string, ObjectReader>();
+
+  read(repository: string, id: string): Promise<Buffer> {
+    return keptIn(this.#readers, repository, () => new ObjectReader(repository)).read(id);
+  }
+
+  close(): void {
+    for (const reader of this.#readers.values()) reader.close();
+  }
+}
+
 /** One `git cat-file` process, which answers requests in their order. */
-export class ObjectReader {
+class ObjectReader {
   readonly #git: ChildProcessByStdio<Writable, Readable, null>;
   readonly #output: AsyncIterator<Buffer>;
   #unread: Buffer = Buffer.alloc(0);

@@ -1,13 +1,13 @@
 import { existsSync, statSync } from 'node:fs';
-import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { CannotRun } from '../cannot-run.ts';
-import { CommitStorage } from './commit-storage.ts';
-import { ObjectReader } from './object-reader.ts';
-import { findRepository, mergeBase, resolveCommit } from './repository.ts';
 import { diskStorage } from '../files/disk-storage.ts';
-import { isWithin } from '../files/path-pattern.ts';
+import { isWithin, slashedPath } from '../files/path-pattern.ts';
 import { Tree } from '../files/tree.ts';
+import { CommitStorage } from './commit-storage.ts';
 import { type GitIndex, readIndex } from './git-index.ts';
+import { ObjectReaders } from './object-reader.ts';
+import { findRepository, mergeBase, resolveCommit } from './repository.ts';
 
 /** The files on disk and, with a base, the same files before the change. */
 export interface Workspace {
@@ -50,7 +50,7 @@ export async function inWorkspace<T>(
   const from = options.base !== undefined || options.namesFromRoot ? root : isAbsolute(written) ? undefined : cwd;
   const nameOf = (path: string): string => {
     const isNear = from !== undefined && (isWithin(root, path) || isWithin(from, path));
-    return isNear ? relative(from, path).replaceAll(sep, '/') || '.' : path;
+    return isNear ? slashedPath(from, path) || '.' : path;
   };
   const isRepository = repository !== undefined;
   const treeOptions = { root, isRepository, nameOf };
@@ -66,13 +66,8 @@ export async function inWorkspace<T>(
   }
 
   if (!repository) throw new CannotRun(`a base needs a git repository, and ${first} is in none`);
-  const readers = new Map([[root, new ObjectReader(root)]]);
-  const readerOf = (folder: string): ObjectReader => {
-    const reader = readers.get(folder) ?? new ObjectReader(folder);
-    readers.set(folder, reader);
-    return reader;
-  };
-  const treeOf = (commit: string): Tree => new Tree(new CommitStorage(root, commit, readerOf), treeOptions);
+  const readers = new ObjectReaders();
+  const treeOf = (commit: string): Tree => new Tree(new CommitStorage(root, commit, readers), treeOptions);
   try {
     const tip = await resolveCommit(root, options.base);
     const commit = options.exactBase ? tip : await mergeBase(root, tip, options.base);
@@ -80,7 +75,7 @@ export async function inWorkspace<T>(
     const base = { tree, commit, tip: tip === commit ? tree : treeOf(tip), index };
     return await work({ root, isRepository, head: onDisk(index), base });
   } finally {
-    for (const reader of readers.values()) reader.close();
+    readers.close();
   }
 }
 
