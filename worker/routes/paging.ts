@@ -1,8 +1,8 @@
 import * as v from 'valibot';
 import type { ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
 import { continueToken, readContinueToken } from '../http/continue-token.ts';
+import type { CatalogClient } from '../store/catalog-client.ts';
 import type { ScanQuery } from '../store/catalog-reader.ts';
-import type { CatalogClient, Named } from '../store/catalog-client.ts';
 import { type Head, type Held, PAGE_CHARACTERS, sizeOf } from '../store/records.ts';
 import { clusterGone } from '../store/refusals.ts';
 
@@ -16,33 +16,23 @@ const Cursor = v.object({
 
 export const pageEntries = { continue: v.optional(v.string()) };
 
-export interface Page<T> {
+export interface Page {
   readonly head: Head | undefined;
-  readonly held: readonly T[];
+  readonly held: readonly Held[];
   readonly continue?: string;
 }
 
 /** One answer's worth of a scan. What is not `visible` leaves no trace, not even in the token or in where a page ends. */
-export function readPage(
+export async function readPage(
   catalog: CatalogClient,
   query: ScanQuery,
   token: string | undefined,
   visible: (ref: ObjectRef) => boolean,
-): Promise<Page<Held>> {
-  return pageOf(catalog, (after) => catalog.scan({ ...query, after }), token, visible);
-}
-
-/** The same, of any listing in the order of names. */
-export async function pageOf<T extends Named>(
-  catalog: CatalogClient,
-  list: (after: ObjectRef | undefined) => Promise<{ head: Head | undefined; found: AsyncIterable<T> }>,
-  token: string | undefined,
-  visible: (ref: ObjectRef) => boolean,
-): Promise<Page<T>> {
+): Promise<Page> {
   const cursor = token ? readContinueToken(Cursor, token) : undefined;
-  const { head, found } = await list(cursor?.after);
+  const { head, found } = await catalog.scan({ ...query, after: cursor?.after });
   if (cursor && cursor.epoch !== head?.epoch) throw clusterGone(catalog.cluster);
-  const held: T[] = [];
+  const held: Held[] = [];
   let size = 0;
   for await (const each of found) {
     if (!visible(each.entry.ref)) continue;

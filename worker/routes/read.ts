@@ -1,5 +1,6 @@
-import { Hono } from 'hono';
 import * as v from 'valibot';
+import { Hono } from 'hono';
+import type { ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
 import { badRequest } from '../../shared/apiserver/meta/status.ts';
 import { isSecret } from '../../shared/release/secret/digest.ts';
 import type { AppEnv } from '../http/context.ts';
@@ -9,7 +10,7 @@ import { json, jsonText } from '../http/response.ts';
 import { CatalogClient } from '../store/catalog-client.ts';
 import { readBatch, requireObjectSize } from './batch.ts';
 import { CatalogSource } from './catalog-source.ts';
-import { pageEntries, pageOf, withRaw } from './paging.ts';
+import { pageEntries, readPage, withRaw } from './paging.ts';
 import { AgeShape, kindEntries, Seconds, StoredObject } from './schemas.ts';
 
 /** A manifest may name anything, and gets its answer all the same. */
@@ -67,12 +68,8 @@ readRoutes.get(
     const cluster = clusterOf(c);
     const { continue: token, ...selection } = validated(ObjectsQuery, c.req.query(), 'the query');
     const catalog = new CatalogClient(c.env, cluster);
-    const page = await pageOf(
-      catalog,
-      (after) => catalog.objects(selection, after),
-      token,
-      (ref) => c.var.caller.may('read', cluster, ref),
-    );
+    const visible = (ref: ObjectRef): boolean => c.var.caller.may('read', cluster, ref);
+    const page = await readPage(catalog, { selection, parts: ['object'] }, token, visible);
     return jsonText(
       withRaw({ continue: page.continue }, { items: `[${page.held.map(({ object }) => object).join()}]` }),
     );

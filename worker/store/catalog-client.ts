@@ -1,11 +1,11 @@
-import type { GroupKind, ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
+import type { GroupKind } from '../../shared/apiserver/meta/object-ref.ts';
 import { ApiError } from '../../shared/apiserver/meta/status.ts';
 import { callDurable } from '../platform/durable-call.ts';
 import type { Env } from '../platform/env.ts';
+import type { Reading, ReadQuery, Scanned, ScanQuery } from './catalog-reader.ts';
 import type { Catalog } from './catalog.ts';
-import type { ObjectsPage, Reading, ReadQuery, Scanned, ScanQuery } from './catalog-reader.ts';
 import { type Asker, earliest } from './lookups.ts';
-import { type Head, type Held, type Parts, type Presence, type Selection, sizeOf } from './records.ts';
+import { type Head, type Held, type Presence, sizeOf } from './records.ts';
 import { clusterGone } from './refusals.ts';
 import { type Answer, type Remote, valueOf } from './remote.ts';
 
@@ -19,11 +19,6 @@ export interface Scan {
   /** What the data is worth for the selection as a whole. */
   readonly presence: Presence;
   readonly found: AsyncIterable<Held>;
-}
-
-/** An object, and of its entry only the name. */
-export interface Named extends Parts {
-  readonly entry: { readonly ref: ObjectRef };
 }
 
 /** The way to one cluster's catalog. Make one for each request. */
@@ -82,32 +77,6 @@ export class CatalogClient {
       }
     }
     return { head: first.head, presence: first.presence, found: found() };
-  }
-
-  /** As `scan`, for a caller that wants only the objects of one kind, and nothing about their age. */
-  async objects(
-    selection: Selection,
-    after?: ObjectRef,
-  ): Promise<{ head: Head | undefined; found: AsyncIterable<Named> }> {
-    const { group, kind } = selection;
-    const page = (last: ObjectRef | undefined): Promise<ObjectsPage> => {
-      const read = (): Promise<ObjectsPage> => this.ask((catalog) => catalog.objects(selection, last));
-      const weigh = ({ found }: ObjectsPage): number =>
-        found.reduce((sum, [, , text]) => sum + text.length, 0) * COPIES_OF_A_PAGE;
-      return this.env.memory?.page(read, weigh) ?? read();
-    };
-    const first = await page(after);
-    const { cluster } = this;
-    async function* found(): AsyncGenerator<Named> {
-      let last = after;
-      for (let current = first; ; current = await page(last)) {
-        if (current.head?.epoch !== first.head?.epoch) throw clusterGone(cluster);
-        for (const [namespace, name, object] of current.found)
-          yield { entry: { ref: (last = { group, kind, namespace, name }) }, object };
-        if (!current.more) return;
-      }
-    }
-    return { head: first.head, found: found() };
   }
 
   /** Every object of a kind. */

@@ -11,13 +11,11 @@ import { type Asker, Lookups } from './lookups.ts';
 import { isFormatted } from './migrations.ts';
 import {
   type Entry,
-  type Found,
   fillPage,
+  type Found,
   type Head,
   type Held,
   type LogEntry,
-  type NamedText,
-  PAGE_CHARACTERS,
   type Part,
   type Presence,
   type Selection,
@@ -66,12 +64,6 @@ export interface Scanned extends Reading {
   readonly more: boolean;
 }
 
-export interface ObjectsPage {
-  readonly head: Head | undefined;
-  readonly found: readonly NamedText[];
-  readonly more: boolean;
-}
-
 /** The answers that a Catalog gives from its storage. None of them writes. */
 export class CatalogReader extends DurableObject<Env> {
   protected readonly storage = this.ctx.storage;
@@ -110,16 +102,6 @@ export class CatalogReader extends DurableObject<Env> {
       const presence = this.#lookups(head, asker).of({ group, kind, namespace, name: '' });
       const more = found.length < entries.length || entries.length === ENTRIES_AT_ONCE;
       return { head, found, presence, more, oldest: lookups.oldest };
-    });
-  }
-
-  /** As `scan`, for the objects of one kind and nothing else, in a fraction of the time. */
-  objects(selection: Selection, after: ObjectRef | undefined): Promise<Answer<ObjectsPage>> {
-    return answer(() => {
-      const head = this.head();
-      const sizeOfText = ([, , object]: NamedText): number => object.length;
-      const found = head ? fillPage(this.entries.objects(selection, after), sizeOfText) : [];
-      return { head, found, more: found.reduce((sum, each) => sum + sizeOfText(each), 0) >= PAGE_CHARACTERS };
     });
   }
 

@@ -1,5 +1,5 @@
 import { CRD, type GroupKind, kindKey, type ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
-import type { Entry, NamedText, Selection, Version } from './records.ts';
+import type { Entry, Selection, Version } from './records.ts';
 
 type Row = Record<'group' | 'kind' | 'namespace' | 'name' | 'version' | 'seen_at', string> &
   Record<'revision' | 'live' | 'sequence', number>;
@@ -49,26 +49,15 @@ export class EntryTable {
 
   /** In the order of their names, deleted ones included if asked for. */
   page(selection: Partial<Selection>, after: ObjectRef | undefined, withDeleted: boolean, most: number): Entry[] {
-    const { terms, values } = conditionAfter(selection, after);
+    const { terms, values } = conditionOf(selection);
+    if (after) {
+      // Comparing only the columns that the selection leaves open lets SQLite start at the right place.
+      const open = NAME_COLUMNS.slice(NAME_COLUMNS.findIndex((column) => !isSelected(selection, column)));
+      terms.push(`(${open.map((column) => `"${column}"`).join()}) > (${open.map(() => '?').join()})`);
+      values.push(...open.map((column) => after[column]));
+    }
     if (!withDeleted) terms.push('live');
     return this.#select(`${terms.join(' AND ')} ORDER BY ${NAME} LIMIT ?`, [...values, most]);
-  }
-
-  /** The objects of one kind in the order of their names, from a single query that is read as far as it is used. */
-  *objects(selection: Selection, after: ObjectRef | undefined): Generator<NamedText> {
-    const { terms, values } = conditionAfter(selection, after);
-    const query = `
-      SELECT namespace, name, text, piece FROM entries
-      CROSS JOIN (SELECT number, text, piece FROM texts WHERE name = 'object') ON number = sequence
-      WHERE live AND ${terms.join(' AND ')} ORDER BY namespace, name, piece`;
-    let held: NamedText | undefined;
-    for (const [namespace, name, text, piece] of this.#sql
-      .exec(query, ...values)
-      .raw<[string, string, string, number]>()) {
-      if (held && piece === 0) yield held;
-      held = [namespace, name, held && piece > 0 ? held[2] + text : text];
-    }
-    if (held) yield held;
   }
 
   holdsAnyIn(namespace: string): boolean {
@@ -132,18 +121,6 @@ function isSelected(selection: Partial<Selection>, column: keyof ObjectRef): boo
 
 function nameOf(ref: ObjectRef): string[] {
   return NAME_COLUMNS.map((column) => ref[column]);
-}
-
-function conditionAfter(
-  selection: Partial<Selection>,
-  after: ObjectRef | undefined,
-): { terms: string[]; values: string[] } {
-  const { terms, values } = conditionOf(selection);
-  if (!after) return { terms, values };
-  // Comparing only the columns that the selection leaves open lets SQLite start at the right place.
-  const open = NAME_COLUMNS.slice(NAME_COLUMNS.findIndex((column) => !isSelected(selection, column)));
-  terms.push(`(${open.map((column) => `"${column}"`).join()}) > (${open.map(() => '?').join()})`);
-  return { terms, values: [...values, ...open.map((column) => after[column])] };
 }
 
 /** SQL terms to be joined by AND, for any table with the columns of a selection. */

@@ -1,7 +1,7 @@
 import type { GroupKind, ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
-import type { Lookup } from '../../shared/release/live/live-source.ts';
 import type { ClusterMode } from '../../shared/protocol/cluster.ts';
 import type { Doubt } from '../../shared/protocol/sync.ts';
+import type { Lookup } from '../../shared/release/live/live-source.ts';
 
 // What passes between the Worker, a Resource and a Catalog. Objects travel as JSON text, which most calls never parse.
 
@@ -82,9 +82,6 @@ export interface Found extends Parts {
 }
 
 export type Held = Found & { readonly entry: Entry };
-
-/** An object of a known kind, in the form that is quickest to pass on. */
-export type NamedText = readonly [namespace: string, name: string, object: string];
 
 export interface Selection extends GroupKind {
   /** Left out for all namespaces. */
