@@ -1,11 +1,11 @@
 import { Hono } from 'hono';
-import { ApiError, noSuchRoute } from '../shared/apiserver/meta/status.ts';
 import { DOCUMENTS_PATH } from '../shared/apiserver/meta/document-kinds.ts';
+import { ApiError, noSuchRoute } from '../shared/apiserver/meta/status.ts';
 import { PROTOCOL, PROTOCOL_HEADER } from '../shared/protocol/version.ts';
-import { authenticate } from './http/authenticate.ts';
 import { documentRoutes } from './documents/routes.ts';
-import type { AppEnv } from './http/context.ts';
 import { auditLog } from './http/audit.ts';
+import { authenticate } from './http/authenticate.ts';
+import type { AppEnv } from './http/context.ts';
 import { leaseMemory } from './http/memory.ts';
 import { describeRoutes } from './http/openapi.ts';
 import { operation } from './http/operation.ts';
@@ -15,7 +15,13 @@ import { failure, json } from './http/response.ts';
 import { discoveryRoutes } from './kubernetes/discovery-routes.ts';
 import { resourceRoutes } from './kubernetes/resource-routes.ts';
 import { accessRoutes } from './routes/access.ts';
-import { clusterRoutes } from './routes/cluster.ts';
+import { driftRoutes } from './routes/drift.ts';
+import { exportRoutes } from './routes/export.ts';
+import { planRoutes } from './routes/plan.ts';
+import { readRoutes } from './routes/read.ts';
+import { serverRoutes } from './routes/server.ts';
+import { statusRoutes } from './routes/status.ts';
+import { syncRoutes } from './routes/sync.ts';
 import { pageFiles } from './ui/files.ts';
 import { viewRoutes } from './ui/views.ts';
 
@@ -43,10 +49,9 @@ app.get(
 );
 app.route('/', accessRoutes);
 app.route(DOCUMENTS_PATH, documentRoutes);
-app.route('/clusters/:cluster', clusterRoutes);
-app.route('/clusters/:cluster', viewRoutes);
-app.route('/clusters/:cluster', discoveryRoutes);
-app.route('/clusters/:cluster', resourceRoutes);
+const ownRoutes = [statusRoutes, syncRoutes, serverRoutes, readRoutes, planRoutes, driftRoutes, exportRoutes];
+for (const routes of [...ownRoutes, viewRoutes, discoveryRoutes, resourceRoutes])
+  app.route('/clusters/:cluster', routes);
 
 app.notFound(() => {
   throw noSuchRoute();

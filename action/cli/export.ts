@@ -19,7 +19,7 @@ export function register(program: Command): void {
     .option('-o, --output <file>', 'write this file, whole or not at all (default: standard output)')
     .action(async ({ server, cluster, output = '-' }: { server: string; cluster?: string; output?: string }) => {
       if (cluster === undefined) printNote('no cluster is named, so this is an export of apps, databases and stacks');
-      const lines = exportLines(await openWorker({ ...surroundings(), server, cluster: cluster ?? DOCUMENTS }));
+      const lines = exportLines(openWorker({ ...surroundings(), server, cluster: cluster ?? DOCUMENTS }));
       await (output === '-' ? pipeline(lines, process.stdout, { end: false }) : writeWhole(output, lines));
     });
 }

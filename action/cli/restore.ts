@@ -18,7 +18,7 @@ export function register(program: Command): void {
     .requiredOption('--server <url>', 'the Worker; the token comes from FIELDGATE_TOKEN, and needs "admin"')
     .option('--cluster <name>', 'a name that is not in use; leave it out for apps, databases and stacks')
     .action(async ({ filename, server, cluster }: { filename: string; server: string; cluster?: string }) => {
-      const client = await openWorker({ ...surroundings(), server, cluster: cluster ?? DOCUMENTS });
+      const client = openWorker({ ...surroundings(), server, cluster: cluster ?? DOCUMENTS });
       let noted = Date.now();
       const progress = (records: number): void => {
         if (Date.now() - noted < NOTE_EVERY_MS) return;

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { printable } from '../../shared/print/printable.ts';
-import { describeCounts, sync, syncRole, watch } from '../commands/sync.ts';
+import { sync, syncRole, watch } from '../commands/sync.ts';
+import { describeCounts } from '../commands/sync/progress.ts';
 import { CannotRun } from '../system/cannot-run.ts';
 import { commaList } from './access-flags.ts';
 import { type SourceFlags, surroundings } from './flags.ts';

@@ -36,7 +36,7 @@ export async function apply(options: ApplyOptions, onResult: (result: ApplyResul
       for await (const result of applyManifests(head, destination, dryRun)) onResult(result);
     };
     if (kubeconfig !== undefined) await withKubeApi(resolve(cwd, kubeconfig), 'write', applyTo);
-    else await applyTo(workerServer(await openWorker({ ...options, cluster })));
+    else await applyTo(workerServer(openWorker({ ...options, cluster })));
   }
   if (documents.length > 0) for await (const result of applyDocuments(documents, options)) onResult(result);
 }

@@ -3,18 +3,24 @@ import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
 import { describeRef } from '../../shared/apiserver/meta/object-ref.ts';
 import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
 import { type DriftQuery, driftReport } from '../../shared/drift/drift-report.ts';
+import { manifestDrift } from '../../shared/drift/manifest-drift.ts';
 import type { LiveSource } from '../../shared/release/live/live-source.ts';
 import { Snapshot } from '../../shared/release/live/snapshot.ts';
 import { DRIFT_FAILS_ON } from '../../shared/release/report/gate.ts';
 import { withObjectUrls } from '../../shared/release/report/object-url.ts';
 import { buildReport, type Report } from '../../shared/release/report/report.ts';
 import type { WorkerClient } from '../cluster/client/worker-client.ts';
+import { withKubeApi } from '../cluster/kube/kube-api.ts';
 import { type LiveSources, openWorker, withLiveSources } from '../cluster/live/sources.ts';
 import type { Config } from '../config/config.ts';
+import { discover } from '../releases/discover.ts';
 import type { ClusterReleases } from '../releases/found.ts';
 import { CannotRun } from '../system/cannot-run.ts';
 import type { CheckOptions, CheckResult } from './check.ts';
+import { withDocuments } from './documents/document-source.ts';
 import { withFirstSeen } from './drift/first-seen.ts';
+import { clusterAgainstStamps, dumpAgainstStamps } from './drift/stamps.ts';
+import { namedInWorker } from './edit/named-object.ts';
 
 export type DriftOptions = Omit<CheckOptions, 'base' | 'exactBase' | 'changedOnly'>;
 
@@ -24,7 +30,6 @@ export type DriftOptions = Omit<CheckOptions, 'base' | 'exactBase' | 'changedOnl
  */
 export function drift(options: DriftOptions): Promise<CheckResult> {
   return withLiveSources(options, async (sources) => {
-    const { discover } = await import('../releases/discover.ts');
     const { config, clusters, rest, isUndeclared } = await discover({ ...options, onlyDeclared: true }, sources);
     const reports = [rest];
     if (isUndeclared) reports.push(await withoutManifests(options, config, sources));
@@ -39,7 +44,7 @@ export function drift(options: DriftOptions): Promise<CheckResult> {
 
 /** Accepts the deletion of `KIND/NAME` as intended, and gives the object's full name. */
 export async function acknowledge(object: string, options: DriftOptions): Promise<string> {
-  const { ref, client } = await (await import('./edit/named-object.ts')).namedInWorker(object, options);
+  const { ref, client } = await namedInWorker(object, options);
   if (await client.acknowledge(ref)) return describeRef(ref);
   throw new CannotRun(`${describeRef(ref)} is not a deleted object that the Worker remembers`);
 }
@@ -50,14 +55,12 @@ async function againstManifests(
   { staleAfterSeconds, peopleTools: humanManagers }: Config,
   sources: LiveSources,
 ): Promise<Report> {
-  const { manifestDrift } = await import('../../shared/drift/manifest-drift.ts');
   const compare = async (source: LiveSource, worker?: WorkerClient): Promise<Report> => {
     const report = await manifestDrift(head, source, { cluster, now: timestamp(Date.now()), humanManagers });
     return worker ? { ...report, objects: await withFirstSeen(report.objects, worker, humanManagers) } : report;
   };
-  if (cluster === DOCUMENTS) return (await import('./documents/document-source.ts')).withDocuments(options, compare);
-  const worker =
-    options.server === undefined ? undefined : await openWorker({ ...options, cluster }, staleAfterSeconds);
+  if (cluster === DOCUMENTS) return withDocuments(options, compare);
+  const worker = options.server === undefined ? undefined : openWorker({ ...options, cluster }, staleAfterSeconds);
   return compare(await sources.open(cluster, staleAfterSeconds), worker);
 }
 
@@ -75,21 +78,21 @@ async function withoutManifests(options: DriftOptions, config: Config, sources: 
     const names = cluster === undefined ? config.defaults.clusters : [cluster];
     if (!names) {
       options.onNote?.('no cluster is named, so this is the drift of apps and databases');
-      return (await import('./documents/reports.ts')).documentsAgainstBaselines(options, rules);
+      const { objects } = await openWorker({ ...options, cluster: DOCUMENTS }).drift({ ...rules, deployer: undefined });
+      const documents = objects.map((object) => ({ ...object, cluster: undefined }));
+      return buildReport({ objects: documents, sources: [{ source: 'standalone' }] });
     }
     const reports: Report[] = [];
     for (const name of names) {
-      const client = await openWorker({ ...options, cluster: name }, config.staleAfterSeconds);
+      const client = openWorker({ ...options, cluster: name }, config.staleAfterSeconds);
       reports.push(inNamespace(await client.drift(rules), namespace));
     }
     return buildReport(...reports);
   }
 
   const query: DriftQuery = { ...rules, cluster, now: timestamp(Date.now()) };
-  const { clusterAgainstStamps, dumpAgainstStamps } = await import('./drift/stamps.ts');
   const dump = await sources.open(cluster);
   if (dump instanceof Snapshot) return inNamespace(await dumpAgainstStamps(dump, query), namespace);
-  const { withKubeApi } = await import('../cluster/kube/kube-api.ts');
   return withKubeApi(resolve(cwd, kubeconfig ?? ''), 'read', (api) =>
     clusterAgainstStamps(api, namespace ?? '', query),
   );

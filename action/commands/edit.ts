@@ -2,17 +2,17 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { describeRef, type ObjectRef, refKey, refOf } from '../../shared/apiserver/meta/object-ref.ts';
-import { splitDocuments } from '../../shared/value/yaml/stream.ts';
 import { equal, isObject, type JsonObject } from '../../shared/value/json.ts';
 import { parseYaml } from '../../shared/value/yaml/read.ts';
+import { splitDocuments } from '../../shared/value/yaml/stream.ts';
 import { stringifyYaml } from '../../shared/value/yaml/write.ts';
+import { withKubeApi } from '../cluster/kube/kube-api.ts';
+import { workerServer } from '../cluster/kube/worker-server.ts';
+import { openWorker, type SourceOptions } from '../cluster/live/sources.ts';
 import { CannotRun } from '../system/cannot-run.ts';
 import { namedDocument } from './documents/named-document.ts';
 import { runEditor } from './edit/editor.ts';
 import { openDocument, openObject, type Subject } from './edit/subjects.ts';
-import { withKubeApi } from '../cluster/kube/kube-api.ts';
-import { workerServer } from '../cluster/kube/worker-server.ts';
-import { openWorker, type SourceOptions } from '../cluster/live/sources.ts';
 
 export interface EditOptions extends SourceOptions {
   /** `KIND/NAME`. */
@@ -43,7 +43,7 @@ export async function edit(options: EditOptions): Promise<Edited> {
   const document = await namedDocument(object, options);
   const subject = document
     ? await openDocument(document)
-    : await openObject(workerServer(await openWorker(options)), object, namespace);
+    : await openObject(workerServer(openWorker(options)), object, namespace);
   return editInFile(subject, fieldManager);
 }
 

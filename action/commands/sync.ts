@@ -1,17 +1,17 @@
 import { resolve } from 'node:path';
 import type { SyncCounts } from '../../shared/protocol/sync.ts';
 import { stringifyYaml } from '../../shared/value/yaml/write.ts';
-import { CannotRun } from '../system/cannot-run.ts';
 import { Mirror } from '../cluster/client/mirror.ts';
 import { discover } from '../cluster/kube/discovery.ts';
 import { withKubeApi } from '../cluster/kube/kube-api.ts';
+import { readLargeDump } from '../cluster/live/dump.ts';
 import { openWorker, type WorkerOptions } from '../cluster/live/sources.ts';
+import { CannotRun } from '../system/cannot-run.ts';
+import { syncDump } from './sync/dump-sync.ts';
 import { CHURNING_KINDS, Filter, type FilterOptions } from './sync/filter.ts';
 import { syncOnce } from './sync/once.ts';
 import { readerRole } from './sync/role.ts';
 import { watchCluster } from './sync/watch.ts';
-
-export { describeCounts } from './sync/progress.ts';
 
 interface ClusterOptions extends FilterOptions {
   readonly cwd: string;
@@ -33,15 +33,11 @@ export async function sync(options: SyncOptions): Promise<SyncCounts> {
   const { file, kubeconfig, onNote } = options;
   if (file !== undefined && kubeconfig !== undefined)
     throw new CannotRun('sync reads a file or a kubeconfig, not both');
-  const mirror = new Mirror(await openWorker(options), { onNote });
+  const mirror = new Mirror(openWorker(options), { onNote });
   if (file === undefined) {
     const filter = new Filter(options, CHURNING_KINDS);
     await withKubeApi(kubeconfigOf(options), 'read', (api) => syncOnce({ api, mirror }, filter, onNote));
   } else {
-    const [{ readLargeDump }, { syncDump }] = await Promise.all([
-      import('../cluster/live/dump.ts'),
-      import('./sync/dump-sync.ts'),
-    ]);
     await syncDump(await readLargeDump(file, options), mirror, new Filter(options), onNote);
   }
   return mirror.counts;
@@ -53,7 +49,7 @@ export async function watch(
   heartbeatSeconds: number,
   signal: AbortSignal,
 ): Promise<void> {
-  const client = await openWorker(options);
+  const client = openWorker(options);
   const settings = { client, filter: new Filter(options, CHURNING_KINDS), heartbeatMs: heartbeatSeconds * 1000 };
   await withKubeApi(kubeconfigOf(options), 'read', (api) =>
     watchCluster({ ...settings, api, signal, onNote: options.onNote }),

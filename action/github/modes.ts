@@ -1,9 +1,11 @@
 import { isAbsolute, join, relative } from 'node:path';
 import { code, prose } from '../../shared/print/markdown-text.ts';
-import { CannotRun } from '../system/cannot-run.ts';
 import type { TokenProvider } from '../cluster/client/connection.ts';
-import { findRepository } from '../system/git/repository.ts';
+import { describeCounts } from '../commands/sync/progress.ts';
+import { CannotRun } from '../system/cannot-run.ts';
 import { isWithin } from '../system/files/path-pattern.ts';
+import type { OriginOptions } from '../system/git/origin.ts';
+import { findRepository } from '../system/git/repository.ts';
 import { connect } from './api.ts';
 import { Checkout } from './checkout.ts';
 import { findComparison } from './comparison.ts';
@@ -13,7 +15,6 @@ import type { FinishedRun } from './publisher.ts';
 import { trustFolder } from './safe-directory.ts';
 import { log } from './step-output.ts';
 import { targetBranch, type Workflow } from './workflow.ts';
-import type { OriginOptions } from '../system/git/origin.ts';
 
 export interface Step {
   readonly workflow: Workflow;
@@ -65,7 +66,7 @@ export async function runSync({ workflow, inputs }: Step): Promise<string> {
   if (!server || !cluster) throw new CannotRun('a sync needs the inputs server and cluster');
   if (live && kubeconfig) throw new CannotRun('set one of the inputs live and kubeconfig, not both');
   const token = inputs.token ?? oidcTokens(server, workflow);
-  const { describeCounts, sync } = await import('../commands/sync.ts');
+  const { sync } = await import('../commands/sync.ts');
   const counts = await sync({
     cwd,
     server,

@@ -2,8 +2,8 @@ import { Hono } from 'hono';
 import { readStack } from '../../shared/documents/stack.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
-import type { AppContext, AppEnv } from '../http/context.ts';
 import { audit } from '../http/audit.ts';
+import type { AppContext, AppEnv } from '../http/context.ts';
 import { operation } from '../http/operation.ts';
 import { json } from '../http/response.ts';
 import { askResource } from '../store/resource-client.ts';
@@ -66,9 +66,7 @@ async function write(c: AppContext, verb: 'apply' | 'delete'): Promise<Response>
     c.env,
     address,
     (resource: DocumentResource) => resource.stack(address, order),
-    {
-      idempotent: false,
-    },
+    { idempotent: false },
   );
   const results = members.map(({ ref: { kind, name }, outcome: result }) => ({ kind, name, outcome: result }));
   const changed = results.filter((result) => result.outcome !== 'unchanged');

@@ -1,11 +1,10 @@
+import type { DocumentRef } from '../../shared/apiserver/meta/document-kinds.ts';
 import { ApiError } from '../../shared/apiserver/meta/status.ts';
 import { stackOf } from '../../shared/documents/document.ts';
-import type { DocumentRef } from '../../shared/apiserver/meta/document-kinds.ts';
 import { membersOf, stackManager, withMembers } from '../../shared/documents/stack.ts';
 import type { Written } from '../../shared/documents/write.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
 import { equal, getIn, type JsonObject, withIn } from '../../shared/value/json.ts';
-import type { Env } from '../platform/env.ts';
 import { RESOURCES_AT_ONCE } from '../store/resource-client.ts';
 import type { DocumentCommand, Done } from './decisions.ts';
 import { DocumentStore } from './document-store.ts';
@@ -20,27 +19,11 @@ type Own = (command: DocumentCommand) => Promise<Done>;
 
 const UNFINISHED = ['status', 'unfinished'];
 
-/** Makes one stack's writes, one after another. It lives in the stack's Resource. */
-export class StackWriter {
-  readonly #env: Env;
-  #last: Promise<unknown> = Promise.resolve();
-
-  constructor(env: Env) {
-    this.#env = env;
-  }
-
-  write(order: StackOrder, own: Own): Promise<StackWritten> {
-    const written = this.#last.then(() => writeStack(new DocumentStore(this.#env), order, own));
-    this.#last = written.catch(() => undefined);
-    return written;
-  }
-}
-
 /**
  * Every member is tried first. After that only a document that is joining can be refused, if someone writes to it
  * meanwhile, so those go first and are put back if one fails.
  */
-async function writeStack(store: DocumentStore, order: StackOrder, own: Own): Promise<StackWritten> {
+export async function writeStack(store: DocumentStore, order: StackOrder, own: Own): Promise<StackWritten> {
   const manager = stackManager(order.ref.name);
   const put = async (document: JsonObject | undefined): Promise<Done> => own({ does: 'put', document, manager });
   const { document: stack } = await own({ does: 'read' });

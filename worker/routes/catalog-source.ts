@@ -1,46 +1,43 @@
 import { CRD, describeRef, type GroupKind, type ObjectRef, refOf } from '../../shared/apiserver/meta/object-ref.ts';
 import { tooLarge } from '../../shared/apiserver/meta/status.ts';
 import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
+import type { ApiStructure, ServerInfo } from '../../shared/apiserver/schema/server.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { describeScope, secondsBetween, WHOLE_LISTING } from '../../shared/release/live/coverage.ts';
 import type { DataAge, LiveSource, Lookup } from '../../shared/release/live/live-source.ts';
+import { withDefinitions } from '../../shared/release/live/with-definitions.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
-import type { JsonObject } from '../../shared/value/json.ts';
 import { parseStored } from '../../shared/value/json-text.ts';
+import type { JsonObject } from '../../shared/value/json.ts';
 import { countJsonNodes } from '../../shared/value/size.ts';
 import type { Caller } from '../access/caller.ts';
 import { weightOf } from '../http/memory.ts';
-import type { ReadQuery } from '../store/catalog-reader.ts';
 import type { CatalogClient } from '../store/catalog-client.ts';
+import type { ReadQuery } from '../store/catalog-reader.ts';
+import { outlinesOf, parsedStructures } from '../store/defined-types.ts';
 import { atTheDoor } from '../store/digests.ts';
 import type { Found, Head } from '../store/records.ts';
-import { withDefinitions } from '../../shared/release/live/with-definitions.ts';
-import type { ApiStructure, ServerInfo } from '../../shared/apiserver/schema/server.ts';
-import { outlinesOf, parsedStructures } from '../store/defined-types.ts';
 
 type Wanted = ReadQuery['wanted'][number];
 
 /** A cluster as one caller may see it. */
 export class CatalogSource implements LiveSource {
-  readonly #catalog: CatalogClient;
-  readonly #caller: Caller;
   #head: Head | undefined;
   #characters = 0;
-  #nodes: number;
 
   /** `nodes`: how many the request holds already. */
-  constructor(catalog: CatalogClient, caller: Caller, nodes = 0) {
-    this.#nodes = nodes;
-    this.#catalog = catalog;
-    this.#caller = caller;
-  }
+  constructor(
+    protected readonly catalog: CatalogClient,
+    private readonly caller: Caller,
+    private nodes = 0,
+  ) {}
 
   /** One call's worth of answers, as text. The catalog is not even asked about an object that is out of reach. */
   async page(wanted: readonly Wanted[]): Promise<Found[]> {
-    const { cluster } = this.#catalog;
+    const { cluster } = this.catalog;
     const refusals = wanted.map((each) => ('name' in each ? this.#unreadable(each) : undefined));
     const asked = wanted.filter((_, index) => !refusals[index]);
-    const { head, found } = await this.#catalog.read({ wanted: asked, parts: ['object'] });
+    const { head, found } = await this.catalog.read({ wanted: asked, parts: ['object'] });
     this.#head = head;
     const answers = found.values();
     const page: Found[] = [];
@@ -48,9 +45,9 @@ export class CatalogSource implements LiveSource {
       const next: Found | undefined = refusals[index] ?? answers.next().value;
       if (!next) break;
       if (!('name' in each)) page.push(this.#visibleDefinition(each.definitionOf, next));
-      else if (refusals[index] || next.presence.state === 'skipped' || this.#caller.mayDryRun(cluster, each))
+      else if (refusals[index] || next.presence.state === 'skipped' || this.caller.mayDryRun(cluster, each))
         page.push(next);
-      else page.push(forbidden(this.#caller.refusal('secrets', describeRef(each)).message));
+      else page.push(forbidden(this.caller.refusal('secrets', describeRef(each)).message));
     }
     return page;
   }
@@ -65,23 +62,23 @@ export class CatalogSource implements LiveSource {
 
   async list(kind: GroupKind): Promise<JsonObject[]> {
     const objects: JsonObject[] = [];
-    for await (const { entry, object } of this.#catalog.list(kind)) {
+    for await (const { entry, object } of this.catalog.list(kind)) {
       if (object !== undefined && !this.#unreadable(entry.ref)) objects.push(await this.#parsed(object));
     }
     return objects;
   }
 
   digestSecrets(secrets: readonly JsonObject[]): Promise<JsonObject[]> {
-    const { env, cluster } = this.#catalog;
-    for (const secret of secrets) this.#caller.require('secrets', cluster, refOf(secret));
+    const { env, cluster } = this.catalog;
+    for (const secret of secrets) this.caller.require('secrets', cluster, refOf(secret));
     return mapConcurrently(secrets, 1, (secret) => atTheDoor(env, secret));
   }
 
   /** Custom kinds are shown as far as the caller may read their CRDs. The structures are JSON text. */
   async serverRecord(apiVersions: readonly string[]): Promise<{ server?: ServerInfo; structures: readonly string[] }> {
-    const record = await this.#catalog.ask((catalog) => catalog.server(apiVersions));
+    const record = await this.catalog.ask((catalog) => catalog.server(apiVersions));
     if (!record) return { structures: [] };
-    const visible = (await outlinesOf(this.#catalog)).filter((definition) => !this.#unreadable(refOf(definition)));
+    const visible = (await outlinesOf(this.catalog)).filter((definition) => !this.#unreadable(refOf(definition)));
     return { server: withDefinitions(record.server, visible), structures: record.structures };
   }
 
@@ -90,11 +87,11 @@ export class CatalogSource implements LiveSource {
   }
 
   async structures(apiVersions: readonly string[]): Promise<ApiStructure[]> {
-    return parsedStructures(await this.#catalog.ask((catalog) => catalog.server(apiVersions)));
+    return parsedStructures(await this.catalog.ask((catalog) => catalog.server(apiVersions)));
   }
 
   async age(): Promise<DataAge> {
-    return ageOf(this.#catalog, this.#head);
+    return ageOf(this.catalog, this.#head);
   }
 
   async #lookups(wanted: readonly Wanted[]): Promise<Lookup[]> {
@@ -110,34 +107,34 @@ export class CatalogSource implements LiveSource {
   async #parsed(text: string): Promise<JsonObject> {
     const nodes = countJsonNodes(text);
     this.#characters += text.length;
-    this.#nodes += nodes;
+    this.nodes += nodes;
     if (this.#characters > LIMITS.batchBytes)
       throw tooLarge(
         `the live objects are larger than the limit of ${LIMITS.batchBytes} bytes: ask about fewer at once`,
       );
-    if (this.#nodes > LIMITS.requestNodes)
+    if (this.nodes > LIMITS.requestNodes)
       throw tooLarge(
         `with the live objects, the request is over the limit of ${LIMITS.requestNodes} nodes: ask about fewer at once`,
       );
-    await this.#catalog.env.memory?.take(weightOf(text.length, nodes));
+    await this.catalog.env.memory?.take(weightOf(text.length, nodes));
     return parseStored(text);
   }
 
   #unreadable(ref: ObjectRef): Found | undefined {
     const collection = { ...ref, namespace: ref.namespace || undefined };
-    if (ref.name === WHOLE_LISTING && !this.#caller.mayAll('read', this.#catalog.cluster, collection))
-      return forbidden(this.#caller.refusal('read', `every ${describeScope(ref)}`).message);
-    if (this.#caller.may('read', this.#catalog.cluster, ref)) return undefined;
-    return forbidden(this.#caller.refusal('read', describeRef(ref)).message);
+    if (ref.name === WHOLE_LISTING && !this.caller.mayAll('read', this.catalog.cluster, collection))
+      return forbidden(this.caller.refusal('read', `every ${describeScope(ref)}`).message);
+    if (this.caller.may('read', this.catalog.cluster, ref)) return undefined;
+    return forbidden(this.caller.refusal('read', describeRef(ref)).message);
   }
 
   /** A CRD's name is known only if it exists, so for a caller that may not read all, a missing one is a hidden one. */
   #visibleDefinition({ group, kind }: GroupKind, found: Found): Found {
-    const { cluster } = this.#catalog;
+    const { cluster } = this.catalog;
     const isVisible = found.entry
-      ? this.#caller.may('read', cluster, found.entry.ref)
-      : !this.#caller.hidesAny(cluster, { ...CRD, namespace: '' });
-    return isVisible ? found : forbidden(this.#caller.refusal('read', `the definition of ${kind}.${group}`).message);
+      ? this.caller.may('read', cluster, found.entry.ref)
+      : !this.caller.hidesAny(cluster, { ...CRD, namespace: '' });
+    return isVisible ? found : forbidden(this.caller.refusal('read', `the definition of ${kind}.${group}`).message);
   }
 }
 

@@ -1,6 +1,7 @@
 import { type GroupKind, kindKey } from '../../shared/apiserver/meta/object-ref.ts';
 import { type Coverage, isOmission, type Listing } from '../../shared/release/live/coverage.ts';
 import { latestOf } from '../../shared/release/live/resource-version.ts';
+import { groupedBy } from '../../shared/value/grouping.ts';
 import type { Texts } from './texts.ts';
 
 /** No sequence is this low. All listings are one text, so that a heartbeat writes one row and not hundreds. */
@@ -38,9 +39,7 @@ export class CoverageBook {
   #load(): { readonly whole: Coverage; readonly byKind: Map<string, Listing[]> } {
     if (this.#loaded) return this.#loaded;
     const whole = JSON.parse(this.#texts.get(NUMBER, 'coverage') ?? '{"listings":[]}') as Coverage;
-    const byKind = new Map<string, Listing[]>(whole.listings.map((listing) => [kindKey(listing), []]));
-    for (const listing of whole.listings) byKind.get(kindKey(listing))?.push(listing);
-    this.#loaded = { whole, byKind };
+    this.#loaded = { whole, byKind: groupedBy(whole.listings, kindKey) };
     return this.#loaded;
   }
 }

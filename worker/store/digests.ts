@@ -1,3 +1,4 @@
+import { bytesToHex } from '@noble/hashes/utils.js';
 import { type ObjectRef, refOf } from '../../shared/apiserver/meta/object-ref.ts';
 import { gistOf } from '../../shared/release/live/gist.ts';
 import { digestSecret, isSecret, type Mac } from '../../shared/release/secret/digest.ts';
@@ -14,7 +15,7 @@ const HMAC = { name: 'HMAC', hash: 'SHA-256' };
 export async function secretMac(env: Env, { namespace, name }: ObjectRef): Promise<Mac> {
   const root = await importKey(await storedKey(env, 'digest'));
   const key = await importKey(await crypto.subtle.sign(HMAC, root, new TextEncoder().encode(`${namespace}/${name}`)));
-  return async (bytes) => hex(await crypto.subtle.sign(HMAC, key, bytes));
+  return async (bytes) => bytesToHex(new Uint8Array(await crypto.subtle.sign(HMAC, key, bytes)));
 }
 
 /** A Secret with digests in place of its values, and any other object as it is. */
@@ -29,13 +30,9 @@ export async function hashesOf(object: JsonObject, text: string): Promise<{ hash
 }
 
 async function hashOf(text: string): Promise<string> {
-  return hex(await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text)));
+  return bytesToHex(new Uint8Array(await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text))));
 }
 
 function importKey(bytes: BufferSource): Promise<CryptoKey> {
   return crypto.subtle.importKey('raw', bytes, HMAC, false, ['sign']);
-}
-
-function hex(bytes: ArrayBuffer): string {
-  return Array.from(new Uint8Array(bytes), (byte) => byte.toString(16).padStart(2, '0')).join('');
 }

@@ -2,6 +2,7 @@ import { type GroupKind, kindKey, type ObjectRef } from '../../shared/apiserver/
 import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
 import { type Coverage, CoverageRule } from '../../shared/release/live/coverage.ts';
 import type { Lookup } from '../../shared/release/live/live-source.ts';
+import { keptIn } from '../../shared/value/grouping.ts';
 import type { Entry, Head } from './records.ts';
 import { beingRestored, noSuchCluster } from './refusals.ts';
 
@@ -50,14 +51,10 @@ export class Lookups {
 
   #ruleFor(kind: GroupKind, isOwnTruth: boolean): CoverageRule {
     const now = this.#now;
-    const rule =
-      this.#rules.get(kindKey(kind)) ??
-      new CoverageRule(isOwnTruth ? { listings: [], completeAt: now } : this.#grounds.coverageOf(kind), {
-        now,
-        staleAfterSeconds: this.#asker.staleAfterSeconds,
-      });
-    this.#rules.set(kindKey(kind), rule);
-    return rule;
+    return keptIn(this.#rules, kindKey(kind), () => {
+      const coverage = isOwnTruth ? { listings: [], completeAt: now } : this.#grounds.coverageOf(kind);
+      return new CoverageRule(coverage, { now, staleAfterSeconds: this.#asker.staleAfterSeconds });
+    });
   }
 }
 

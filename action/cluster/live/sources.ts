@@ -4,7 +4,8 @@ import type { LiveSource } from '../../../shared/release/live/live-source.ts';
 import { keptIn } from '../../../shared/value/grouping.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
 import type { TokenProvider } from '../client/connection.ts';
-import type { WorkerClient } from '../client/worker-client.ts';
+import { WorkerClient } from '../client/worker-client.ts';
+import { WorkerSource } from '../client/worker-source.ts';
 import type { KubeApi } from '../kube/kube-api.ts';
 
 export interface WorkerOptions {
@@ -36,13 +37,16 @@ export async function withLiveSources<T>(
   options: SourceOptions,
   work: (sources: LiveSources) => Promise<T>,
 ): Promise<T> {
-  const { cwd, live, kubeconfig } = checkedSource(options);
+  const { cwd, server, live, kubeconfig } = options;
+  if ([server, live, kubeconfig].filter((value) => value !== undefined).length !== 1) {
+    throw new CannotRun('give exactly one source of live objects: --server URL, --live FILE or --kubeconfig FILE');
+  }
   if (live !== undefined) {
     const snapshot = import('./dump.ts').then(({ readDump }) => readDump(live, options));
     return withOpening(snapshot, work);
   }
   if (kubeconfig !== undefined) {
-    const api = openKubeconfig(cwd, kubeconfig);
+    const api = import('../kube/kube-api.ts').then(({ KubeApi }) => KubeApi.open(resolve(cwd, kubeconfig)));
     const source = api.then(async (opened) => new (await import('./cluster-source.ts')).ClusterSource(opened));
     try {
       return await withOpening(source, work);
@@ -54,40 +58,21 @@ export async function withLiveSources<T>(
   const opened = new Map<string | undefined, Promise<LiveSource>>();
   return work({
     open: (cluster = options.cluster, staleAfterSeconds) =>
-      keptIn(opened, cluster, async () => {
-        const { WorkerSource } = await import('../client/worker-source.ts');
-        return new WorkerSource(await openWorker({ ...options, cluster }, staleAfterSeconds));
-      }),
+      keptIn(opened, cluster, async () => new WorkerSource(openWorker({ ...options, cluster }, staleAfterSeconds))),
     async mirrors() {
       // The list belongs to no cluster, so any name serves.
-      const { connection } = await openWorker({ ...options, cluster: '*' });
+      const { connection } = openWorker({ ...options, cluster: '*' });
       const { clusters } = await connection.json<ClusterList>({ method: 'GET', path: '/clusters' });
       return clusters.map(({ name }) => name);
     },
   });
 }
 
-export async function openWorker(
-  { server, cluster, token }: WorkerOptions,
-  staleAfterSeconds?: number,
-): Promise<WorkerClient> {
+export function openWorker({ server, cluster, token }: WorkerOptions, staleAfterSeconds?: number): WorkerClient {
   if (!server) throw new CannotRun("give the Worker's address with --server");
   if (!cluster) throw new CannotRun('--server needs --cluster, the name of the cluster in the Worker');
   if (!token) throw new CannotRun('--server needs a token: set FIELDGATE_TOKEN');
-  const { WorkerClient } = await import('../client/worker-client.ts');
   return new WorkerClient({ server, cluster, token, staleAfterSeconds });
-}
-
-export function checkedSource(options: SourceOptions): SourceOptions {
-  const given = [options.server, options.live, options.kubeconfig].filter((value) => value !== undefined);
-  if (given.length !== 1) {
-    throw new CannotRun('give exactly one source of live objects: --server URL, --live FILE or --kubeconfig FILE');
-  }
-  return options;
-}
-
-async function openKubeconfig(cwd: string, kubeconfig: string): Promise<KubeApi> {
-  return (await import('../kube/kube-api.ts')).KubeApi.open(resolve(cwd, kubeconfig));
 }
 
 /** A source that cannot be opened is an error even if no manifest turns out to need it. */

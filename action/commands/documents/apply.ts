@@ -1,22 +1,22 @@
-import { type Declared, declare } from '../../../shared/documents/declared.ts';
-import { resourceVersionOf } from '../../../shared/documents/document.ts';
-import { afterCeding } from '../../../shared/documents/rehearse.ts';
 import { formatPath } from '../../../shared/apiserver/fields/path.ts';
 import { pathOfPointer } from '../../../shared/apiserver/merge/place.ts';
 import { SCHEMALESS } from '../../../shared/apiserver/schema/schema.ts';
+import { declare, type Declared } from '../../../shared/documents/declared.ts';
+import { resourceVersionOf } from '../../../shared/documents/document.ts';
+import { afterCeding } from '../../../shared/documents/rehearse.ts';
+import type { Release } from '../../../shared/release/release.ts';
 import { type JsonObject, listIn } from '../../../shared/value/json.ts';
-import type { ApplyResult } from '../apply/apply-manifests.ts';
 import { Refusal } from '../../cluster/client/connection.ts';
 import type { WorkerOptions } from '../../cluster/live/sources.ts';
+import type { ApplyResult } from '../apply/apply-manifests.ts';
 import { DocumentClient } from './client.ts';
-import type { Release } from '../../../shared/release/release.ts';
 
 /** Applies documents in the order given. One that is refused does not stop the others. */
 export async function* applyDocuments(
   releases: readonly Release[],
   options: WorkerOptions & { readonly dryRun?: boolean },
 ): AsyncGenerator<ApplyResult> {
-  const client = await DocumentClient.open(options);
+  const client = new DocumentClient(options);
   const dryRun = options.dryRun ? 'All' : undefined;
   for (const declared of releases.flatMap(({ manifests, options }) =>
     manifests.map((each) => declare(each, options)),

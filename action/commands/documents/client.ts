@@ -1,5 +1,5 @@
+import { type DocumentRef, DOCUMENTS, PLURALS } from '../../../shared/apiserver/meta/document-kinds.ts';
 import { withoutPointers } from '../../../shared/documents/document.ts';
-import { DOCUMENTS, type DocumentRef, PLURALS } from '../../../shared/apiserver/meta/document-kinds.ts';
 import type { Lookup } from '../../../shared/release/live/live-source.ts';
 import { mapConcurrently } from '../../../shared/value/batches.ts';
 import type { JsonObject } from '../../../shared/value/json.ts';
@@ -13,10 +13,10 @@ const READS_AT_ONCE = 8;
 
 /** The apps, databases and stacks of a Worker. */
 export class DocumentClient {
-  private constructor(readonly worker: WorkerClient) {}
+  readonly worker: WorkerClient;
 
-  static async open(options: WorkerOptions): Promise<DocumentClient> {
-    return new DocumentClient(await openWorker({ ...options, cluster: DOCUMENTS }));
+  constructor(options: WorkerOptions) {
+    this.worker = openWorker({ ...options, cluster: DOCUMENTS });
   }
 
   /** With Kubernetes' managedFields, which the engine reads. */
@@ -38,9 +38,6 @@ export class DocumentClient {
   }
 
   send({ kind, name }: DocumentRef, request: Omit<WorkerRequest, 'path'>): Promise<JsonObject> {
-    return this.worker.ask<JsonObject>({
-      ...request,
-      path: `/${PLURALS[kind]}/${encodeURIComponent(name)}`,
-    });
+    return this.worker.ask<JsonObject>({ ...request, path: `/${PLURALS[kind]}/${encodeURIComponent(name)}` });
   }
 }

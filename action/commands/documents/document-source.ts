@@ -1,9 +1,9 @@
-import type { LiveSource, Lookup } from '../../../shared/release/live/live-source.ts';
 import { isDocument } from '../../../shared/apiserver/meta/document-kinds.ts';
-import type { WorkerOptions } from '../../cluster/live/sources.ts';
-import { DocumentClient, NO_WORKER } from './client.ts';
+import type { LiveSource, Lookup } from '../../../shared/release/live/live-source.ts';
 import type { Report } from '../../../shared/release/report/report.ts';
 import type { WorkerClient } from '../../cluster/client/worker-client.ts';
+import type { WorkerOptions } from '../../cluster/live/sources.ts';
+import { DocumentClient, NO_WORKER } from './client.ts';
 
 const WITHOUT_WORKER: Lookup = { state: 'unknown', cause: 'uncovered', reason: NO_WORKER };
 
@@ -12,7 +12,7 @@ export async function withDocuments(
   options: WorkerOptions,
   report: (source: LiveSource, worker?: WorkerClient) => Promise<Report>,
 ): Promise<Report> {
-  const client = options.server === undefined ? undefined : await DocumentClient.open(options);
+  const client = options.server === undefined ? undefined : new DocumentClient(options);
   const source: LiveSource = {
     definitions: async (kinds) => kinds.map(() => WITHOUT_WORKER),
     read: async (refs) => client?.lookUpAll(refs.filter(isDocument)) ?? refs.map(() => WITHOUT_WORKER),

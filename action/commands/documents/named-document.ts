@@ -1,8 +1,8 @@
-import { CRD, describeRef } from '../../../shared/apiserver/meta/object-ref.ts';
 import { type DocumentRef, documentRef, kindCalled } from '../../../shared/apiserver/meta/document-kinds.ts';
+import { CRD, describeRef } from '../../../shared/apiserver/meta/object-ref.ts';
 import { type JsonObject, stringIn } from '../../../shared/value/json.ts';
-import { CannotRun } from '../../system/cannot-run.ts';
 import { type SourceOptions, withLiveSources } from '../../cluster/live/sources.ts';
+import { CannotRun } from '../../system/cannot-run.ts';
 import { DocumentClient } from './client.ts';
 
 export interface NamedDocument {
@@ -21,7 +21,7 @@ export async function namedDocument(written: string, options: SourceOptions): Pr
     );
     if (definitions.some((definition) => stringIn(definition, 'spec', 'names', 'kind') === kind)) return undefined;
   }
-  return { ref: documentRef(kind, name), client: await DocumentClient.open(options) };
+  return { ref: documentRef(kind, name), client: new DocumentClient(options) };
 }
 
 export async function readNamed({ ref, client }: NamedDocument): Promise<JsonObject> {

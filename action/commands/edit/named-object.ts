@@ -1,11 +1,11 @@
-import { CRD, type ObjectRef } from '../../../shared/apiserver/meta/object-ref.ts';
 import { Registry } from '../../../shared/apiserver/api/registry.ts';
+import { CRD, type ObjectRef } from '../../../shared/apiserver/meta/object-ref.ts';
 import type { LiveSource } from '../../../shared/release/live/live-source.ts';
-import { CannotRun } from '../../system/cannot-run.ts';
 import type { WorkerClient } from '../../cluster/client/worker-client.ts';
-import { namedDocument } from '../documents/named-document.ts';
 import { isCalled } from '../../cluster/kube/discovery.ts';
 import { openWorker, type SourceOptions, withLiveSources } from '../../cluster/live/sources.ts';
+import { CannotRun } from '../../system/cannot-run.ts';
+import { namedDocument } from '../documents/named-document.ts';
 
 export interface NamedObject {
   readonly ref: ObjectRef;
@@ -44,7 +44,7 @@ export async function namedInWorker(
 ): Promise<{ ref: ObjectRef; client: WorkerClient }> {
   const document = await namedDocument(written, options);
   if (document) return { ref: document.ref, client: document.client.worker };
-  const client = await openWorker(options);
+  const client = openWorker(options);
   const { ref } = await withLiveSources(options, async (sources) =>
     resolveName(written, options.namespace, await sources.open(options.cluster)),
   );

@@ -4,7 +4,8 @@ import { lastRevisionOf, withMetadata } from '../../../shared/tools/flux/helm-re
 import { refIn, SOURCE_GROUP } from '../../../shared/tools/flux/references.ts';
 import { equal, getIn, type Json, type JsonObject, listIn, objectIn, stringIn } from '../../../shared/value/json.ts';
 import { readChart } from '../../render/helm/chart.ts';
-import type { ChartRequest, RemoteChart } from '../../render/helm/request.ts';
+import { fetchChart } from '../../render/helm/fetch-chart.ts';
+import type { ChartRequest } from '../../render/helm/request.ts';
 import { Inputs } from '../../render/inputs.ts';
 import type { RenderContext } from '../../render/renderer.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
@@ -125,7 +126,7 @@ async function builtChart(chart: Wanted, context: ControllerContext): Promise<Ch
       return {
         chart: remote,
         defaults,
-        version: withMetadata((await fetched(remote, chartContext)).version, [generation]),
+        version: withMetadata((await fetchChart(remote, chartContext)).version, [generation]),
       };
     },
   };
@@ -152,7 +153,7 @@ function ociChart(release: JsonObject, ref: ObjectRef, spec: JsonObject, context
         );
       // Where the tags need a login, Helm has to follow the range.
       const remote = newest ? { ...named, version: newest.replace('_', '+'), isTag: true } : named;
-      const chart = await fetched(remote, chartContext);
+      const chart = await fetchChart(remote, chartContext);
       const { tracksDigests } = await controllerFlags('helm', context);
       const suffix = tracksDigests ? chart.digest.replace(/.*:/, '').slice(0, 12) : undefined;
       return { chart: remote, version: withMetadata(chart.version, [suffix]) };
@@ -216,8 +217,4 @@ async function chartInFiles(chart: Wanted, context: ControllerContext): Promise<
       };
     },
   };
-}
-
-async function fetched(chart: RemoteChart, context: RenderContext): Promise<{ version: string; digest: string }> {
-  return (await import('../../render/helm/fetch-chart.ts')).fetchChart(chart, context);
 }

@@ -15,13 +15,10 @@ const LOCAL_REFERENCE = /^#|^https?:\/\/json-schema\.org\/(?:draft[-/][\d-]+\/)?
 
 /** A chart in a sandbox, seen with its packaged subcharts opened. */
 export class ChartCopy {
-  readonly #folder: string;
   readonly #files = new Map<string, Buffer>();
   #hasSealedArchive = false;
 
-  private constructor(folder: string) {
-    this.#folder = folder;
-  }
+  private constructor(readonly folder: string) {}
 
   static async of(folder: string): Promise<ChartCopy> {
     const copy = new ChartCopy(folder);
@@ -49,13 +46,13 @@ export class ChartCopy {
   }
 
   hasCrds(): boolean {
-    return [...this.#files.keys()].some((path) => relative(this.#folder, path).split(sep).includes('crds'));
+    return [...this.#files.keys()].some((path) => relative(this.folder, path).split(sep).includes('crds'));
   }
 
   /** Writes another copy, with its templates replaced, packaged ones included. */
   rewrite(to: string, rewritten: (template: string) => string): string {
     const files = [...this.#files].map(([path, content]): [string, string | Buffer] => [
-      relative(this.#folder, path),
+      relative(this.folder, path),
       this.#isTemplate(path) ? rewritten(content.toString()) : content,
     ]);
     writeFiles(to, files);
@@ -63,7 +60,7 @@ export class ChartCopy {
   }
 
   #isTemplate(path: string): boolean {
-    return relative(this.#folder, path).split(sep).includes('templates');
+    return relative(this.folder, path).split(sep).includes('templates');
   }
 
   async #scan(folder: string): Promise<void> {

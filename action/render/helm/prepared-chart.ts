@@ -25,31 +25,17 @@ export const VOLATILE = { reason: 'the template gives a random value or the time
 
 const CRDS_FOLDER = /^[^/]+\/(?:charts\/[^/]+\/)*crds\//;
 
-interface Parts {
-  readonly folder: string;
-  /** The tree's file for each file of the copy that has one. */
-  readonly sources: ReadonlyMap<string, string>;
-  readonly values: GivenValues;
-  readonly copy: ChartCopy;
-}
-
 /** A chart and its values in a sandbox, ready for any number of renders. Helm gets no plug-in or post-renderer there. */
 export class PreparedChart {
-  readonly request: ChartRequest;
-  readonly context: RenderContext;
-  readonly sandbox: Sandbox;
-  readonly values: GivenValues;
-  readonly copy: ChartCopy;
-  readonly #parts: Parts;
-
-  private constructor(request: ChartRequest, context: RenderContext, sandbox: Sandbox, parts: Parts) {
-    this.request = request;
-    this.context = context;
-    this.sandbox = sandbox;
-    this.values = parts.values;
-    this.copy = parts.copy;
-    this.#parts = parts;
-  }
+  private constructor(
+    readonly request: ChartRequest,
+    readonly context: RenderContext,
+    readonly sandbox: Sandbox,
+    readonly values: GivenValues,
+    readonly copy: ChartCopy,
+    /** The tree's file for each file of the copy that has one. */
+    private readonly sources: ReadonlyMap<string, string>,
+  ) {}
 
   static async prepare(request: ChartRequest, context: RenderContext, sandbox: Sandbox): Promise<PreparedChart> {
     const { chart, version, defaults } = request;
@@ -65,7 +51,7 @@ export class PreparedChart {
     const values = new GivenValues(context.tree, sandbox, folder);
     for (const each of request.values ?? []) await values.add(each);
     if (defaults?.length) await values.replaceDefaults(defaults);
-    return new PreparedChart(request, context, sandbox, { folder, sources, values, copy: await ChartCopy.of(folder) });
+    return new PreparedChart(request, context, sandbox, values, await ChartCopy.of(folder), sources);
   }
 
   /** The file that stands for the chart as a whole. */
@@ -74,7 +60,7 @@ export class PreparedChart {
   }
 
   /** `folder`: another copy of the chart. */
-  async helm(command: readonly string[], round: Round = 'first', folder = this.#parts.folder): Promise<ProgramResult> {
+  async helm(command: readonly string[], round: Round = 'first', folder = this.copy.folder): Promise<ProgramResult> {
     const { name, namespace, skipSchemaValidation } = this.request;
     const schema = skipSchemaValidation || this.copy.hasOutwardSchema() ? ['--skip-schema-validation'] : [];
     const flags = [`--namespace=${namespace}`, ...this.values.flags[round], ...schema];
@@ -87,7 +73,7 @@ export class PreparedChart {
   later(): string | undefined {
     if (![...this.copy.texts(), ...this.values.texts].some(isVolatile)) return undefined;
     const readsClock = this.copy.templates().some(({ text }) => atAnotherTime(text) !== text);
-    return readsClock ? this.copy.rewrite(this.sandbox.scratch('later'), atAnotherTime) : this.#parts.folder;
+    return readsClock ? this.copy.rewrite(this.sandbox.scratch('later'), atAnotherTime) : this.copy.folder;
   }
 
   /** Helm heads each template's output with a comment that names it. */
@@ -107,7 +93,7 @@ export class PreparedChart {
 
   /** The tree's name for a file of the copy. */
   nameOf(path: string): string | undefined {
-    const source = this.#parts.sources.get(path);
+    const source = this.sources.get(path);
     return source && this.context.tree.nameOf(source);
   }
 
@@ -116,7 +102,7 @@ export class PreparedChart {
     const { tree } = this.context;
     const why = this.sandbox.explain(result).replace(/^UPGRADE FAILED: |\s*Use --debug flag.*/g, '');
     const sensitive = this.copy.templates().flatMap(({ text }) => (mentionsSecret(text) ? text : []));
-    for (const file of this.#parts.sources.values()) {
+    for (const file of this.sources.values()) {
       if (basename(file) !== 'values.yaml') continue;
       await readToolFile(tree, file);
       sensitive.push(await tree.readText(file));
@@ -131,7 +117,7 @@ export class PreparedChart {
 
   /** Helm starts a template's name with the chart's. */
   #fileOf(template: string): string | undefined {
-    return this.nameOf(join(this.#parts.folder, ...template.split('/').slice(1)));
+    return this.nameOf(join(this.copy.folder, ...template.split('/').slice(1)));
   }
 }
 
