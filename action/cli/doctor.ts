@@ -2,7 +2,6 @@ import type { Command } from 'commander';
 import { painter } from '../../shared/print/paint.ts';
 import { printable } from '../../shared/print/printable.ts';
 import { doctor, type DoctorOptions } from '../commands/doctor.ts';
-import { surroundings } from './flags.ts';
 import { wantsColour } from './output.ts';
 
 const STATES = {
@@ -22,7 +21,7 @@ export function register(program: Command): void {
     .option('--config <file>', 'the configuration (default: the nearest .fieldgate.yaml)')
     .action(async (flags: Omit<DoctorOptions, 'cwd' | 'token'>) => {
       const paint = painter(wantsColour());
-      const options = { ...flags, ...surroundings() };
+      const options = { ...flags, cwd: process.cwd(), token: process.env.FIELDGATE_TOKEN };
       for await (const { subject, state, detail, fix } of doctor(options)) {
         const { word, style, exitStatus } = STATES[state];
         process.stdout.write(`${paint(style, word.padEnd(4))}  ${printable(`${subject}: ${detail}`)}\n`);
