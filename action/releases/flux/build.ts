@@ -39,7 +39,7 @@ export class Build {
   async inputs(root: string): Promise<Inputs> {
     const { artifact } = this;
     const overlay = await this.#read();
-    const inputs = new Inputs().addFiles(this.#steeringFiles(overlay, root));
+    const inputs = new Inputs().addFilesNamed(STEERING_FILES, () => this.#steeringFiles(overlay, root));
     for (const file of overlay.inputs) inputs.addFiles(artifact.origins(file));
     for (const folder of artifact.origins(this.#folder)) {
       inputs.addSource(folder);

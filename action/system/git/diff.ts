@@ -10,8 +10,9 @@ export class Diff {
   readonly headFiles = new Set<string>();
   /** Changed files that are in the base commit. */
   readonly baseFiles = new Set<string>();
-  /** Those of both sides. */
+  /** Those of both sides, and their last names. */
   readonly files: string[] = [];
+  readonly names = new Set<string>();
   /** Changed submodules whose files one side lacks. */
   readonly submodules = new Set<string>();
   readonly #workspace: Required<Workspace>;
@@ -73,6 +74,7 @@ export class Diff {
   async #addFile(tree: Tree, files: Set<string>, file: string): Promise<void> {
     if (!this.headFiles.has(file) && !this.baseFiles.has(file)) this.files.push(file);
     files.add(file);
+    this.names.add(basename(file));
     for (const above of ancestry(this.#workspace.root, file)) this.#touched.add(above);
     if (await tree.isMissingSubmodule(file)) this.submodules.add(file);
   }
