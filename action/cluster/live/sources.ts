@@ -6,7 +6,6 @@ import { CannotRun } from '../../system/cannot-run.ts';
 import type { TokenProvider } from '../client/connection.ts';
 import { WorkerClient } from '../client/worker-client.ts';
 import { WorkerSource } from '../client/worker-source.ts';
-import type { KubeApi } from '../kube/kube-api.ts';
 
 export interface WorkerOptions {
   readonly server?: string;

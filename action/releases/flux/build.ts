@@ -1,4 +1,4 @@
-import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
 import type { ManifestFile } from '../../../shared/release/manifest/read-manifests.ts';
 import { withSpecEdits } from '../../../shared/tools/flux/build-edits.ts';
