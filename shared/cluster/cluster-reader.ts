@@ -1,11 +1,11 @@
-import { type Cluster, objectOf } from './cluster.ts';
 import { customKindOf } from '../apiserver/custom/definition.ts';
+import { CRD, type GroupKind, kindKey, type ObjectRef, refKey, refOf, sameKind } from '../apiserver/meta/object-ref.ts';
 import { WHOLE_LISTING } from '../release/live/coverage.ts';
 import type { Lookup } from '../release/live/live-source.ts';
-import { CRD, type GroupKind, kindKey, type ObjectRef, refKey, refOf, sameKind } from '../apiserver/meta/object-ref.ts';
-import { groupedBy } from '../value/grouping.ts';
+import { groupedBy, keptIn } from '../value/grouping.ts';
 import { compareText, type JsonObject, stringIn } from '../value/json.ts';
 import { OnDemand, whenReady } from '../value/on-demand.ts';
+import { type Cluster, objectOf } from './cluster.ts';
 
 /** Live, or as the requests so far have left it. */
 type Moment = 'before' | 'after';
@@ -77,9 +77,7 @@ export class ClusterReader {
   }
 
   get(ref: ObjectRef, moment: Moment = 'after'): Lookup {
-    const read = this.#reads.get(refKey(ref)) ?? new OnDemand(() => this.#cluster.read([ref]));
-    this.#reads.set(refKey(ref), read);
-    read.require();
+    keptIn(this.#reads, refKey(ref), () => new OnDemand(() => this.#cluster.read([ref]))).require();
     return moment === 'before' ? this.#cluster.live(ref) : this.#cluster.current(ref);
   }
 
@@ -88,8 +86,7 @@ export class ClusterReader {
     const { kinds, source } = this.#cluster;
     const served = kinds.anyVersionOf(kind) ?? kinds.server.discovered(kind);
     if (served) return served.namespaced ? 'Namespaced' : 'Cluster';
-    const live = this.#definitions.get(kindKey(kind)) ?? new OnDemand(() => source.definitions([kind]));
-    this.#definitions.set(kindKey(kind), live);
+    const live = keptIn(this.#definitions, kindKey(kind), () => new OnDemand(() => source.definitions([kind])));
     const lookups = [...this.#cluster.writtenOf(CRD).values(), ...live.value];
     const definition = lookups.map(objectOf).find((each) => each && sameKind(customKindOf(each), kind));
     if (definition) return stringIn(definition, 'spec', 'scope') === 'Cluster' ? 'Cluster' : 'Namespaced';

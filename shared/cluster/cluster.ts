@@ -1,5 +1,4 @@
 import { customKindOf } from '../apiserver/custom/definition.ts';
-import type { LiveSource, Lookup } from '../release/live/live-source.ts';
 import {
   CRD,
   type GroupKind,
@@ -11,6 +10,7 @@ import {
   refOf,
   sameKind,
 } from '../apiserver/meta/object-ref.ts';
+import type { LiveSource, Lookup } from '../release/live/live-source.ts';
 import type { JsonObject } from '../value/json.ts';
 import { ServedKinds } from './served-kinds.ts';
 
@@ -22,18 +22,16 @@ const NOTHING_WRITTEN: ReadonlyMap<string, Lookup> = new Map();
  * working copy, so that a later request sees an earlier one's result.
  */
 export class Cluster {
-  readonly source: LiveSource;
-  readonly kinds: ServedKinds;
   readonly #live = new Map<string, Lookup>();
   /** By kind, then by object. */
   readonly #written = new Map<string, Map<string, Lookup>>();
   readonly #namespacesRead = new Set<string>();
   readonly #assumedNamespaces = new Map<string, JsonObject>();
 
-  private constructor(source: LiveSource, kinds: ServedKinds) {
-    this.source = source;
-    this.kinds = kinds;
-  }
+  private constructor(
+    readonly source: LiveSource,
+    readonly kinds: ServedKinds,
+  ) {}
 
   /** A cluster that knows the kinds of these manifests. */
   static async open(source: LiveSource, manifests: readonly JsonObject[]): Promise<Cluster> {

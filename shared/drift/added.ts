@@ -1,13 +1,14 @@
-import type { ResourceType } from '../apiserver/schema/resource-type.ts';
-import { ApiError } from '../apiserver/meta/status.ts';
 import { FieldSet } from '../apiserver/fields/field-set.ts';
 import type { Path } from '../apiserver/fields/path.ts';
 import { removeFields, valueAt } from '../apiserver/merge/select.ts';
-import { matchesWildcard } from '../value/text/wildcard.ts';
+import { ApiError } from '../apiserver/meta/status.ts';
+import type { ResourceType } from '../apiserver/schema/resource-type.ts';
+import { fieldsOwnedBy, watchedOwners } from '../release/watched-fields.ts';
 import { equal, isObject, type Json, type JsonObject } from '../value/json.ts';
+import { matchesWildcard } from '../value/text/wildcard.ts';
+import { unlessThrown } from '../value/unless-thrown.ts';
 import { capturedFields, captureValues } from './owned-values.ts';
 import type { Writer } from './tracking.ts';
-import { fieldsOwnedBy, watchedOwners } from '../release/watched-fields.ts';
 
 /** The field managers of tools that people use by hand. Browsers' writes are filed under `Mozilla`. */
 const HUMAN_MANAGERS: readonly string[] = ['kubectl*', 'k9s', 'oc', 'dashboard', 'Mozilla', 'fieldgate-edit'];
@@ -59,11 +60,6 @@ function isDeployer(writer: Writer, manager: string): boolean {
 /** Whoever creates an object by hand also owns its defaults. Those are the fields that come back when left out. */
 function withoutDefaults(additions: Addition[], live: JsonObject, { schema, rules }: ResourceType): Addition[] {
   const bare = removeFields(live, FieldSet.of(additions.map(({ path }) => path)), schema);
-  try {
-    const defaulted = isObject(bare) ? rules.decode(bare) : undefined;
-    return additions.filter(({ path }) => !equal(valueAt(defaulted, path, schema), valueAt(live, path, schema)));
-  } catch (error) {
-    if (error instanceof ApiError) return additions;
-    throw error;
-  }
+  const defaulted = isObject(bare) ? unlessThrown(ApiError, () => rules.decode(bare)) : undefined;
+  return additions.filter(({ path }) => !equal(valueAt(defaulted, path, schema), valueAt(live, path, schema)));
 }

@@ -1,19 +1,20 @@
-import { ApiError } from '../apiserver/meta/status.ts';
-import { ObjectClient } from '../tools/client.ts';
-import { watchedFields } from '../release/watched-fields.ts';
 import { FieldSet } from '../apiserver/fields/field-set.ts';
 import type { Path } from '../apiserver/fields/path.ts';
-import type { Manifest } from '../release/manifest/manifest.ts';
 import { withValuesOf } from '../apiserver/merge/place.ts';
 import { valueAt } from '../apiserver/merge/select.ts';
-import type { Drift, Located } from '../release/report/report.ts';
-import { equal, type JsonObject, withIn } from '../value/json.ts';
+import { ApiError } from '../apiserver/meta/status.ts';
 import { isCeded } from '../release/ceding.ts';
 import { differences } from '../release/changes.ts';
 import { DesiredState } from '../release/desired-state.ts';
+import type { Manifest } from '../release/manifest/manifest.ts';
 import { isWithin } from '../release/patterns.ts';
-import { unknownFields } from './rehearse/unknown-values.ts';
+import type { Drift, Located } from '../release/report/report.ts';
+import { watchedFields } from '../release/watched-fields.ts';
+import { ObjectClient } from '../tools/client.ts';
+import { equal, type JsonObject, withIn } from '../value/json.ts';
+import { unlessThrown } from '../value/unless-thrown.ts';
 import type { Rehearsal } from './rehearse/rehearsal.ts';
+import { unknownFields } from './rehearse/unknown-values.ts';
 
 /** The fields that a manifest sets and whose live value differs, after defaults and canonical forms. */
 export function driftOf(rehearsal: Rehearsal, manifest: Manifest, declared: DesiredState): Located<Drift>[] {
@@ -54,11 +55,8 @@ export function driftOf(rehearsal: Rehearsal, manifest: Manifest, declared: Desi
 /** What applying the manifest would not bring back is the server's own doing, such as an allocated address. */
 function restore({ type, ref, live, now }: Rehearsal, manifest: JsonObject): JsonObject | undefined {
   const client = new ObjectClient({ type, ref, live, now, manager: 'fieldgate-drift' });
-  try {
+  return unlessThrown(ApiError, () => {
     client.apply(withIn(manifest, ['metadata', 'resourceVersion'], undefined), true);
     return client.object;
-  } catch (error) {
-    if (error instanceof ApiError) return undefined;
-    throw error;
-  }
+  });
 }

@@ -1,8 +1,9 @@
 import type { Owner } from '../apiserver/ownership/owner.ts';
-import type { Paint, Style } from './paint.ts';
-import { printable } from './printable.ts';
 import type { OwnedLine } from '../drift/owned-lines.ts';
 import type { HistoryEntry, Writer } from '../drift/tracking.ts';
+import { keptIn } from '../value/grouping.ts';
+import type { Paint, Style } from './paint.ts';
+import { printable } from './printable.ts';
 
 const MANAGER_STYLES: readonly Style[] = ['green', 'yellow', 'cyan', 'magenta', 'blue', 'red'];
 /** Owners line up after the longest line, unless that is longer than this. */
@@ -12,8 +13,7 @@ const WIDEST_COLUMN = 60;
 export function printedOwners(lines: readonly OwnedLine[], paint: Paint): string {
   const styles = new Map<string, Style>();
   const label = (owner: Owner): string => {
-    const style = styles.get(owner.manager) ?? MANAGER_STYLES[styles.size % MANAGER_STYLES.length] ?? 'bold';
-    styles.set(owner.manager, style);
+    const style = keptIn(styles, owner.manager, () => MANAGER_STYLES[styles.size % MANAGER_STYLES.length] ?? 'bold');
     return paint(style, printable(describeWriter(owner, owner.operation === 'Update' ? 'update' : undefined)));
   };
   const column = lines.reduce(

@@ -1,10 +1,10 @@
 // Two values as a diff of their YAML. It follows their structure, so what is equal is never written out, the order of
 // keys does not matter, and each edit stands under all the keys that lead to it.
 import { isNear } from '../forecast/findings/outline.ts';
+import { compareText, equal, isObject, type Json, type JsonObject, own } from '../value/json.ts';
 import { counted } from '../value/text/wording.ts';
-import { compareText, equal, isEmpty, isObject, type Json, type JsonObject, own } from '../value/json.ts';
 import { briefYaml } from '../value/yaml/brief.ts';
-import { inline } from '../value/yaml/write.ts';
+import { hasMembers, inline } from '../value/yaml/write.ts';
 import { aligned, around } from './alignment.ts';
 import { asItem, type Diff, type DiffLine, diffLine, indented } from './diff-line.ts';
 import { narrowed, textDiff } from './text-diff.ts';
@@ -29,10 +29,6 @@ export function* valueDiff(head: string, from: Json | undefined, to: Json | unde
 export const headOf = (key: string): string => `${inline(key)}:`;
 const joined = (head: string, text: string): string => (head ? `${head} ${text}` : text);
 const under = (head: string, diff: Diff): Diff => (head ? indented(diff) : diff);
-
-function hasMembers(value: Json | undefined): value is JsonObject | Json[] {
-  return typeof value === 'object' && value !== null && !isEmpty(value);
-}
 
 function* whole(sign: '-' | '+', head: string, value: Json): Diff {
   const words = Array.isArray(value) && !value.some(hasMembers) ? briefYaml(value) : undefined;

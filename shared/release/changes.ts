@@ -88,15 +88,16 @@ function opensAs(isShape: (value: Json) => value is JsonObject | Json[], step: S
   return step.startsWith('f:') && isShape(only) && !isEmpty(only);
 }
 
-const IDENTITY = FieldSet.of([
+export const IDENTITY = FieldSet.of([
   fieldPath('apiVersion'),
   fieldPath('kind'),
   fieldPath('metadata', 'name'),
   fieldPath('metadata', 'namespace'),
-]).union(BOOKKEEPING);
+]);
+const UNSHOWN = IDENTITY.union(BOOKKEEPING);
 
 /** All that an object holds besides its identity, as the changes that create or delete it. */
 export function wholeObject(type: 'add' | 'remove', object: JsonObject, schema: Schema): Located<Change>[] {
   const [before, after] = type === 'add' ? [{}, object] : [object, {}];
-  return differences(before, after, schema, IDENTITY).map(({ path, from, to }) => ({ path, from, to, type }));
+  return differences(before, after, schema, UNSHOWN).map(({ path, from, to }) => ({ path, from, to, type }));
 }

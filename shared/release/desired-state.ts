@@ -6,6 +6,7 @@ import { ApiError } from '../apiserver/meta/status.ts';
 import type { ResourceType } from '../apiserver/schema/resource-type.ts';
 import { equal, isObject, type Json, type JsonObject, mapValues, objectIn } from '../value/json.ts';
 import { textToBase64 } from '../value/text/base64.ts';
+import { unlessThrown } from '../value/unless-thrown.ts';
 
 /** What one version of a manifest asks for. */
 export class DesiredState {
@@ -25,14 +26,9 @@ export class DesiredState {
 
   /** With defaults and canonical spellings. Undefined if the server could not read it. */
   get canonical(): JsonObject | undefined {
-    if (this.#canonical === undefined) {
-      try {
-        this.#canonical = this.type.rules.persist(this.type.rules.decode(this.written));
-      } catch (error) {
-        if (!(error instanceof ApiError)) throw error;
-        this.#canonical = null;
-      }
-    }
+    const { rules } = this.type;
+    if (this.#canonical === undefined)
+      this.#canonical = unlessThrown(ApiError, () => rules.persist(rules.decode(this.written))) ?? null;
     return this.#canonical ?? undefined;
   }
 

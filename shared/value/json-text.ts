@@ -1,5 +1,6 @@
 import { LIMITS } from '../limits.ts';
 import { isObject, type Json, type JsonObject, mapValues } from './json.ts';
+import { unlessThrown } from './unless-thrown.ts';
 
 /** Text that is not JSON, or is nested too deeply. The message never quotes the text, which may hold a secret. */
 export class JsonSyntaxError extends Error {
@@ -30,12 +31,7 @@ export function parseJson(text: string, envelope = 0): Json {
 
 /** Undefined for text that `parseJson` refuses. */
 export function tryParseJson(text: string): Json | undefined {
-  try {
-    return parseJson(text);
-  } catch (error) {
-    if (error instanceof JsonSyntaxError) return undefined;
-    throw error;
-  }
+  return unlessThrown(JsonSyntaxError, () => parseJson(text));
 }
 
 /** Reads an object that this program wrote with `stringifyJson`. */

@@ -1,10 +1,7 @@
 /** Synchronous work has met a value that is still being fetched. `whenReady` waits for it, and starts the work again. */
 export class NotReady extends Error {
-  readonly ready: Promise<unknown>;
-
-  constructor(ready: Promise<unknown>) {
+  constructor(readonly ready: Promise<unknown>) {
     super('a value is used before it is loaded');
-    this.ready = ready;
   }
 }
 

@@ -3,8 +3,8 @@ import { join, resolve } from 'node:path';
 import type { UnknownValue } from '../../../shared/release/manifest/manifest.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
 import type { Round } from '../../../shared/tools/helm/stand-ins.ts';
-import { mergedValues } from '../../../shared/tools/helm/values.ts';
 import { isEmpty, isObject, type JsonObject } from '../../../shared/value/json.ts';
+import { layered } from '../../../shared/value/layered.ts';
 import { parseYamlValue, YamlSyntaxError } from '../../../shared/value/yaml/read.ts';
 import { stringifyYaml } from '../../../shared/value/yaml/write.ts';
 import { isWithin } from '../../system/files/path-pattern.ts';
@@ -56,7 +56,7 @@ export class GivenValues {
   /** Replaces the chart's values.yaml. */
   async replaceDefaults(files: readonly ValuesFile[]): Promise<void> {
     let all: JsonObject = {};
-    for (const file of files) all = mergedValues(all, this.#parsed((await this.#read(file)) ?? '', file));
+    for (const file of files) all = layered(all, this.#parsed((await this.#read(file)) ?? '', file));
     writeFiles(this.#chart, [['values.yaml', stringifyYaml(all)]]);
   }
 

@@ -1,6 +1,7 @@
-import { labelKeyErrors, labelValueErrors } from '../validation/metadata.ts';
 import { compareText, type Json, type JsonObject, listIn, objectIn, objectsIn, stringIn } from '../../value/json.ts';
-import { type ApiError, badRequest } from '../meta/status.ts';
+import { type ApiError, badRequest, type FieldError } from '../meta/status.ts';
+import { Cursor } from '../validation/cursor.ts';
+import { labelValue, qualifiedName } from '../validation/formats.ts';
 
 /** One term of a label selector. `a=b` is `in` with one value, and `a!=b` is `notin`. */
 export interface LabelRequirement {
@@ -71,7 +72,10 @@ function unexpected(tokens: readonly string[], expected: string): ApiError {
 
 function checked(requirement: LabelRequirement): LabelRequirement {
   const { key, operator, values } = requirement;
-  const [error] = [...labelKeyErrors(key, 'key'), ...values.flatMap((value) => labelValueErrors(value, 'values'))];
+  const errors: FieldError[] = [];
+  Cursor.on(key, errors, 'key').is(qualifiedName);
+  for (const value of values) Cursor.on(value, errors, 'values').is(labelValue);
+  const [error] = errors;
   if (error) throw badRequest(`unable to parse requirement: ${error.field}: ${error.message}`);
   if ((operator === 'greater' || operator === 'less') && integerOf(values[0]) === undefined) {
     throw badRequest(`unable to parse requirement: '<' and '>' compare ${key} with an integer`);

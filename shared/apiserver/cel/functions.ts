@@ -1,6 +1,7 @@
 // Finds the function for a call: one of Kubernetes', or else one of the library's.
-import { type CelValue, celEnv, celType, isCelError, isCelList, objectType } from '@bufbuild/cel';
+import { celEnv, celType, type CelValue, isCelError, isCelList, objectType } from '@bufbuild/cel';
 import { strings } from '@bufbuild/cel/ext';
+import { keptIn } from '../../value/grouping.ts';
 import { collectionFunctions } from './collection-functions.ts';
 import { fail, Meter, undecided } from './meter.ts';
 import { networkFunctions } from './network-functions.ts';
@@ -15,21 +16,15 @@ const CONSTANT = new Set(['size', 'type', 'dyn']);
 
 const isLess = (a: CelValue, b: CelValue): boolean => invoke('_<_', false, [a, b]) === true;
 
-const OVERLOADS = new Map<string, Overload[]>();
-const typeFunction: Record<string, Overload> = {
-  type: (value) => objectTypeOf(value),
-};
-for (const group of [collectionFunctions(isLess, add), textFunctions, orderedFunctions, networkFunctions, typeFunction])
-  for (const [name, overload] of Object.entries(group)) OVERLOADS.set(name, [...(OVERLOADS.get(name) ?? []), overload]);
-
-function add(a: CelValue, b: CelValue): CelValue {
-  return invoke('_+_', false, [a, b]);
-}
-
-function objectTypeOf(value: CelValue): CelValue | undefined {
+const add = (a: CelValue, b: CelValue): CelValue => invoke('_+_', false, [a, b]);
+const type: Overload = (value) => {
   const name = Opaque.nameOf(value);
   return name === undefined ? undefined : objectType(name);
-}
+};
+
+const OVERLOADS = new Map<string, Overload[]>();
+for (const group of [collectionFunctions(isLess, add), textFunctions, orderedFunctions, networkFunctions, { type }])
+  for (const [name, overload] of Object.entries(group)) keptIn(OVERLOADS, name, () => []).push(overload);
 
 export function invoke(name: string, isMethod: boolean, args: CelValue[]): CelValue {
   const meter = Meter.active;

@@ -1,8 +1,9 @@
 // From JSON to CEL's values, with the types that a CRD's schema gives them.
-import { type CelValue, celList, celMap } from '@bufbuild/cel';
-import { itemsOf, LIST_TYPE, memberOf, type Structural } from '../custom/structural.ts';
-import { decodeBase64 } from '../../value/text/base64.ts';
+import { celList, celMap, type CelValue } from '@bufbuild/cel';
+import { keptIn } from '../../value/grouping.ts';
 import { isObject, type Json } from '../../value/json.ts';
+import { decodeBase64 } from '../../value/text/base64.ts';
+import { itemsOf, LIST_TYPE, memberOf, type Structural } from '../custom/structural.ts';
 import { escaped } from './field-names.ts';
 import { HIDDEN } from './hidden.ts';
 import { evaluate, programOf } from './program.ts';
@@ -22,9 +23,7 @@ export class Inputs {
       return isWhole && node?.type !== 'number' ? BigInt(value) : Number(value);
     }
     if (typeof value !== 'object' || value === null) return value;
-    const converted = this.#converted.get(value) ?? this.#container(value, node);
-    this.#converted.set(value, converted);
-    return converted;
+    return keptIn(this.#converted, value, () => this.#container(value, node));
   }
 
   #container(value: Json[] | Record<string, Json>, node: Structural | undefined): CelValue {

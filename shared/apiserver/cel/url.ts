@@ -1,3 +1,5 @@
+import { keptIn } from '../../value/grouping.ts';
+
 /** A URL as Go reads it, which is stricter and normalises less than the web's URL. */
 export interface Url {
   readonly scheme: string;
@@ -46,8 +48,6 @@ export function escapedPath({ path }: Url): string {
 export function queryOf({ query }: Url): Map<string, string[]> {
   const sound = query.split('&').filter((pair) => !pair.includes(';') && !BAD_ESCAPE.test(pair));
   const values = new Map<string, string[]>();
-  new URLSearchParams(`?${sound.join('&')}`).forEach((value, key) => {
-    if (!values.get(key)?.push(value)) values.set(key, [value]);
-  });
+  new URLSearchParams(`?${sound.join('&')}`).forEach((value, key) => keptIn(values, key, () => []).push(value));
   return values;
 }

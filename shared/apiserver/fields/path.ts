@@ -1,4 +1,4 @@
-import { canonicalJson, JsonSyntaxError, parseJson } from '../../value/json-text.ts';
+import { canonicalJson, tryParseJson } from '../../value/json-text.ts';
 import { compareText, isObject, type Json, type JsonObject } from '../../value/json.ts';
 import { rememberingCommon } from '../../value/remember.ts';
 
@@ -33,30 +33,22 @@ export function fieldName(step: Step): string | undefined {
   return step.startsWith('f:') ? step.slice(2) : undefined;
 }
 
-export const parseStep: (step: Step) => ParsedStep = rememberingCommon(readStep);
-
-function readStep(step: Step): ParsedStep {
+export const parseStep = rememberingCommon((step: Step): ParsedStep => {
   const name = fieldName(step);
   if (name !== undefined) return { type: 'field', name };
   if (/^i:\d{1,9}$/.test(step)) return { type: 'index', index: Number(step.slice(2)) };
-  try {
-    const value = /^[kv]:/.test(step) ? parseJson(step.slice(2)) : undefined;
-    if (step.startsWith('v:') && value !== undefined) return { type: 'value', value };
-    if (isObject(value)) return { type: 'key', key: value };
-  } catch (error) {
-    if (!(error instanceof JsonSyntaxError)) throw error;
-  }
+  const value = /^[kv]:/.test(step) ? tryParseJson(step.slice(2)) : undefined;
+  if (step.startsWith('v:') && value !== undefined) return { type: 'value', value };
+  if (isObject(value)) return { type: 'key', key: value };
   throw new PathError(`${JSON.stringify(step.slice(0, 80))} is not a FieldsV1 key`);
-}
+});
 
 /** Spells a path as the API server does: `.spec.containers[name="main"].image`. */
 export function formatPath(path: Path): string {
   return path.map(formatStep).join('');
 }
 
-export const formatStep: (step: Step) => string = rememberingCommon(spellStep);
-
-function spellStep(step: Step): string {
+export const formatStep = rememberingCommon((step: Step): string => {
   const parsed = parseStep(step);
   switch (parsed.type) {
     case 'field':
@@ -68,7 +60,7 @@ function spellStep(step: Step): string {
     case 'index':
       return `[${parsed.index}]`;
   }
-}
+});
 
 function formatMembers(object: JsonObject): string[] {
   return Object.entries(object)

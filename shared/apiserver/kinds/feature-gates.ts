@@ -1,6 +1,6 @@
-import { POD_SPEC } from '../schema/type-data.ts';
 import { groupedBy } from '../../value/grouping.ts';
 import { isEmpty, isObject, type Json, type JsonObject, objectIn, objectsIn, withIn } from '../../value/json.ts';
+import { POD_SPEC } from '../schema/type-data.ts';
 import type { Behaviour } from './behaviour.ts';
 import type { GeneratedData } from './generated-data.ts';
 
@@ -41,12 +41,7 @@ const SAME_FEATURE: Readonly<Record<string, string>> = {
 export function gatesOf({ podSpec, retired = [] }: Behaviour, struct: string, data: GeneratedData): Gates {
   const inPod = podSpec ? data.gated(POD_SPEC).map((path) => `${podSpec}.${path}`) : [];
   const fields = [...data.gated(struct), ...inPod].map(gatedField);
-  const features = new Map<string, GatedField[]>();
-  for (const field of fields) {
-    const name = field.keys.at(-1) ?? '';
-    const feature = SAME_FEATURE[name] ?? name;
-    features.set(feature, [...(features.get(feature) ?? []), field]);
-  }
+  const features = groupedBy(fields, ({ keys }) => SAME_FEATURE[keys.at(-1) ?? ''] ?? keys.at(-1));
   const lasting = retired.map((path) => gate([gatedField(path)]));
   const gates = [...features].map(([name, own]) =>
     podSpec && name === 'image' ? gatedImageVolumes(podSpec) : gate(own),

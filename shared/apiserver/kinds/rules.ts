@@ -1,17 +1,17 @@
-import type { Endpoint, KindRules } from '../schema/resource-type.ts';
+import { getIn, type JsonObject, withIn } from '../../value/json.ts';
 import type { FieldError } from '../meta/status.ts';
+import type { Endpoint, KindRules } from '../schema/resource-type.ts';
 import { roundTrip, zeroStruct } from '../schema/round-trip.ts';
 import type { Struct } from '../schema/type-catalog.ts';
-import { getIn, type JsonObject, withIn } from '../../value/json.ts';
-import { type Behaviour, SPEC } from './behaviour.ts';
-import { Cursor } from '../validation/cursor.ts';
-import type { Gate } from './feature-gates.ts';
-import { besideUnknownFields, certainErrors } from './newer-server.ts';
 import { unknownFieldsIn } from '../schema/unknown-fields.ts';
-import { checkFinalizerDomain } from './finalizers.ts';
+import { Cursor } from '../validation/cursor.ts';
 import { dnsSubdomain } from '../validation/formats.ts';
 import { checkMetadata } from '../validation/metadata.ts';
 import { sameMeaning } from '../validation/same-meaning.ts';
+import { type Behaviour, SPEC } from './behaviour.ts';
+import type { Gate } from './feature-gates.ts';
+import { checkFinalizerDomain } from './finalizers.ts';
+import { besideUnknownFields, certainErrors } from './newer-server.ts';
 
 const GENERATION = ['metadata', 'generation'];
 
@@ -34,13 +34,7 @@ export function builtInRules(
     (later, [change, earlier]) => (minor < change ? { ...later, ...earlier } : later),
     latest,
   );
-  const {
-    createsOnReplace,
-    replaceNeedsVersion,
-    finalizersOnDelete,
-    deleteReturnsObject,
-    beyondStatus = SPEC,
-  } = behaviour;
+  const { beyondStatus = SPEC } = behaviour;
   const persist = (object: JsonObject): JsonObject => roundTrip(object, struct, { stored: true });
 
   function prepare(
@@ -111,9 +105,9 @@ export function builtInRules(
     validate,
     persist,
     unowned: { main: hasStatus ? [['status']] : [], status: beyondStatus },
-    createsOnReplace,
-    replaceNeedsVersion,
-    finalizersOnDelete,
-    deleteReturnsObject,
+    createsOnReplace: behaviour.createsOnReplace,
+    replaceNeedsVersion: behaviour.replaceNeedsVersion,
+    finalizersOnDelete: behaviour.finalizersOnDelete,
+    deleteReturnsObject: behaviour.deleteReturnsObject,
   };
 }

@@ -1,5 +1,3 @@
-import { FieldSet } from '../fields/field-set.ts';
-import { PathError } from '../fields/path.ts';
 import {
   compareText,
   getIn,
@@ -11,6 +9,9 @@ import {
   withIn,
 } from '../../value/json.ts';
 import { rememberingLast } from '../../value/remember.ts';
+import { unlessThrown } from '../../value/unless-thrown.ts';
+import { FieldSet } from '../fields/field-set.ts';
+import { PathError } from '../fields/path.ts';
 
 const ENTRIES = ['metadata', 'managedFields'];
 
@@ -61,14 +62,11 @@ function decodeEntry(entry: Json): Owner | undefined {
   const subresource = stringIn(entry, 'subresource');
   const time = stringIn(entry, 'time');
   if ((operation !== 'Apply' && operation !== 'Update') || !apiVersion || fieldsType !== 'FieldsV1') return undefined;
-  try {
-    const fields = FieldSet.fromFieldsV1(getIn(entry, 'fieldsV1') ?? {});
-    const manager = stringIn(entry, 'manager') ?? '';
-    return { manager, operation, apiVersion, ...(subresource && { subresource }), ...(time && { time }), fields };
-  } catch (error) {
-    if (error instanceof PathError) return undefined;
-    throw error;
-  }
+  const fields = unlessThrown(PathError, () => FieldSet.fromFieldsV1(getIn(entry, 'fieldsV1') ?? {}));
+  const manager = stringIn(entry, 'manager') ?? '';
+  return (
+    fields && { manager, operation, apiVersion, ...(subresource && { subresource }), ...(time && { time }), fields }
+  );
 }
 
 /** The object with these owners as its managedFields, in the server's order. */

@@ -1,3 +1,4 @@
+import { groupedBy } from '../../value/grouping.ts';
 import { equal, type JsonObject } from '../../value/json.ts';
 import { FieldSet } from '../fields/field-set.ts';
 import { fieldPath } from '../fields/path.ts';
@@ -81,12 +82,8 @@ function heldBy(owner: Owner, model: Model): Held {
 }
 
 function byVersion(all: readonly Held[]): Held[] {
-  const versions = new Map<string, Held>();
-  for (const { model, fields } of all) {
-    const others = versions.get(model.apiVersion)?.fields ?? FieldSet.EMPTY;
-    versions.set(model.apiVersion, { model, fields: others.union(fields) });
-  }
-  return [...versions.values()];
+  const versions = [...groupedBy(all, ({ model }) => model.apiVersion).values()];
+  return versions.map((same) => same.reduce((a, b) => ({ model: b.model, fields: a.fields.union(b.fields) })));
 }
 
 function writerOf({ manager, subresource }: Author, operation: Writer['operation'], { apiVersion }: Model): Writer {

@@ -1,7 +1,7 @@
-import { ApiError, badRequest } from '../meta/status.ts';
-import { asList } from '../merge/shape.ts';
-import { type Field, SCHEMALESS, type Schema } from '../schema/schema.ts';
 import { getIn, isObject, type Json, type JsonObject, own, setOwn } from '../../value/json.ts';
+import { asList } from '../merge/shape.ts';
+import { ApiError, badRequest } from '../meta/status.ts';
+import { type Field, type Schema, SCHEMALESS } from '../schema/schema.ts';
 import {
   DELETE_FROM_LIST,
   ELEMENT_ORDER,
@@ -116,15 +116,12 @@ function mergeInOrder(live: Json | undefined, patch: Json | undefined, order: Js
   if (live === undefined && patch === undefined) return undefined;
   const [liveItems, patchItems] = [asList(live), asList(patch)];
   requireSameOrder(patchItems, order, field);
-  let merged = liveItems;
-  if (patch !== undefined) {
-    const merges =
-      live !== undefined && hasStrategy(field, 'merge') && !patchItems.some((item) => getIn(item, PATCH) === 'replace');
-    merged = merges ? mergeItems(liveItems, patchItems, field) : asList(asNewValue(patch));
-    // On the server, new items fill the places that deleted ones left at the end of the live list.
-    if (merges) return arrange(merged, order, merged.slice(0, liveItems.length), field);
-  }
-  return arrange(merged, order, liveItems, field);
+  if (patch === undefined) return arrange(liveItems, order, liveItems, field);
+  const merges =
+    live !== undefined && hasStrategy(field, 'merge') && !patchItems.some((item) => getIn(item, PATCH) === 'replace');
+  const merged = merges ? mergeItems(liveItems, patchItems, field) : asList(asNewValue(patch));
+  // On the server, new items fill the places that deleted ones left at the end of the live list.
+  return arrange(merged, order, merges ? merged.slice(0, liveItems.length) : liveItems, field);
 }
 
 function requireSameOrder(patch: readonly Json[], order: readonly Json[], field: Field): void {
@@ -139,12 +136,7 @@ function requireSameOrder(patch: readonly Json[], order: readonly Json[], field:
 }
 
 function firstPositions(items: readonly Json[], field: Field): Map<string, number> {
-  const positions = new Map<string, number>();
-  for (const [index, item] of items.entries()) {
-    const identity = mergeIdentity(item, field);
-    if (!positions.has(identity)) positions.set(identity, index);
-  }
-  return positions;
+  return new Map(items.map((item, index) => [mergeIdentity(item, field), index] as const).reverse());
 }
 
 /** Items that `order` names follow it. Each of the others goes before the first named item that it preceded in `live`. */

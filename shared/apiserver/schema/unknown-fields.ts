@@ -1,5 +1,5 @@
 // Finds the fields of an object that the generated data lacks, and describes those that nothing declares at all.
-import { isObject, type Json, type JsonObject, objectIn, objectsIn, own } from '../../value/json.ts';
+import { isObject, type Json, type JsonObject, objectIn, objectsIn } from '../../value/json.ts';
 import type { GoType, Struct } from './type-catalog.ts';
 import type { FieldData, StructData } from './type-data.ts';
 
@@ -142,13 +142,9 @@ function collectOwned(set: JsonObject, type: GoType, owned: Map<string, JsonObje
 function shapeFrom(sets: readonly JsonObject[], name: string, structs: Map<string, StructData>): FieldData {
   const steps = sets.flatMap((set) => Object.keys(set));
   const under = (matches: (step: string) => boolean): JsonObject[] =>
-    sets
-      .flatMap((set) =>
-        Object.keys(set)
-          .filter(matches)
-          .map((step) => own(set, step)),
-      )
-      .filter(isObject);
+    sets.flatMap((set) =>
+      Object.entries(set).flatMap(([step, inner]) => (matches(step) && isObject(inner) ? [inner] : [])),
+    );
   const item = steps.find((step) => step.startsWith('k:'));
   if (item) {
     const keys = [...item.matchAll(/[{,]"([^"\\]+)":/g)].flatMap(([, key]) => key ?? []).sort();

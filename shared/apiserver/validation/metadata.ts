@@ -1,11 +1,11 @@
+import meta from '../generated/meta.ts';
+import type { Json, JsonObject } from '../../value/json.ts';
 import type { FieldError } from '../meta/status.ts';
 import { roundTrip } from '../schema/round-trip.ts';
 import type { Schema } from '../schema/schema.ts';
 import { TypeCatalog } from '../schema/type-catalog.ts';
-import type { Json, JsonObject } from '../../value/json.ts';
 import { Cursor } from './cursor.ts';
-import { dnsLabel, dnsSubdomain, type Format, labelValue, qualifiedName } from './formats.ts';
-import meta from '../generated/meta.ts';
+import { dnsLabel, dnsSubdomain, type Format, qualifiedName } from './formats.ts';
 import { checkImmutable } from './immutable.ts';
 import { checkAnnotations, checkLabels } from './labels.ts';
 
@@ -80,12 +80,3 @@ function checkFinalizers(finalizers: Cursor, old: Cursor | undefined): void {
     );
   }
 }
-
-function errorsOf(text: string, field: string, format: Format): FieldError[] {
-  const errors: FieldError[] = [];
-  Cursor.on(text, errors, field).is(format);
-  return errors;
-}
-
-export const labelKeyErrors = (key: string, field: string): FieldError[] => errorsOf(key, field, qualifiedName);
-export const labelValueErrors = (value: string, field: string): FieldError[] => errorsOf(value, field, labelValue);

@@ -4,7 +4,7 @@ import { pathOfKeys } from '../../apiserver/merge/place.ts';
 import { describeRef, refKey, refOf, sameKind } from '../../apiserver/meta/object-ref.ts';
 import { ApiError, fieldErrors, invalid } from '../../apiserver/meta/status.ts';
 import { Cursor } from '../../apiserver/validation/cursor.ts';
-import { getIn, type Json, type JsonObject, listIn, objectsIn } from '../../value/json.ts';
+import { getIn, type Json, type JsonObject, listIn, objectsIn, stringsIn } from '../../value/json.ts';
 import { SERVICE, SERVICE_CIDR } from './kinds.ts';
 import { type Keys, refusal, type Write } from './request.ts';
 import type { Review } from './review.ts';
@@ -29,12 +29,10 @@ function nodePortsOf(service: JsonObject | undefined): { port: number; at: Keys 
 }
 
 function addressesOf(service: JsonObject | undefined): (Network & { text: string })[] {
-  return Cursor.on(service)
-    .get('spec', 'clusterIPs')
-    .texts.flatMap((text) => {
-      const ip = parseIp(text);
-      return ip ? { ...ip, text } : [];
-    });
+  return stringsIn(service, 'spec', 'clusterIPs').flatMap((text) => {
+    const ip = parseIp(text);
+    return ip ? { ...ip, text } : [];
+  });
 }
 
 function otherServices({ ref }: Write, { surroundings }: Review): JsonObject[] {

@@ -1,6 +1,6 @@
 // The plug-ins that look up a class: Priority, RuntimeClass, DefaultStorageClass and PersistentVolumeClaimResize.
 import { SYSTEM_PRIORITIES } from '../../apiserver/kinds/pod/spec.ts';
-import { type GroupKind, refOf, sameKind } from '../../apiserver/meta/object-ref.ts';
+import { refOf, sameKind } from '../../apiserver/meta/object-ref.ts';
 import { Cursor } from '../../apiserver/validation/cursor.ts';
 import { sameMeaning } from '../../apiserver/validation/same-meaning.ts';
 import { compareText, equal, getIn, type JsonObject, listIn, objectIn, stringIn, withIn } from '../../value/json.ts';
@@ -14,10 +14,6 @@ const DEFAULT_MARKS = [
   'storageclass.beta.kubernetes.io/is-default-class',
 ];
 const SIZE = ['spec', 'resources', 'requests', 'storage'] as const;
-
-function classNamed(kind: GroupKind, name: string, review: Review): JsonObject | 'absent' | 'hidden' {
-  return review.get({ ...kind, namespace: '', name });
-}
 
 /** A hidden default refuses nothing by itself, so it is not remarked on. */
 function defaultPriorityClasses({ surroundings }: Review): JsonObject[] {
@@ -33,7 +29,7 @@ export function withPriority(write: Write, review: Review): JsonObject {
   const name = stringIn(object, 'spec', 'priorityClassName');
   const at = ['spec', 'priorityClassName'];
   if (name && SYSTEM_PRIORITIES.has(name)) return object;
-  const found = name ? classNamed(PRIORITY_CLASS, name, review) : defaultPriorityClasses(review)[0];
+  const found = name ? review.get({ ...PRIORITY_CLASS, namespace: '', name }) : defaultPriorityClasses(review)[0];
   if (found === 'hidden') return object;
   if (found === 'absent') throw forbid(write, `no PriorityClass with name ${name} was found`, at);
 
@@ -69,7 +65,7 @@ export function withRuntimeClass(write: Write, review: Review): JsonObject {
   const { ref, object, old } = write;
   if (old || !sameKind(ref, POD)) return object;
   const name = stringIn(object, 'spec', 'runtimeClassName');
-  const found = name ? classNamed(RUNTIME_CLASS, name, review) : undefined;
+  const found = name ? review.get({ ...RUNTIME_CLASS, namespace: '', name }) : undefined;
   if (found === 'hidden') return object;
   if (found === 'absent')
     throw forbid(write, `pod rejected: RuntimeClass "${name}" not found`, ['spec', 'runtimeClassName']);
@@ -108,14 +104,9 @@ export function withStorageClass({ ref, object, old }: Write, { surroundings }: 
 export function checkExpansion(write: Write, review: Review): void {
   const { ref, object, old } = write;
   const name = sameKind(ref, CLAIM) && storageClassOf(old);
-  if (
-    !name ||
-    Cursor.on(object)
-      .get(...SIZE)
-      .compareTo(Cursor.on(old).get(...SIZE)) <= 0
-  )
-    return;
-  const found = classNamed(STORAGE_CLASS, name, review);
+  const sizeOf = (claim: JsonObject | undefined): Cursor => Cursor.on(claim).get(...SIZE);
+  if (!name || sizeOf(object).compareTo(sizeOf(old)) <= 0) return;
+  const found = review.get({ ...STORAGE_CLASS, namespace: '', name });
   if (found === 'hidden' || getIn(found, 'allowVolumeExpansion') === true) return;
   const why =
     'only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must support resize';

@@ -1,22 +1,18 @@
 // The CEL that the server runs, or compiles, as it validates one object.
-import { CEL } from '../../apiserver/cel/load.ts';
+import type { Judgement } from '../../apiserver/cel/crd-compile.ts';
 import { hasRules, isRuled } from '../../apiserver/cel/has-rules.ts';
+import { CEL } from '../../apiserver/cel/load.ts';
 import { servedVersion } from '../../apiserver/custom/definition.ts';
 import { rootSchemaOf } from '../../apiserver/custom/structural.ts';
 import { CRD, describeRef, sameKind } from '../../apiserver/meta/object-ref.ts';
 import { type FieldError, fieldErrors } from '../../apiserver/meta/status.ts';
 import type { Admit } from '../../apiserver/meta/write-request.ts';
 import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
-import { listed } from '../../value/text/wording.ts';
 import { equal, type JsonObject, objectsIn } from '../../value/json.ts';
+import { listed } from '../../value/text/wording.ts';
 import { ADMISSION_GROUP, MUTATING_POLICY, POLICY } from './kinds.ts';
 import { notEvaluated, type Write } from './request.ts';
 import type { Review } from './review.ts';
-
-interface Judgement {
-  readonly errors: readonly FieldError[];
-  readonly undecided: readonly string[];
-}
 
 const SOUND: Judgement = { errors: [], undecided: [] };
 /** After one of these, the values may not have the types that the rules were compiled for. */

@@ -2,7 +2,7 @@
 import { NAMESPACE, sameKind } from '../../apiserver/meta/object-ref.ts';
 import { Cursor } from '../../apiserver/validation/cursor.ts';
 import { selects } from '../../apiserver/validation/labels.ts';
-import { isEmpty, type Json, type JsonObject, listIn, objectIn, objectsIn } from '../../value/json.ts';
+import { isEmpty, type Json, type JsonObject, listIn, objectIn, objectsIn, stringsIn } from '../../value/json.ts';
 import type { AdmissionRequest } from './request.ts';
 import type { Review } from './review.ts';
 
@@ -55,9 +55,7 @@ function coveredVersion(
   { surroundings: { cluster } }: Review,
 ): string | undefined {
   const { type } = request;
-  const versions = rules
-    .filter((rule) => covers(rule, request))
-    .flatMap((rule) => Cursor.on(rule).get('apiVersions').texts);
+  const versions = rules.flatMap((rule) => (covers(rule, request) ? stringsIn(rule, 'apiVersions') : []));
   if (versions.includes('*') || versions.includes(type.version)) return type.version;
   const isServed = (version: string): boolean =>
     type.definition

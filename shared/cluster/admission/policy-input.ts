@@ -1,9 +1,10 @@
 // What the expressions of policies and webhooks are given.
-import { CEL } from '../../apiserver/cel/load.ts';
 import { HIDDEN } from '../../apiserver/cel/hidden.ts';
+import { CEL } from '../../apiserver/cel/load.ts';
 import { convertsByWebhook } from '../../apiserver/custom/definition.ts';
-import { refOf, SECRET, sameKind } from '../../apiserver/meta/object-ref.ts';
-import { type Json, type JsonObject, objectIn, objectsIn, stringIn, withIn } from '../../value/json.ts';
+import { refOf, sameKind, SECRET } from '../../apiserver/meta/object-ref.ts';
+import { keptIn } from '../../value/grouping.ts';
+import { type Json, type JsonObject, mapValues, objectIn, objectsIn, stringIn, withIn } from '../../value/json.ts';
 import { SERVICE } from './kinds.ts';
 import { operationOf } from './matching.ts';
 import type { AdmissionRequest } from './request.ts';
@@ -16,10 +17,8 @@ const inputs = new WeakMap<AdmissionRequest, Map<string, Input>>();
 
 /** `object`, `oldObject` and `request`. Every policy that sees a request gets the same values, which are converted once. */
 export function inputOf(request: AdmissionRequest, version: string, review: Review): Input {
-  const byVersion = inputs.get(request) ?? new Map<string, Input>();
-  const input = byVersion.get(version) ?? builtInput(request, version, review);
-  inputs.set(request, byVersion.set(version, input));
-  return input;
+  const byVersion = keptIn(inputs, request, () => new Map<string, Input>());
+  return keptIn(byVersion, version, () => builtInput(request, version, review));
 }
 
 function builtInput(request: AdmissionRequest, version: string, review: Review): Input {
@@ -59,7 +58,7 @@ function builtInput(request: AdmissionRequest, version: string, review: Review):
 /** A source that holds digests cannot show a policy a Secret's values. */
 export function withoutDigests(object: JsonObject, { surroundings }: Review): JsonObject {
   const data = sameKind(refOf(object), SECRET) && surroundings.cluster.source.digestSecrets && objectIn(object, 'data');
-  return data ? { ...object, data: Object.fromEntries(Object.keys(data).map((key) => [key, HIDDEN])) } : object;
+  return data ? { ...object, data: mapValues(data, () => HIDDEN) } : object;
 }
 
 /** The server has picked a Service's address and node ports by the time that a policy sees it. */

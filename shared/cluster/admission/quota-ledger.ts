@@ -1,4 +1,5 @@
 import { refOf } from '../../apiserver/meta/object-ref.ts';
+import { keptIn } from '../../value/grouping.ts';
 import type { JsonObject } from '../../value/json.ts';
 import { type Amounts, plus } from './amounts.ts';
 import { type Charge, isInScope, usageOf } from './quota-usage.ts';
@@ -19,9 +20,7 @@ export class QuotaLedger {
   readonly #sums = new WeakMap<JsonObject, { readonly balance: Balance; readonly counted: number }>();
 
   add(namespace: string, charges: readonly Charge[]): void {
-    const held = this.#charges.get(namespace) ?? [];
-    this.#charges.set(namespace, held);
-    held.push(...charges);
+    keptIn(this.#charges, namespace, () => []).push(...charges);
   }
 
   balanceOf(quota: JsonObject): Balance {

@@ -1,7 +1,7 @@
-import type { Cluster } from '../cluster.ts';
 import { type GroupKind, NAMESPACE, type ObjectRef } from '../../apiserver/meta/object-ref.ts';
 import type { JsonObject } from '../../value/json.ts';
 import type { ClusterReader } from '../cluster-reader.ts';
+import type { Cluster } from '../cluster.ts';
 import type { QuotaLedger } from './quota-ledger.ts';
 import type { Remark } from './request.ts';
 
@@ -22,19 +22,16 @@ export interface Surroundings {
 
 /** One object's way through admission: what the plug-ins may ask, and what they could not settle. */
 export class Review {
-  readonly surroundings: Surroundings;
-  /** Left out where nobody has named the deployer's user. */
-  readonly user: User | undefined;
-  readonly isDryRun: boolean;
   /** By kind, why a deciding object may be hidden. */
   readonly gaps = new Map<string, string>();
   readonly #remarks = new Map<string, Remark>();
 
-  constructor(surroundings: Surroundings, user?: User, isDryRun = false) {
-    this.isDryRun = isDryRun;
-    this.surroundings = surroundings;
-    this.user = user;
-  }
+  constructor(
+    readonly surroundings: Surroundings,
+    /** Left out where nobody has named the deployer's user. */
+    readonly user?: User,
+    readonly isDryRun = false,
+  ) {}
 
   get remarks(): Remark[] {
     return [...this.#remarks.values()];

@@ -1,22 +1,20 @@
 // A chart that was rendered without some of its values, because a Secret holds them, differs from what is deployed in
 // ways that nobody can list. So only the difference between its two renders is trusted, and laid over the live object.
 import { FieldSet } from '../../apiserver/fields/field-set.ts';
-import { fieldPath, formatPath, type Path } from '../../apiserver/fields/path.ts';
-import type { Manifest } from '../../release/manifest/manifest.ts';
+import { formatPath, type Path } from '../../apiserver/fields/path.ts';
 import { compare } from '../../apiserver/merge/compare.ts';
 import { fieldsOf } from '../../apiserver/merge/fields-of.ts';
 import { merge } from '../../apiserver/merge/merge.ts';
 import { withValuesOf } from '../../apiserver/merge/place.ts';
 import { extract, valueAt } from '../../apiserver/merge/select.ts';
 import { asMap } from '../../apiserver/merge/shape.ts';
+import { IDENTITY } from '../../release/changes.ts';
 import { DesiredState } from '../../release/desired-state.ts';
+import type { Manifest } from '../../release/manifest/manifest.ts';
 import { fieldsOwnedBy, storedFields } from '../../release/watched-fields.ts';
-import { equal, type Json, type JsonObject, withIn, scalarsIn } from '../../value/json.ts';
+import { equal, type Json, type JsonObject, scalarsIn, withIn } from '../../value/json.ts';
 import type { Rehearsal } from './rehearsal.ts';
 
-const IDENTITY = FieldSet.of(
-  [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'namespace']].map((keys) => fieldPath(...keys)),
-);
 const HASH = /^[\da-f]{32,}$/;
 const NEW_HASH = '(a new checksum)';
 

@@ -1,26 +1,26 @@
-import { Admission } from '../../cluster/admission/admission.ts';
-import type { AdmissionRequest } from '../../cluster/admission/request.ts';
-import type { User } from '../../cluster/admission/review.ts';
 import { read, typeHolding } from '../../apiserver/api/read.ts';
-import { type Cluster, objectOf } from '../../cluster/cluster.ts';
-import { chooseDeployer, toolOf, traceOn } from '../../tools/choose.ts';
-import { ObjectClient } from '../../tools/client.ts';
-import type { Deployer, ManagedObject, Tool } from '../../tools/deployer.ts';
-import type { Manifest } from '../../release/manifest/manifest.ts';
 import { withValuesOf } from '../../apiserver/merge/place.ts';
 import { ApiError } from '../../apiserver/meta/status.ts';
 import { type Owner, ownersOf } from '../../apiserver/ownership/owner.ts';
+import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
+import { Admission } from '../../cluster/admission/admission.ts';
+import type { AdmissionRequest } from '../../cluster/admission/request.ts';
+import type { User } from '../../cluster/admission/review.ts';
+import { type Cluster, objectOf } from '../../cluster/cluster.ts';
 import { DesiredState } from '../../release/desired-state.ts';
+import type { Manifest } from '../../release/manifest/manifest.ts';
 import { type Release, releaseKey } from '../../release/release.ts';
 import type { Obstacle } from '../../release/report/report.ts';
-import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
-import { groupedBy } from '../../value/grouping.ts';
+import { chooseDeployer, toolOf, traceOn } from '../../tools/choose.ts';
+import { ObjectClient } from '../../tools/client.ts';
+import type { Deployer, ManagedObject, Tool } from '../../tools/deployer.ts';
+import { Budget } from '../../value/budget.ts';
+import { groupedBy, keptIn } from '../../value/grouping.ts';
 import { withIn } from '../../value/json.ts';
-import { withSecretValues } from './secret-values.ts';
 import type { Rehearsal } from './rehearsal.ts';
 import type { ReleaseObject } from './release-objects.ts';
+import { withSecretValues } from './secret-values.ts';
 import { unknownFields, unknownIdentity } from './unknown-values.ts';
-import { Budget } from '../../value/budget.ts';
 
 /** All that a deployer sent for one object, as the one write that it comes to. */
 export interface SentRequest extends AdmissionRequest {
@@ -137,14 +137,13 @@ export class Rehearser {
   /** The deployer's trace on a release's live objects, if all that have one agree. */
   #traceOf({ id }: Release): Owner | undefined {
     const key = releaseKey(id);
-    if (!this.#traces.has(key)) {
+    return keptIn(this.#traces, key, () => {
       const [first, ...others] = (this.#byRelease.get(key) ?? []).flatMap((object) => this.#traceOn(object) ?? []);
       const agree = others.every(
         ({ manager, operation }) => manager === first?.manager && operation === first.operation,
       );
-      this.#traces.set(key, agree ? first : undefined);
-    }
-    return this.#traces.get(key);
+      return agree ? first : undefined;
+    });
   }
 
   #traceOn(object: ReleaseObject): Owner | undefined {

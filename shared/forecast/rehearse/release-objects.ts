@@ -1,9 +1,9 @@
+import { isDocument } from '../../apiserver/meta/document-kinds.ts';
+import { type ObjectRef, refKey, refOf, sameKind, SECRET } from '../../apiserver/meta/object-ref.ts';
 import { Cluster } from '../../cluster/cluster.ts';
 import type { LiveSource } from '../../release/live/live-source.ts';
 import { isMember, type Manifest } from '../../release/manifest/manifest.ts';
-import { isDocument } from '../../apiserver/meta/document-kinds.ts';
-import { type ObjectRef, refKey, refOf, SECRET, sameKind } from '../../apiserver/meta/object-ref.ts';
-import { type Release, type Releases, releaseKey } from '../../release/release.ts';
+import { type Release, releaseKey, type Releases } from '../../release/release.ts';
 import { groupedBy } from '../../value/grouping.ts';
 import { stringIn, withIn } from '../../value/json.ts';
 
@@ -51,7 +51,7 @@ function paired({ head, base }: Releases, cluster: Cluster): ReleaseObject[] {
   const kept = present.map((object): ReleaseObject => {
     const { release, ref } = object;
     const earlier = before.get(refKey(ref)) ?? [];
-    const own = earlier.findLast((each) => isSameRelease(each.release, release));
+    const own = earlier.findLast((each) => releaseKey(each.release.id) === releaseKey(release.id));
     const definitions = defined.get(refKey(ref)) ?? [];
     const twin = definitions.find((other) => other !== object);
     return {
@@ -88,10 +88,6 @@ function paired({ head, base }: Releases, cluster: Cluster): ReleaseObject[] {
   // What cannot be made again from git is listed first.
   const holdsData = ({ ref }: ReleaseObject): number => Number(ref.kind === 'PersistentVolumeClaim');
   return [...kept, ...removed.sort((a, b) => holdsData(b) - holdsData(a))];
-}
-
-function isSameRelease(a: Release, b: Release): boolean {
-  return a.id === b.id || releaseKey(a.id) === releaseKey(b.id);
 }
 
 function named(manifest: Manifest, release: Release, { kinds }: Cluster): ReleaseObject {

@@ -1,16 +1,11 @@
-import { refOf, SECRET, sameKind } from '../../apiserver/meta/object-ref.ts';
 import type { Path } from '../../apiserver/fields/path.ts';
-import type { Manifest, UnknownValue } from '../../release/manifest/manifest.ts';
 import { pathOfKeys, schemaAt } from '../../apiserver/merge/place.ts';
+import { refOf, sameKind, SECRET } from '../../apiserver/meta/object-ref.ts';
 import type { Schema } from '../../apiserver/schema/schema.ts';
+import type { Manifest, UnknownValue } from '../../release/manifest/manifest.ts';
 import type { Obstacle } from '../../release/report/report.ts';
 
-export interface UnknownField {
-  readonly path: Path;
-  readonly reason: string;
-  readonly isStable?: boolean;
-  readonly from?: string;
-}
+export type UnknownField = Omit<UnknownValue, 'at'> & { readonly path: Path };
 
 const IDENTITY = ['', 'apiVersion', 'kind', 'metadata', 'metadata/name', 'metadata/namespace'];
 

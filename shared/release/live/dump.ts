@@ -1,9 +1,10 @@
 import { parseServerVersion, type ServerVersion } from '../../apiserver/schema/server.ts';
-import { splitDocuments } from '../../value/yaml/stream.ts';
 import { Budget } from '../../value/budget.ts';
-import { isObject, type Json, type JsonObject, listIn, stringIn } from '../../value/json.ts';
 import { JsonSyntaxError, parseJson } from '../../value/json-text.ts';
+import { isObject, type Json, type JsonObject, listIn, stringIn } from '../../value/json.ts';
+import { unlessThrown } from '../../value/unless-thrown.ts';
 import { parseYamlValue, YamlSyntaxError } from '../../value/yaml/read.ts';
+import { splitDocuments } from '../../value/yaml/stream.ts';
 
 /** Why a text cannot stand for a cluster. The message never quotes it, since it may hold Secrets. */
 export class DumpError extends Error {
@@ -46,11 +47,8 @@ export function dumpVersion(text: string | undefined): ServerVersion | undefined
 }
 
 function parseDocuments(text: string): Json[] {
-  try {
-    return [parseJson(text, ENVELOPE)];
-  } catch (error) {
-    if (!(error instanceof JsonSyntaxError)) throw error;
-  }
+  const json = unlessThrown(JsonSyntaxError, () => parseJson(text, ENVELOPE));
+  if (json !== undefined) return [json];
   try {
     const budget = new Budget();
     return splitDocuments(text).map((document) => budget.run(() => parseYamlValue(document.text, document.line)));

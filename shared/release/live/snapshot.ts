@@ -1,11 +1,12 @@
-import { CRD, type GroupKind, kindKey, type ObjectRef, refKey, refOf } from '../../apiserver/meta/object-ref.ts';
 import { customKindOf } from '../../apiserver/custom/definition.ts';
-import type { JsonObject } from '../../value/json.ts';
+import { CRD, type GroupKind, kindKey, type ObjectRef, refKey, refOf } from '../../apiserver/meta/object-ref.ts';
 import type { ServerInfo, ServerVersion } from '../../apiserver/schema/server.ts';
+import { keptIn } from '../../value/grouping.ts';
+import type { JsonObject } from '../../value/json.ts';
 import { assumedServer } from './assumed-server.ts';
-import { withDefinitions } from './with-definitions.ts';
 import { type Coverage, CoverageRule, type Listing, secondsBetween } from './coverage.ts';
 import type { DataAge, LiveSource, Lookup } from './live-source.ts';
+import { withDefinitions } from './with-definitions.ts';
 
 export interface SnapshotOptions {
   /** The objects are the whole cluster. Otherwise they speak only for the kinds and namespaces found among them. */
@@ -36,8 +37,7 @@ export class Snapshot implements LiveSource {
     const listings = new Map<string, Listing>();
     for (const object of objects) {
       const ref = refOf(object);
-      const ofKind = this.#byKind.get(kindKey(ref)) ?? new Map<string, JsonObject>();
-      this.#byKind.set(kindKey(ref), ofKind.set(refKey(ref), object));
+      keptIn(this.#byKind, kindKey(ref), () => new Map()).set(refKey(ref), object);
       this.#namespacesInUse.add(ref.namespace);
       if (!complete && bare?.has(object)) continue;
       const namespace = complete ? '' : ref.namespace;

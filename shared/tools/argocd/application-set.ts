@@ -1,6 +1,6 @@
-import { ManifestError } from '../../release/manifest/read-manifests.ts';
 import { refOf } from '../../apiserver/meta/object-ref.ts';
 import { applyMergePatch } from '../../apiserver/patch/merge-patch.ts';
+import { ManifestError } from '../../release/manifest/read-manifests.ts';
 import {
   getIn,
   isObject,
@@ -12,10 +12,10 @@ import {
   stringsIn,
   withIn,
 } from '../../value/json.ts';
+import { layered } from '../../value/layered.ts';
 import { APPLICATION, RESOURCES_FINALIZER } from './application.ts';
 import { embeddedYaml, isZero } from './fields.ts';
 import { type GeneratorContext, generatorIn, rowsOf } from './generators.ts';
-import { layered } from './parameters.ts';
 
 /** The Applications that an ApplicationSet stands for. Throws ManifestError where Argo CD reports an error. */
 export async function generatedApplications(set: JsonObject, context: GeneratorContext): Promise<JsonObject[]> {

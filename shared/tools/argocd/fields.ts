@@ -1,5 +1,6 @@
 import { ManifestError } from '../../release/manifest/read-manifests.ts';
 import { isEmpty, type Json, objectIn } from '../../value/json.ts';
+import { unlessThrown } from '../../value/unless-thrown.ts';
 import { parseYamlValue, YamlSyntaxError } from '../../value/yaml/read.ts';
 
 /** Argo CD could work this out, but what it would consult is not at hand. The release is `unknown`. */
@@ -27,12 +28,7 @@ export function embeddedYaml(text: string, field: string): Json {
   }
 }
 
-/** Null for a text that is no YAML. */
+/** A setting that is no YAML counts as unset, since it must not stop the check of every Application. */
 export function yamlOrNull(text: string): Json {
-  try {
-    return parseYamlValue(text);
-  } catch (error) {
-    if (error instanceof YamlSyntaxError) return null;
-    throw error;
-  }
+  return unlessThrown(YamlSyntaxError, () => parseYamlValue(text)) ?? null;
 }

@@ -1,4 +1,5 @@
 import { ManifestError } from '../../release/manifest/read-manifests.ts';
+import { canonicalJson } from '../../value/json-text.ts';
 import {
   isObject,
   type JsonObject,
@@ -10,12 +11,12 @@ import {
   stringsIn,
   withIn,
 } from '../../value/json.ts';
-import { canonicalJson } from '../../value/json-text.ts';
+import { layered } from '../../value/layered.ts';
+import type { Dialect } from '../../value/text/glob.ts';
 import { clusterRows, type RegisteredCluster, selects } from './cluster-generator.ts';
 import { embeddedYaml, OutOfReach, textEntriesIn } from './fields.ts';
 import { type GitFiles, gitRows } from './git-generator.ts';
-import type { Dialect } from '../../value/text/glob.ts';
-import { flattened, goText, layered, type Parameters } from './parameters.ts';
+import { flattened, goText, type Parameters } from './parameters.ts';
 import type { Templates } from './templates.ts';
 
 /** What generators consult. Each throws if that is out of reach. */

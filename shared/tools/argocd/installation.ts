@@ -1,6 +1,6 @@
 import type { GroupKind } from '../../apiserver/meta/object-ref.ts';
 import type { IgnoreDifference, TrackingMethod } from '../../release/options.ts';
-import { isObject, type Json, type JsonObject, objectIn, stringIn, stringsIn } from '../../value/json.ts';
+import { isObject, type JsonObject, objectIn, stringIn, stringsIn } from '../../value/json.ts';
 import { matchesGlob } from '../../value/text/glob.ts';
 import { textEntriesIn, yamlOrNull } from './fields.ts';
 
@@ -45,7 +45,7 @@ export function parseBuildOptions(text: string): BuildOptions {
 /** Tells the kinds that Argo CD neither applies nor prunes in one cluster. */
 export function exclusionsOf({ data }: Installation, server: string | undefined): (kind: GroupKind) => boolean {
   const [excluded = [], included = []] = ['resource.exclusions', 'resource.inclusions'].map((key) => {
-    const rules = setting(data, key);
+    const rules = yamlOrNull(stringIn(data, key) ?? '');
     const holdsHere = (rule: JsonObject): boolean => fitsAny(stringsIn(rule, 'clusters'), server ?? '');
     return Array.isArray(rules) ? rules.filter(isObject).filter(holdsHere) : [];
   });
@@ -62,7 +62,7 @@ export function ignoredDifferencesOf({ data }: Installation): IgnoreDifference[]
     if (!key.startsWith(IGNORED_DIFFERENCES)) return [];
     const [kind = '', group = ''] = key.slice(IGNORED_DIFFERENCES.length).split('_').reverse();
     return ignoreDifferenceOf({
-      ...objectIn(setting(data, key)),
+      ...objectIn(yamlOrNull(stringIn(data, key) ?? '')),
       ...(kind === 'all' ? { group: '*', kind: '*' } : { group, kind }),
     });
   });
@@ -82,9 +82,4 @@ export function ignoreDifferenceOf(rule: JsonObject): IgnoreDifference {
 
 function fitsAny(patterns: readonly string[], text: string): boolean {
   return patterns.length === 0 || patterns.some((pattern) => matchesGlob(pattern, text));
-}
-
-/** A setting that is no YAML counts as unset, since it must not stop the check of every Application. */
-function setting(data: JsonObject | undefined, key: string): Json {
-  return yamlOrNull(stringIn(data, key) ?? '');
 }

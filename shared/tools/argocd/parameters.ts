@@ -1,4 +1,4 @@
-import { isNumber, isObject, type Json, type JsonObject, own, setOwn } from '../../value/json.ts';
+import { isNumber, isObject, type Json, type JsonObject } from '../../value/json.ts';
 
 /** One row that a generator gives. It becomes one Application. */
 export type Parameters = JsonObject;
@@ -30,21 +30,6 @@ export function goText(value: Json): string {
     : Number(value)
         .toExponential()
         .replace(/(?<=e[+-])\d$/, '0$&');
-}
-
-/** Maps merge at any depth. Anywhere else `top` wins, if `counts` says so. */
-export function layered(
-  bottom: JsonObject,
-  top: JsonObject,
-  counts: (value: Json) => boolean = () => true,
-): JsonObject {
-  const result = { ...bottom };
-  for (const [key, value] of Object.entries(top)) {
-    const below = own(bottom, key);
-    if (isObject(below) && isObject(value)) setOwn(result, key, layered(below, value, counts));
-    else if (below === undefined || counts(value)) setOwn(result, key, value);
-  }
-  return result;
 }
 
 /** Argo CD's `normalize`. */

@@ -1,10 +1,10 @@
-import { mergedValues } from '../helm/values.ts';
-import { ManifestError } from '../../release/manifest/read-manifests.ts';
 import { describeRef } from '../../apiserver/meta/object-ref.ts';
+import { ManifestError } from '../../release/manifest/read-manifests.ts';
+import { clone, isObject, type JsonObject, scalarsIn, stringIn } from '../../value/json.ts';
+import { layered } from '../../value/layered.ts';
 import { sha256 } from '../../value/text/sha256.ts';
-import { clone, isObject, type JsonObject, stringIn, scalarsIn } from '../../value/json.ts';
 import { parseYamlValue, YamlSyntaxError } from '../../value/yaml/read.ts';
-import { type Doubt } from './held-values.ts';
+import type { Doubt } from './held-values.ts';
 import type { Reference } from './references.ts';
 import { AssignmentError, setAtPath } from './target-path.ts';
 
@@ -41,7 +41,7 @@ export function releaseValues(written: JsonObject, references: readonly Referenc
         if ('reason' in value) doubts[name] = { reason: value.reason, from: value.from };
         else if (value.isSecret) secrets.push(value.text.replace(/^['"]|['"]$/g, ''));
         // The inline values share their maps and lists with the result, so a path into one of those changes both.
-        values = mergedValues(values, inline);
+        values = layered(values, inline);
         if ('reason' in value) setAtPath(values, path, `\${${name}}`, true);
         else setAtPath(values, path, value.text, entry.literal === true);
       } else if ('reason' in value) unread.push({ reference, reason: value.reason });
@@ -49,12 +49,12 @@ export function releaseValues(written: JsonObject, references: readonly Referenc
         const read = parseYamlValue(value.text) ?? {};
         if (!isObject(read)) throw refusal('which holds no map');
         if (value.isSecret) secrets.push(...scalarsIn(read));
-        values = mergedValues(values, read);
+        values = layered(values, read);
       }
     } catch (error) {
       if (error instanceof YamlSyntaxError) throw refusal(`whose YAML is broken in line ${error.line}`);
       throw error instanceof AssignmentError ? refusal(`which cannot be set at ${path}: ${error.message}`) : error;
     }
   }
-  return { values: mergedValues(values, inline), doubts, unread, secrets };
+  return { values: layered(values, inline), doubts, unread, secrets };
 }

@@ -1,9 +1,10 @@
 import { CRD, refOf, sameKind } from '../../apiserver/meta/object-ref.ts';
-import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
 import { ApiError } from '../../apiserver/meta/status.ts';
+import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
 import { withStringDataFolded } from '../../release/desired-state.ts';
-import { decodeBase64 } from '../../value/text/base64.ts';
 import { isObject, type Json, type JsonObject, own, setOwn, stringIn, withIn } from '../../value/json.ts';
+import { base64ToText } from '../../value/text/base64.ts';
+import { unlessThrown } from '../../value/unless-thrown.ts';
 
 /** The groups of built-in kinds for which client-go has no types. */
 const UNTYPED_GROUPS = [CRD.group, 'apiregistration.k8s.io'];
@@ -24,24 +25,17 @@ export function normalize(
   if (isRole || sameKind(type, CRD)) return manifest;
   const written = withIn(manifest, ['status'], undefined);
   if (type.definition || UNTYPED_GROUPS.includes(type.group)) return written;
-  try {
-    const folded = withStringDataFolded(type, written);
-    return writtenMembers(folded, type.rules.decode(folded, onUnknownField));
-  } catch (error) {
-    // What does not fit its type is sent as it is, for the server to refuse.
-    if (error instanceof ApiError) return written;
-    throw error;
-  }
+  const folded = withStringDataFolded(type, written);
+  const decoded = unlessThrown(ApiError, () => type.rules.decode(folded, onUnknownField));
+  // What does not fit its type is sent as it is, for the server to refuse.
+  return decoded ? writtenMembers(folded, decoded) : written;
 }
 
 /** Flux drops a CRD's `caBundle` that holds no certificate, so that the one which an injector wrote stays. */
 export function withoutPlaceholderBundle(manifest: JsonObject): JsonObject {
   const bundle = sameKind(refOf(manifest), CRD) ? stringIn(manifest, ...CA_BUNDLE) : undefined;
   if (!bundle) return manifest;
-  const bytes = decodeBase64(bundle);
-  return CERTIFICATE.test(bytes ? new TextDecoder().decode(bytes) : bundle)
-    ? manifest
-    : withIn(manifest, CA_BUNDLE, undefined);
+  return CERTIFICATE.test(base64ToText(bundle) ?? bundle) ? manifest : withIn(manifest, CA_BUNDLE, undefined);
 }
 
 /** The decoded values of the written fields, so without the defaults, which only the server adds. */

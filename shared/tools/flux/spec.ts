@@ -1,9 +1,9 @@
 // What the specs of a Kustomization and a HelmRelease have in common.
-import type { Manifest } from '../../release/manifest/manifest.ts';
 import { describeRef, type ObjectRef, refOf } from '../../apiserver/meta/object-ref.ts';
+import type { Manifest } from '../../release/manifest/manifest.ts';
 import type { FluxOptions } from '../../release/options.ts';
 import type { ReleaseId } from '../../release/report/report.ts';
-import { type JsonObject, listIn, objectIn, objectsIn, stringIn, withIn } from '../../value/json.ts';
+import { type Json, type JsonObject, listIn, objectIn, objectsIn, stringIn, withIn } from '../../value/json.ts';
 import { KUSTOMIZE_GROUP, refIn, SOURCE_GROUP } from './references.ts';
 
 export function releaseIdOf({ kind, namespace, name }: Omit<ObjectRef, 'group'>): ReleaseId {
@@ -12,12 +12,8 @@ export function releaseIdOf({ kind, namespace, name }: Omit<ObjectRef, 'group'>)
 
 /** Those of these fields that are set. The server's defaults and an empty list are as good as none. */
 export function fieldsIn(spec: JsonObject, keys: readonly string[]): JsonObject {
-  const fields: JsonObject = {};
-  for (const key of keys) {
-    const value = spec[key];
-    if (value && !(Array.isArray(value) && value.length === 0)) fields[key] = value;
-  }
-  return fields;
+  const isSet = (value: Json | undefined): boolean => Boolean(value) && !(Array.isArray(value) && value.length === 0);
+  return Object.fromEntries(keys.filter((key) => isSet(spec[key])).map((key) => [key, spec[key] as Json]));
 }
 
 export function dependenciesOf(object: JsonObject): ObjectRef[] {

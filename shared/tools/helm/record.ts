@@ -4,6 +4,7 @@ import { refOf, sameKind, SECRET } from '../../apiserver/meta/object-ref.ts';
 import { ManifestError, readManifests } from '../../release/manifest/read-manifests.ts';
 import { stringifyJson, tryParseJson } from '../../value/json-text.ts';
 import { getIn, isEmpty, type JsonObject, listIn, objectIn, stringIn, withIn } from '../../value/json.ts';
+import { unlessThrown } from '../../value/unless-thrown.ts';
 
 export interface RecordFacts {
   /** `name-version`. */
@@ -39,13 +40,8 @@ export function revisionOf(secret: JsonObject): Revision {
 
 /** The objects of a decoded record's manifest, whole. Undefined if it cannot be read. */
 export function recordedObjects(release: JsonObject): JsonObject[] | undefined {
-  try {
-    const { manifests, encrypted = [] } = readManifests(stringIn(release, 'manifest') ?? '');
-    return [...manifests, ...encrypted].map(({ object }) => object);
-  } catch (error) {
-    if (error instanceof ManifestError) return undefined;
-    throw error;
-  }
+  const file = unlessThrown(ManifestError, () => readManifests(stringIn(release, 'manifest') ?? ''));
+  return file && [...file.manifests, ...(file.encrypted ?? [])].map(({ object }) => object);
 }
 
 export function factsOf(release: JsonObject, objects: readonly JsonObject[], size: number): RecordFacts {

@@ -1,17 +1,16 @@
 import { LAST_APPLIED, refOf } from '../../apiserver/meta/object-ref.ts';
 import { ApiError } from '../../apiserver/meta/status.ts';
-import { fieldPath } from '../../apiserver/fields/path.ts';
 import { type Owner, ownersOf } from '../../apiserver/ownership/owner.ts';
 import { clientSideApply } from '../../apiserver/patch/three-way.ts';
+import { LAST_APPLIED_PATH } from '../../release/watched-fields.ts';
 import type { JsonObject } from '../../value/json.ts';
-import type { Profile, ManagedObject } from '../deployer.ts';
-import { annotationOf, inject, labelOf } from '../metadata.ts';
 import type { ObjectClient } from '../client.ts';
+import type { ManagedObject, Profile } from '../deployer.ts';
+import { annotationOf, inject, labelOf } from '../metadata.ts';
 
 export const CLIENT_SIDE_MANAGER = 'kubectl-client-side-apply';
 
 const APPLY_SET = 'applyset.kubernetes.io/part-of';
-const LAST_APPLIED_PATH = fieldPath('metadata', 'annotations', LAST_APPLIED);
 const RECREATE = 'run kubectl replace --force';
 
 /** `kubectl apply --server-side`. */

@@ -3,6 +3,7 @@ import { Budget, withinBudget } from '../budget.ts';
 import { JsonSyntaxError, parseJson } from '../json-text.ts';
 import type { Json } from '../json.ts';
 import { countJsonNodes } from '../size.ts';
+import { unlessThrown } from '../unless-thrown.ts';
 import { readFullYaml, type YamlReading } from './full.ts';
 import { readOrdinaryYaml } from './ordinary.ts';
 import { lineFinder, type Offsets, spendNodes, YamlLimitError, YamlSyntaxError } from './reading.ts';
@@ -52,13 +53,9 @@ export function parseYamlValue(text: string, firstLine = 1): Json {
 
 /** As kubectl reads a file: JSON takes a quicker way, on which duplicate keys go unnoticed. */
 export function parseYamlQuickly(text: string, firstLine = 1): YamlReading {
-  try {
-    if (/^\s*\{\s*"/.test(text)) return { value: readJson(text, firstLine), duplicateKeys: [] };
-  } catch (error) {
-    // YAML in braces looks like JSON, and YAML's errors come with a line.
-    if (!(error instanceof JsonSyntaxError)) throw error;
-  }
-  return parseYaml(text, firstLine);
+  // YAML in braces looks like JSON, and YAML's errors come with a line.
+  const value = /^\s*\{\s*"/.test(text) && unlessThrown(JsonSyntaxError, () => readJson(text, firstLine));
+  return value ? { value, duplicateKeys: [] } : parseYaml(text, firstLine);
 }
 
 function readJson(text: string, line: number): Json {
@@ -79,22 +76,14 @@ export function locateYaml(text: string, firstLine = 1): Located {
   const source = withPlainBreaks(text);
   const lineAt = lineFinder(source, firstLine);
   const offsets: Offsets = new Map();
+  const budget = new Budget({ documentTokens: LIMITS.documentTokens });
   return {
-    value: unlessOverLimit(() => read(source, firstLine, lineAt, offsets).value),
+    value: unlessThrown(YamlLimitError, () => budget.run(() => read(source, firstLine, lineAt, offsets).value)) ?? null,
     lineOf(container, member) {
       const offset = typeof container === 'object' && container ? offsets.get(container)?.get(member) : undefined;
       return offset === undefined ? undefined : lineAt(offset);
     },
   };
-}
-
-function unlessOverLimit(reading: () => Json): Json {
-  try {
-    return new Budget({ documentTokens: LIMITS.documentTokens }).run(reading);
-  } catch (error) {
-    if (error instanceof YamlLimitError) return null;
-    throw error;
-  }
 }
 
 function read(source: string, firstLine: number, lineAt: (offset: number) => number, offsets?: Offsets): YamlReading {

@@ -17,13 +17,12 @@ export function recordOffset(
 /** Text that Kubernetes would not read. The message never quotes the text, which may hold a secret. */
 export class YamlSyntaxError extends Error {
   override readonly name = 'YamlSyntaxError';
-  readonly problem: string;
-  readonly line: number;
 
-  constructor(problem: string, line: number) {
+  constructor(
+    readonly problem: string,
+    readonly line: number,
+  ) {
     super(`line ${line}: ${problem}`);
-    this.problem = problem;
-    this.line = line;
   }
 }
 

@@ -64,7 +64,7 @@ function writeScalar(lines: YamlLine[], value: Json, at: Position, head: string,
   for (const line of value.replace(/\n$/, '').split('\n')) lines.push({ text: line && margin + line });
 }
 
-function hasMembers(value: Json): value is JsonObject | Json[] {
+export function hasMembers(value: Json | undefined): value is JsonObject | Json[] {
   return typeof value === 'object' && value !== null && !isEmpty(value);
 }
 

@@ -1,17 +1,17 @@
+import data from '../../generated/apps.ts';
+import { getIn, type JsonObject, mapValues, objectIn, objectsIn, stringIn, withIn } from '../../../value/json.ts';
 import { badRequest } from '../../meta/status.ts';
 import type { Completion } from '../../schema/type-catalog.ts';
-import { getIn, type JsonObject, objectIn, objectsIn, stringIn, withIn } from '../../../value/json.ts';
-import { type ApiGroup, type Behaviour, SPEC } from '../behaviour.ts';
 import { amountOf, checkCountOrPercent, checkNotNegative } from '../../validation/checks.ts';
-import { checkClaimSpec } from '../core/claim.ts';
 import type { Cursor } from '../../validation/cursor.ts';
 import { dnsLabel } from '../../validation/formats.ts';
-import data from '../../generated/apps.ts';
 import { checkImmutable } from '../../validation/immutable.ts';
 import { checkLabelSelector } from '../../validation/labels.ts';
+import { sameMeaning } from '../../validation/same-meaning.ts';
+import { type ApiGroup, type Behaviour, SPEC } from '../behaviour.ts';
+import { checkClaimSpec } from '../core/claim.ts';
 import { checkPodTemplate, checkTemplateLabels } from '../pod/spec.ts';
 import { checkCounts, checkLongRunning, checkReplicaCounts, checkSelector } from '../pod/workload.ts';
-import { sameMeaning } from '../../validation/same-meaning.ts';
 
 const TEMPLATE_GENERATION = ['metadata', 'annotations', 'deprecated.daemonset.template.generation'];
 const FIXED_IN_STATEFUL_SETS = ['selector', 'serviceName', 'podManagementPolicy', 'volumeClaimTemplates'];
@@ -20,11 +20,7 @@ const FIXED_IN_STATEFUL_SETS = ['selector', 'serviceName', 'podManagementPolicy'
 function rollingDefaults(bounds: JsonObject): Completion {
   return (strategy, sent) => {
     if (strategy.type !== 'RollingUpdate') return;
-    const pick = ([bound, value]: [string, unknown]): [string, unknown] => [
-      bound,
-      getIn(sent, 'rollingUpdate', bound) ?? value,
-    ];
-    strategy.rollingUpdate = Object.fromEntries(Object.entries(bounds).map(pick)) as JsonObject;
+    strategy.rollingUpdate = mapValues(bounds, (value, bound) => getIn(sent, 'rollingUpdate', bound) ?? value);
   };
 }
 
