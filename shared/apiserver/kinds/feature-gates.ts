@@ -47,7 +47,7 @@ export function gatesOf({ podSpec, retired = [] }: Behaviour, struct: string, da
     podSpec && name === 'image' ? gatedImageVolumes(podSpec) : gate(own),
   );
   return {
-    all: [together(gates, fields), ...lasting],
+    all: [...gates, ...lasting],
     later: (closed) => [...closed.map((path) => gate([gatedField(path)])), ...lasting],
     closedFor: (live, applied) =>
       [...applied].flatMap(([path, isUnknown]) => {
@@ -72,35 +72,6 @@ function gate(fields: readonly GatedField[]): Gate {
   return (object, old) =>
     isUsed(object) && !(old && (sparesUpdates || isUsed(old)))
       ? fields.reduce((rest, field) => without(rest, field), object)
-      : object;
-}
-
-/** Paths, joined as far as they run alike. One ends where the tree is empty. */
-type PathTree = ReadonlyMap<string, PathTree>;
-
-function treeOf(paths: readonly (readonly string[])[]): PathTree {
-  if (paths.some(({ length }) => length === 0)) return new Map();
-  const branches = [...groupedBy(paths, ([key = '']) => key)];
-  return new Map(branches.map(([key, below]) => [key, treeOf(below.map((keys) => keys.slice(1)))]));
-}
-
-function setsAny(value: Json | undefined, paths: PathTree): boolean {
-  if (paths.size === 0) return true;
-  if (Array.isArray(value)) return value.some((item) => setsAny(item, paths));
-  if (!isObject(value)) return false;
-  for (const key in value) {
-    const below = paths.get(key);
-    if (below && setsAny(value[key], below)) return true;
-  }
-  return false;
-}
-
-/** Few objects set any gated field, which one pass shows. */
-function together(gates: readonly Gate[], fields: readonly GatedField[]): Gate {
-  let paths: PathTree | undefined;
-  return (object, old) =>
-    setsAny(object, (paths ??= treeOf(fields.map(({ keys }) => keys))))
-      ? gates.reduce((next, each) => each(next, old), object)
       : object;
 }
 

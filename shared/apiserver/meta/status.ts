@@ -130,8 +130,6 @@ export const fieldErrors = {
     fieldError('FieldValueInvalid', field, 'Invalid value', show(value), why),
   wrongType: (field: string, value: Json | undefined, why: string): FieldError =>
     fieldError('FieldValueTypeInvalid', field, 'Invalid value', show(value), why),
-  immutable: (field: string, value: Json | undefined): FieldError =>
-    fieldError('FieldValueInvalid', field, 'Invalid value', show(value), 'field is immutable'),
   duplicate: (field: string, value: Json | undefined): FieldError =>
     fieldError('FieldValueDuplicate', field, 'Duplicate value', show(value)),
   notFound: (field: string, value: Json | undefined): FieldError =>

@@ -39,33 +39,9 @@ function eachStruct(
   visit(object, root);
 }
 
-/** Few objects do, and this finds out without spelling any path. */
-function holdsUnknown(value: Json | undefined, type: GoType): boolean {
-  if (typeof value !== 'object' || value === null || type.form === 'leaf' || type.form === 'union') return false;
-  if (type.form !== 'struct') {
-    const { member } = type;
-    return (
-      member.form !== 'leaf' &&
-      (Array.isArray(value) ? value : Object.values(value)).some((each) => holdsUnknown(each, member))
-    );
-  }
-  if (!isObject(value)) return false;
-  for (const key in value) {
-    const field = type.fields.get(key);
-    if (
-      field?.unknown !== false
-        ? value[key] !== null
-        : field.type.form !== 'leaf' && holdsUnknown(value[key], field.type)
-    )
-      return true;
-  }
-  return false;
-}
-
 /** The outermost fields that are not known, whether or not the cluster declares them. */
 export function unknownFieldsIn(object: JsonObject, root: Struct): UnknownField[] {
   const found: UnknownField[] = [];
-  if (!holdsUnknown(object, root)) return found;
   eachStruct(object, root, ({ name, fields, open }, value, steps) => {
     for (const key in value) {
       const field = fields.get(key);
