@@ -2,12 +2,12 @@ import { keptIn } from '../../value/grouping.ts';
 import { isEmpty, isObject, type Json, type JsonObject, own, setOwn } from '../../value/json.ts';
 import type { FieldSet } from '../fields/field-set.ts';
 import { fieldName, fieldStep, parseStep, type Path } from '../fields/path.ts';
-import { memberSchema, type Schema, SCHEMALESS } from '../schema/schema.ts';
+import { type ListSchema, memberSchema, type Schema, SCHEMALESS } from '../schema/schema.ts';
 import { childSchema } from './fields-of.ts';
 import { asList, groupItems, itemStep } from './shape.ts';
 
-/** Lists by identity, kept so that many lookups in one long list stay linear. */
-const itemIndexes = new WeakMap<readonly Json[], Map<string, [Json, ...Json[]]>>();
+/** Lists by identity, kept so that many lookups in one long list stay linear. Another schema may have other keys. */
+const itemIndexes = new WeakMap<ListSchema, WeakMap<readonly Json[], Map<string, [Json, ...Json[]]>>>();
 
 /** The value at a path. Of items that share a key, the first. */
 export function valueAt(root: Json | undefined, path: Path, rootSchema: Schema): Json | undefined {
@@ -29,7 +29,8 @@ function itemAt(items: readonly Json[], step: string, { list }: Schema): Json | 
     return parsed.type === 'index' ? items[parsed.index] : undefined;
   }
   if (!list) return undefined;
-  return keptIn(itemIndexes, items, () => groupItems(items, list)).get(step)?.[0];
+  const indexes = keptIn(itemIndexes, list, () => new WeakMap());
+  return keptIn(indexes, items, () => groupItems(items, list)).get(step)?.[0];
 }
 
 /** Drops the members of `fields` with all below them. As on the server, a container that this empties becomes null. */
