@@ -2,19 +2,20 @@ import { RE2JS, RE2JSSyntaxException, RE2Set } from 're2js';
 import { CannotTell } from '../meta/status.ts';
 import { LIMITS } from '../../limits.ts';
 import { Budget } from '../../value/budget.ts';
+import { keptIn } from '../../value/grouping.ts';
 import { instructionsIn, MOST_INSTRUCTIONS, TOKEN } from './pattern-size.ts';
 
 /** For each character of a pattern, for each instruction, and for each instruction times each character of a text. */
 const STEPS_TO = { parse: 20, compile: 100, match: 0.1 };
 /** A class of Unicode, or a range beyond ASCII, is as much work as a few hundred characters. */
 const WIDE_CLASS = /\\[pP]|-(?:\\x\{|\P{ASCII})/gu;
-const WIDE = { characters: 300, memory: 50 };
-/** Up to this size, the library also works out which characters may follow each instruction. */
-const MOST_ANALYSED = 1000;
+const WIDE_CHARACTERS = 300;
 const KEPT_INSTRUCTIONS = 50_000;
 
 const compiled = new Map<string, RE2JS>();
 let keptInstructions = 0;
+/** CRDs repeat a few patterns thousands of times, so a write or a forecast pays for each once. */
+const faults = new WeakMap<Budget, Map<string, string | undefined>>();
 
 /** Charges work on the rules of a CRD, and gives up once the write or the forecast has used its steps. */
 export function spendSteps(budget: Budget, steps: number): void {
@@ -26,6 +27,11 @@ export function spendSteps(budget: Budget, steps: number): void {
 
 /** Why Go would refuse a regular expression. Throws CannotTell for one that is too large, or that only some versions take. */
 export function patternFault(pattern: string): string | undefined {
+  const known = keptIn(faults, Budget.current(), () => new Map<string, string | undefined>());
+  return keptIn(known, pattern, () => faultOf(pattern));
+}
+
+function faultOf(pattern: string): string | undefined {
   const { length, instructions } = measured(pattern);
   spendSteps(Budget.current(), STEPS_TO.parse * length + instructions);
   for (const [written, name = 'Any'] of pattern.matchAll(/\\[pP]\{?\^?((?<=[{^])[\w -]+|\w)\}?|\\./gs)) {
@@ -51,17 +57,19 @@ export function matchesPattern(pattern: string, text: string): boolean {
 }
 
 function compile(pattern: string): RE2JS {
-  const fault = patternFault(pattern);
+  // For a pattern that starts with ^, the library would list what may follow each instruction, which takes megabytes.
+  const source = `()${pattern}`;
+  const fault = patternFault(pattern) ?? patternFault(source);
   if (fault) throw unchecked(pattern, fault);
   const { length, instructions } = measured(pattern);
-  spendSteps(Budget.current(), STEPS_TO.compile * instructions + length * Math.min(instructions, MOST_ANALYSED));
-  const weight = length + instructions * (length > pattern.length ? WIDE.memory : 1);
+  spendSteps(Budget.current(), STEPS_TO.compile * instructions);
+  const weight = length + instructions;
   keptInstructions += weight;
   if (keptInstructions > KEPT_INSTRUCTIONS) {
     compiled.clear();
     keptInstructions = weight;
   }
-  const regex = RE2JS.compile(withoutNames(pattern));
+  const regex = RE2JS.compile(withoutNames(source));
   compiled.set(pattern, regex);
   return regex;
 }
@@ -81,7 +89,7 @@ function isClassInEveryGo(name: string): boolean {
 }
 
 function measured(pattern: string): { length: number; instructions: number } {
-  const length = pattern.length + WIDE.characters * (pattern.match(WIDE_CLASS)?.length ?? 0);
+  const length = pattern.length + WIDE_CHARACTERS * (pattern.match(WIDE_CLASS)?.length ?? 0);
   const instructions = instructionsIn(pattern);
   if (Math.max(length, instructions) > MOST_INSTRUCTIONS) throw unchecked(pattern, 'it is too large');
   return { length, instructions };

@@ -47,6 +47,23 @@ describe('a forecast', () => {
     expect(found[7]!.reason).toContain(`limit of ${LIMITS.patternSteps} steps`);
   });
 
+  test('pays once for a pattern that its CRDs repeat', async () => {
+    const tag = { type: 'string', pattern: '^[\\p{L}\\p{Z}\\p{N}_.:/=+@-]*$' };
+    const properties = Object.fromEntries(many(2000, (index) => [`tag${index}`, tag]));
+    const found = await forecast({ type: 'object', properties }, [{ tag0: 'a' }, { tag0: '!' }]);
+    expect(found.map(({ outcome }) => outcome)).toEqual(['create', 'invalid']);
+    expect(found[1]!.reason).toContain('should match');
+  });
+
+  test('judges many objects under several long patterns of Unicode classes', async () => {
+    const tags = many(5, (index) => `tag${index}`);
+    const pattern = (index: number) => `^[\\p{L}\\p{Z}\\p{N}_.:/=+@-]{1,${256 - index}}$`;
+    const properties = Object.fromEntries(tags.map((tag, index) => [tag, { type: 'string', pattern: pattern(index) }]));
+    const specs = many(50, () => Object.fromEntries(tags.map((tag) => [tag, 'prod'])));
+    const found = await forecast({ type: 'object', properties }, specs);
+    expect(found.map(({ outcome }) => outcome)).toEqual(many(50, () => 'create'));
+  });
+
   test.each([
     ['defaults within defaults', 'defaultNodes', nestedDefaults(6), {}],
     [
