@@ -1,8 +1,8 @@
 import { describeRelease, releaseKey } from '../../shared/release/release.ts';
 import type { ObjectReport, ReleaseId, Report } from '../../shared/release/report/report.ts';
-import { counted, listed } from '../../shared/value/text/wording.ts';
 import { groupedBy } from '../../shared/value/grouping.ts';
-import { type CheckOptions, check } from './check.ts';
+import { counted, listed } from '../../shared/value/text/wording.ts';
+import { check, type CheckOptions } from './check.ts';
 
 export interface Diagnosis {
   readonly subject: string;
@@ -13,6 +13,7 @@ export interface Diagnosis {
 }
 
 export const MOST_LISTED = 5;
+const CORRECT = 'correct it, or exclude the path in .fieldgate.yaml';
 
 interface Found {
   readonly id: ReleaseId;
@@ -41,8 +42,7 @@ export async function examineReleases(options: Omit<CheckOptions, 'paths'>, hasT
   } catch (error) {
     // The targets are all for other clusters, so there is nothing to check.
     if (!hasTargets && (error as Error).message.startsWith('found no manifests')) return [none];
-    const fix = 'correct it, or exclude the path in .fieldgate.yaml';
-    return [{ subject: 'manifests', state: 'problem', detail: (error as Error).message, fix }];
+    return [{ subject: 'manifests', state: 'problem', detail: (error as Error).message, fix: CORRECT }];
   }
 }
 
@@ -85,6 +85,8 @@ function examineObjects({ objects: entries }: Report, found: readonly Found[]): 
   const objects = entries.filter(
     (entry) => !(isFailure(entry) && entry.release && told.has(releaseKey(entry.release))),
   );
+  const broken = objects.filter(isFailure).map(({ file, reason }) => [file, reason].filter(Boolean).join(': '));
+  if (broken.length > 0) return { subject, state: 'problem', detail: listed(broken, MOST_LISTED), fix: CORRECT };
   // A value from a Secret is no obstacle to a change that leaves it alone, and no sync would settle it.
   const restsOnSecret = ({ release, warnings }: ObjectReport): boolean =>
     release?.tool === 'flux' && told.has(releaseKey(release)) && warnings.some(({ code }) => code === 'unknown-value');

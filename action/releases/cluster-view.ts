@@ -73,7 +73,6 @@ export class ClusterView {
   isAsIn(earlier: Renders, subject: Subject): boolean {
     const was = saidOf(subject, earlier);
     const is = saidOf(subject, this.rendered);
-    if (was === is) return true;
     return (
       was.length === is.length && was.every(({ base, head }, at) => base === is[at]?.base && head === is[at]?.head)
     );
@@ -105,13 +104,10 @@ export class ClusterView {
   }
 }
 
-const NOTHING: readonly Rendered[] = [];
-
 function saidOf(subject: Subject, renders: Renders): readonly Rendered[] {
-  if (renders.size === 0) return NOTHING;
   if (typeof subject !== 'string') return [...renders.values()].filter(({ ref }) => sameKind(ref, subject));
   const said = renders.get(subject);
-  return said ? [said] : NOTHING;
+  return said ? [said] : [];
 }
 
 function asLeftBy(side: Side, { base, head, spares }: Rendered, live: Lookup): Lookup {

@@ -1,6 +1,7 @@
 import { type ObjectRef, refKey, refOf } from '../../shared/apiserver/meta/object-ref.ts';
 import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import type { Release } from '../../shared/release/release.ts';
+import { keptIn } from '../../shared/value/grouping.ts';
 import { type JsonObject, withIn } from '../../shared/value/json.ts';
 import type { Rendered } from './cluster-view.ts';
 import type { RenderedRelease, Sides } from './declared-release.ts';
@@ -16,8 +17,7 @@ export function renderedObjects(releases: readonly Sides<RenderedRelease>[]): Ma
     manifest: Manifest,
     say: (object: JsonObject, known?: Rendered) => Omit<Rendered, 'ref'>,
   ): void => {
-    const objects = clusters.get(release.declared.destination) ?? new Map<string, Rendered>();
-    clusters.set(release.declared.destination, objects);
+    const objects = keptIn(clusters, release.declared.destination, () => new Map());
     const object = inNamespace(manifest.object, release.options.namespace ?? 'default');
     const ref: ObjectRef = refOf(object);
     const known = objects.get(refKey(ref));
@@ -49,7 +49,6 @@ function allOf({ manifests, definitions = [] }: Release): Manifest[] {
 function inNamespace(object: JsonObject, namespace: string): JsonObject {
   if (refOf(object).namespace) return object;
   const copies = placed.get(object) ?? new Map<string, JsonObject>();
-  const copy = copies.get(namespace) ?? withIn(object, ['metadata', 'namespace'], namespace);
-  placed.set(object, copies.set(namespace, copy));
-  return copy;
+  placed.set(object, copies);
+  return keptIn(copies, namespace, () => withIn(object, ['metadata', 'namespace'], namespace));
 }

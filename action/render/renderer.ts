@@ -54,7 +54,8 @@ export async function rendererOf(read: (inputs: Inputs) => Promise<Render>): Pro
 
 /** A release that cannot be rendered fails alone. */
 export function failedRendering(error: unknown): Rendering {
-  if (error instanceof CannotRun) return { manifests: [], failure: { outcome: 'unknown', reason: error.message } };
+  if (error instanceof CannotRun)
+    return { manifests: [], failure: { outcome: 'unknown', reason: error.message, didNotRun: true } };
   if (!(error instanceof ManifestError)) throw error;
   const outcome = error instanceof CannotRender ? 'unknown' : 'invalid';
   return { manifests: [], failure: { outcome, reason: error.problem, file: error.file, line: error.line } };

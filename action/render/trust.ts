@@ -60,8 +60,7 @@ function refusal(source: string, canBeTrusted: boolean, file?: string): CannotRe
   const remedy = canBeTrusted
     ? `To trust it, first merge \`remote-sources: [${shown}]\` into .fieldgate.yaml`
     : 'Only a plain https://, http:// or oci:// address can be';
-  const problem = `the remote source ${shown} is not allowed: neither the base commit nor the cluster names it`;
-  return new CannotRender(`${problem}. ${remedy}`, file);
+  return new CannotRender(`the remote source ${shown} is not allowed. ${remedy}`, file);
 }
 
 /** Without a login or a query. */

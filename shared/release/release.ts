@@ -22,8 +22,8 @@ export interface Rendering {
   readonly inventory?: readonly Manifest[];
   /** The inventory may lack objects, so pruning follows the base too. */
   readonly isInventoryPartial?: boolean;
-  /** Why there is no rendering. Nothing is then known to be deleted. */
-  readonly failure?: Obstacle & Pick<Manifest, 'file' | 'line'>;
+  /** Why there is no rendering. Nothing is then known to be deleted. `didNotRun`: a tool or a fetch failed, whatever the files say. */
+  readonly failure?: Obstacle & Pick<Manifest, 'file' | 'line'> & { readonly didNotRun?: boolean };
   readonly unchecked?: readonly Unchecked[];
   /** Why its file, or a part of it, was passed over. */
   readonly skipped?: string;

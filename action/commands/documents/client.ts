@@ -1,15 +1,12 @@
 import { type DocumentRef, DOCUMENTS, PLURALS } from '../../../shared/apiserver/meta/document-kinds.ts';
 import { withoutPointers } from '../../../shared/documents/document.ts';
 import type { Lookup } from '../../../shared/release/live/live-source.ts';
-import { mapConcurrently } from '../../../shared/value/batches.ts';
 import type { JsonObject } from '../../../shared/value/json.ts';
 import { Refusal, type WorkerRequest } from '../../cluster/client/connection.ts';
 import type { WorkerClient } from '../../cluster/client/worker-client.ts';
 import { openWorker, type WorkerOptions } from '../../cluster/live/sources.ts';
 
 export const NO_WORKER = 'apps, databases and stacks are kept in a Worker: give --server';
-
-const READS_AT_ONCE = 8;
 
 /** The apps, databases and stacks of a Worker. */
 export class DocumentClient {
@@ -31,10 +28,6 @@ export class DocumentClient {
       if (code === 403) return { state: 'unknown', cause: 'forbidden', reason: message };
       throw error;
     }
-  }
-
-  lookUpAll(refs: readonly DocumentRef[]): Promise<Lookup[]> {
-    return mapConcurrently(refs, READS_AT_ONCE, (ref) => this.lookUp(ref));
   }
 
   send({ kind, name }: DocumentRef, request: Omit<WorkerRequest, 'path'>): Promise<JsonObject> {

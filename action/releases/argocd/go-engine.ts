@@ -7,8 +7,8 @@ import type { ControllerContext } from '../controller.ts';
 
 /** Runs Go templates in Helm, all rows in one call. */
 export function goEngine({ root, tree }: Pick<ControllerContext, 'root' | 'tree'>): GoEngine {
-  return async (texts, rows, isStrict) => {
-    return inSandbox(tree, root, async (sandbox) => {
+  return (texts, rows, isStrict) =>
+    inSandbox(tree, root, async (sandbox) => {
       for (const [name, text] of Object.entries(templateChart(texts, rows, isStrict)))
         writeWithFolders(sandbox.scratch('chart', name), text);
       const result = await sandbox.run('helm', ['template', sandbox.scratch('chart')]);
@@ -17,5 +17,4 @@ export function goEngine({ root, tree }: Pick<ControllerContext, 'root' | 'tree'
       const lines = result.stdout.match(/(?<=^- )\[.*\]$/gm) ?? [];
       return lines.map((line) => (JSON.parse(line) as string[]).map((text) => Buffer.from(text, 'base64').toString()));
     });
-  };
 }

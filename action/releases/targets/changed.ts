@@ -67,6 +67,7 @@ export function deployedAlong(release: TargetRelease): TargetRelease {
   const render = async (): Promise<Rendering> => {
     const { failure, manifests, skipped: _, ...rest } = await release.render().catch(failedRendering);
     if (!failure) return { ...rest, manifests: manifests.map((manifest) => ({ ...manifest, isUntouched: true })) };
+    if (failure.didNotRun) return { manifests, failure };
     const message = `${failure.file} is deployed with this change, but cannot be read: ${failure.reason}.`;
     return { manifests: [], unchecked: [{ code: 'file-unread', message }] };
   };

@@ -1,6 +1,7 @@
 import { basename, dirname, join, parse } from 'node:path';
+import { keptIn } from '../../../shared/value/grouping.ts';
 import { compareText } from '../../../shared/value/json.ts';
-import { CHART_FILE, type Chart, readChart } from '../../render/helm/chart.ts';
+import { type Chart, CHART_FILE, readChart } from '../../render/helm/chart.ts';
 import { KUSTOMIZATION_FILES, kustomizationIn, type Overlay, readOverlay } from '../../render/kustomize/overlay.ts';
 import { ancestry, isWithin, type PathPattern, PathSet } from '../../system/files/path-pattern.ts';
 import type { Tree } from '../../system/files/tree.ts';
@@ -98,10 +99,7 @@ export class Sources {
     this.all.push(source);
     if (source.type === 'file') return;
     for (const part of source.type === 'overlay' ? [...source.inputs, ...source.bases] : source.inputs) {
-      if (part === source.path) continue;
-      const includers = this.#includers.get(part);
-      if (includers) includers.push(source);
-      else this.#includers.set(part, [source]);
+      if (part !== source.path) keptIn(this.#includers, part, () => []).push(source);
     }
   }
 

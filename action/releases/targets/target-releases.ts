@@ -19,6 +19,9 @@ type Part = RenderedRelease<TargetRelease>;
 export function addTargetReleases(releases: readonly Sides<Part>[], { scope }: TargetRun, found: Found): void {
   for (const side of SIDES) {
     const all = releases.flatMap((sides) => sides[side] ?? []);
+    // A base that is broken only limits the report, or no change could mend it. One that did not run blocks.
+    if (side === 'head')
+      all.push(...releases.flatMap(({ base, head }) => (base?.failure?.didNotRun && !head?.failure ? base : [])));
     for (const [deployment, some] of groupedBy(all, ({ declared }) => declared.deployment)) {
       const paths = 'paths' in deployment && !scope.isNamed ? deployment.paths : scope.searched;
       const placed = withDocumentsApart(inApplyOrder(some, paths));

@@ -57,9 +57,9 @@ export async function findUntouched(
       return needed.has(kindKey(ref)) || needed.has(ref.namespace) || gone.has(refKey(ref));
     };
     return async () => {
-      const { manifests } = await render().catch(failedRendering);
+      const { manifests, failure } = await render().catch(failedRendering);
       const definitions = manifests.filter((each) => !bears(each) && names.has(refOf(each.object).name));
-      return { manifests: manifests.filter(bears), definitions };
+      return { manifests: manifests.filter(bears), definitions, ...(failure?.didNotRun && { failure }) };
     };
   };
 

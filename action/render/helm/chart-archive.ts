@@ -15,8 +15,9 @@ export async function unpackChart(archive: Uint8Array, budget = { bytes: MOST_BY
   if (!entries) return undefined;
   const files: Files = new Map();
   for (const [name, content] of entries) {
-    const path = name.slice(name.indexOf('/') + 1);
-    if (path.split(/[/\\]/).some((part) => /^\.{0,2}$|^[a-z]:/i.test(part))) return undefined;
+    // As in Helm, a backslash anywhere makes that the separator.
+    const path = name.slice(name.indexOf(name.includes('\\') ? '\\' : '/') + 1).replaceAll('\\', '/');
+    if (path.split('/').some((part) => /^\.{0,2}$|^[a-z]:/i.test(part))) return undefined;
     if (!isSubchartArchive(path)) {
       files.set(path, content);
       continue;
@@ -47,8 +48,9 @@ export async function packChart(files: Files): Promise<Buffer> {
   return gzipSync(await packTar(entries), { level: 0 });
 }
 
+/** `path` is from the chart's top. Any other archive is a file that templates may read. */
 export function isSubchartArchive(path: string): boolean {
-  return /(?:^|[/\\])charts[/\\][^/\\]+\.tgz$/.test(path);
+  return /^(?:charts\/[^/]+\/)*charts\/[^/]+\.tgz$/.test(path);
 }
 
 export function folderFor(archive: string): string {

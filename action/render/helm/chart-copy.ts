@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join, relative, sep } from 'node:path';
 import { decodeText } from '../../../shared/value/text/decode.ts';
+import { slashedPath } from '../../system/files/path-pattern.ts';
 import { writeWithFolders } from '../sandbox.ts';
 import { folderFor, isSubchartArchive, packChart, unpackChart } from './chart-archive.ts';
 
@@ -51,11 +52,11 @@ export class ChartCopy {
 
   /** Writes another copy, with its templates replaced, packaged ones included. */
   rewrite(to: string, rewritten: (template: string) => string): string {
-    const files = [...this.#files].map(([path, content]): [string, string | Buffer] => [
-      relative(this.folder, path),
-      this.#isTemplate(path) ? rewritten(content.toString()) : content,
-    ]);
-    writeFiles(to, files);
+    for (const [path, content] of this.#files)
+      writeWithFolders(
+        join(to, relative(this.folder, path)),
+        this.#isTemplate(path) ? rewritten(content.toString()) : content,
+      );
     return to;
   }
 
@@ -67,7 +68,7 @@ export class ChartCopy {
     for (const entry of readdirSync(folder, { withFileTypes: true })) {
       const path = join(folder, entry.name);
       if (entry.isDirectory()) await this.#scan(path);
-      else if (isSubchartArchive(path)) await this.#open(path);
+      else if (isSubchartArchive(slashedPath(this.folder, path))) await this.#open(path);
       else this.#files.set(path, readFileSync(path));
     }
   }
@@ -84,10 +85,6 @@ export class ChartCopy {
     // Two readers of tar can disagree on an odd archive, so Helm gets only the files that were seen here.
     writeFileSync(archive, await packChart(files));
   }
-}
-
-export function writeFiles(folder: string, files: Iterable<readonly [string, string | Uint8Array]>): void {
-  for (const [path, content] of files) writeWithFolders(join(folder, path), content);
 }
 
 function refersOutward(schema: string): boolean {

@@ -7,7 +7,7 @@ import { Lookups } from '../../../shared/tools/helm/lookups.ts';
 import type { Round } from '../../../shared/tools/helm/stand-ins.ts';
 import { type JsonObject, objectsIn, stringIn } from '../../../shared/value/json.ts';
 import type { ProgramResult } from '../../system/run-program.ts';
-import { writeFiles } from './chart-copy.ts';
+import { writeWithFolders } from '../sandbox.ts';
 import { withLoopbackApi } from './loopback-api.ts';
 import type { PreparedChart } from './prepared-chart.ts';
 import { keysIn } from './probe-template.ts';
@@ -82,7 +82,7 @@ export class DryRun {
     const guessesPresent = (ref: ObjectRef): boolean => (revision > 1 && sameKind(ref, SECRET)) !== isContrary;
     const picture = { server: { ...this.#server, apis }, records, lookups: this.lookups };
     return withLoopbackApi({ ...picture, answering: { round, guessesPresent } }, (kubeconfig) => {
-      writeFiles(sandbox.scratch(), [['kubeconfig', kubeconfig]]);
+      writeWithFolders(sandbox.scratch('kubeconfig'), kubeconfig);
       const flags = ['--dry-run=server', '--disable-openapi-validation', '--output=json', '--burst-limit=10000'];
       return this.#prepared.helm(
         ['upgrade', '--install', ...flags, `--kubeconfig=${sandbox.scratch('kubeconfig')}`],

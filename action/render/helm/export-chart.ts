@@ -1,7 +1,6 @@
 import { join, relative, sep } from 'node:path';
 import type { RenderContext } from '../renderer.ts';
-import type { Sandbox } from '../sandbox.ts';
-import { writeFiles } from './chart-copy.ts';
+import { type Sandbox, writeWithFolders } from '../sandbox.ts';
 import type { Chart } from './chart.ts';
 import { CHART_NAME, fetchChart, type FetchedChart } from './fetch-chart.ts';
 
@@ -39,7 +38,7 @@ export async function exportChart(
       for (const [copy, file] of inner) copies.set(copy, file);
     } else {
       const { archive, digest } = await fetchChart({ repository, name, version }, context, chart.file);
-      writeFiles(join(to, 'charts'), [[`${name}-${digest.slice(-12)}.tgz`, archive]]);
+      writeWithFolders(join(to, 'charts', `${name}-${digest.slice(-12)}.tgz`), archive);
     }
   }
   return copies;
@@ -47,8 +46,5 @@ export async function exportChart(
 
 export function exportFetched({ files }: FetchedChart, to: string): void {
   // Helm applies .helmignore to a folder, but not to an archive.
-  writeFiles(
-    to,
-    [...files].filter(([path]) => path !== '.helmignore'),
-  );
+  for (const [path, content] of files) if (path !== '.helmignore') writeWithFolders(join(to, path), content);
 }

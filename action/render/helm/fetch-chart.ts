@@ -63,22 +63,19 @@ async function download(address: string, chart: RemoteChart, { once }: RenderSta
   const { name = '', version = '' } = chart;
   const downloader = new Downloader(address.startsWith('oci://') ? address : `${name} from ${address}`);
   try {
-    if (address.startsWith('oci://')) return await opened(await fromRegistry(address, chart, downloader));
+    if (address.startsWith('oci://')) {
+      const { archive, digest } = await fromRegistry(address, chart, downloader);
+      return await opened(archive, digest);
+    }
     const repository = new ChartRepository(address, await once('helm repositories', runnersRepositories), downloader);
     const index = once(`index ${address}`, () => repository.index());
-    return await opened({ archive: await repository.archive(name, version, await index) });
+    return await opened(await repository.archive(name, version, await index));
   } finally {
     downloader.remove();
   }
 }
 
-async function opened({
-  archive,
-  digest = digestOf(archive),
-}: {
-  archive: Buffer;
-  digest?: string;
-}): Promise<FetchedChart> {
+async function opened(archive: Buffer, digest = digestOf(archive)): Promise<FetchedChart> {
   const files = await unpackChart(archive);
   const metadata = metadataIn(files?.get(CHART_FILE));
   if (!files || !metadata) throw new CannotRender('what was fetched is not a packaged chart that can be read');

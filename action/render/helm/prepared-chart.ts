@@ -11,9 +11,9 @@ import type { ProgramResult } from '../../system/run-program.ts';
 import { mentionsSecret, redact, valueText } from '../redact.ts';
 import { readRendered, type RenderedText } from '../rendered.ts';
 import type { RenderContext } from '../renderer.ts';
-import type { Sandbox } from '../sandbox.ts';
+import { type Sandbox, writeWithFolders } from '../sandbox.ts';
 import { readToolFile } from '../tool-file.ts';
-import { ChartCopy, writeFiles } from './chart-copy.ts';
+import { ChartCopy } from './chart-copy.ts';
 import { CHART_FILE, readChart } from './chart.ts';
 import { exportChart, exportFetched } from './export-chart.ts';
 import { fetchChart } from './fetch-chart.ts';
@@ -46,7 +46,7 @@ export class PreparedChart {
     else exportFetched(await fetchChart(chart, context, request.file), folder);
     if (version !== undefined) {
       const metadata = objectIn(parseYamlValue(readFileSync(join(folder, CHART_FILE), 'utf8')));
-      writeFiles(folder, [[CHART_FILE, stringifyYaml({ ...metadata, version })]]);
+      writeWithFolders(join(folder, CHART_FILE), stringifyYaml({ ...metadata, version }));
     }
     const values = new GivenValues(context.tree, sandbox, folder);
     for (const each of request.values ?? []) await values.add(each);

@@ -9,8 +9,7 @@ import { parseYamlValue, YamlSyntaxError } from '../../../shared/value/yaml/read
 import { stringifyYaml } from '../../../shared/value/yaml/write.ts';
 import { isWithin } from '../../system/files/path-pattern.ts';
 import type { Tree } from '../../system/files/tree.ts';
-import type { Sandbox } from '../sandbox.ts';
-import { writeFiles } from './chart-copy.ts';
+import { type Sandbox, writeWithFolders } from '../sandbox.ts';
 import type { Values, ValuesFile } from './request.ts';
 
 /** The values of one request, written into its sandbox. */
@@ -23,16 +22,13 @@ export class GivenValues {
   isEmpty = true;
   /** Why the rounds differ, if they do. */
   unknown: Omit<UnknownValue, 'at'> | undefined;
-  readonly #tree: Tree;
-  readonly #sandbox: Sandbox;
-  readonly #chart: string;
 
   /** `chart`: its folder in the sandbox. */
-  constructor(tree: Tree, sandbox: Sandbox, chart: string) {
-    this.#tree = tree;
-    this.#sandbox = sandbox;
-    this.#chart = chart;
-  }
+  constructor(
+    private readonly tree: Tree,
+    private readonly sandbox: Sandbox,
+    private readonly chart: string,
+  ) {}
 
   async add(values: Values): Promise<void> {
     if ('set' in values) return this.#set('set', values.set);
@@ -57,7 +53,7 @@ export class GivenValues {
   async replaceDefaults(files: readonly ValuesFile[]): Promise<void> {
     let all: JsonObject = {};
     for (const file of files) all = layered(all, this.#parsed((await this.#read(file)) ?? '', file));
-    writeFiles(this.#chart, [['values.yaml', stringifyYaml(all)]]);
+    writeWithFolders(join(this.chart, 'values.yaml'), stringifyYaml(all));
   }
 
   #set(flag: string, assignment: string): void {
@@ -67,17 +63,17 @@ export class GivenValues {
   }
 
   #written(text: string): string {
-    const name = `${this.texts.push(text)}.yaml`;
-    writeFiles(this.#sandbox.scratch('values'), [[name, text]]);
-    return this.#sandbox.scratch('values', name);
+    const path = this.sandbox.scratch('values', `${this.texts.push(text)}.yaml`);
+    writeWithFolders(path, text);
+    return path;
   }
 
   async #read(values: ValuesFile): Promise<string | undefined> {
     if ('file' in values) {
-      return values.isOptional && !(await this.#tree.has(values.file)) ? undefined : this.#tree.readText(values.file);
+      return values.isOptional && !(await this.tree.has(values.file)) ? undefined : this.tree.readText(values.file);
     }
-    const path = resolve(join(this.#chart, values.chartFile));
-    if (isWithin(this.#chart, path) && existsSync(path)) return readFileSync(path, 'utf8');
+    const path = resolve(join(this.chart, values.chartFile));
+    if (isWithin(this.chart, path) && existsSync(path)) return readFileSync(path, 'utf8');
     if (values.isOptional) return undefined;
     throw new ManifestError(`the chart has no values file ${values.chartFile}`);
   }
@@ -88,10 +84,10 @@ export class GivenValues {
       const read = parseYamlValue(text) ?? {};
       if (isObject(read)) return read;
       const problem = 'the values are no map';
-      throw 'file' in values ? this.#tree.error(values.file, problem) : new ManifestError(problem);
+      throw 'file' in values ? this.tree.error(values.file, problem) : new ManifestError(problem);
     } catch (error) {
       if (!(error instanceof YamlSyntaxError)) throw error;
-      if ('file' in values) throw this.#tree.error(values.file, error.problem, error.line);
+      if ('file' in values) throw this.tree.error(values.file, error.problem, error.line);
       throw new ManifestError(`in line ${error.line} of the values: ${error.problem}`);
     }
   }

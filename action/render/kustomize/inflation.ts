@@ -44,7 +44,7 @@ export async function prepareInflation(
   const { tree } = context;
   const copies: ChartCopy[] = [];
   for (const { file, folder, remote } of charts) {
-    const isLocal = await tree.isFolder(folder);
+    const isLocal = (await tree.follow(folder))?.type === 'folder';
     if (remote && !isLocal) exportFetched(await fetchChart(remote, context, file), sandbox.pathOf(folder));
     if (remote || isLocal) copies.push(await ChartCopy.of(sandbox.pathOf(folder)));
   }

@@ -70,10 +70,6 @@ export class Tree {
     return (await this.follow(path)) !== undefined;
   }
 
-  async isFolder(path: string): Promise<boolean> {
-    return (await this.follow(path))?.type === 'folder';
-  }
-
   /** Whether a path is, or lies in, a submodule whose files are not at hand. */
   async isMissingSubmodule(path: string): Promise<boolean> {
     return (await this.follow(path))?.type === 'submodule';

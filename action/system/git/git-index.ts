@@ -29,8 +29,6 @@ export async function readIndex(root: string, base: string | undefined): Promise
     missingSubmodules,
     staleSubmodules,
     filesNamed: (names) =>
-      names.flatMap((name) =>
-        entries.flatMap(([, , , path = '']) => (basename(path) === name ? join(root, path) : [])),
-      ),
+      entries.flatMap(([, , , path = '']) => (names.includes(basename(path)) ? join(root, path) : [])),
   };
 }

@@ -90,3 +90,10 @@ test("names the repository's kinds that the mirror does not cover", async () => 
     stdout: expect.stringMatching(/FAIL +partial: manifests: 1 of 3 unknown: .*Service.*\n +fix: /),
   });
 });
+
+test("names a target's file that cannot be read", async () => {
+  expect(await doctor({ ...targeting('prod'), 'k8s/broken.yaml': 'kind: [' })).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/FAIL +prod: manifests: k8s\/broken.yaml.*\n +fix: correct it/),
+  });
+});

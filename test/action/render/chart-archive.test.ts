@@ -4,8 +4,12 @@ import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { unpackChart } from '../../../action/render/helm/chart-archive.ts';
-import { ChartCopy, writeFiles } from '../../../action/render/helm/chart-copy.ts';
+import { ChartCopy } from '../../../action/render/helm/chart-copy.ts';
+import { writeWithFolders } from '../../../action/render/sandbox.ts';
 import { scratchFolder } from '../../support/cli.ts';
+
+const writeFiles = (folder: string, files: [string, string | Buffer][]) =>
+  files.forEach(([path, content]) => writeWithFolders(join(folder, path), content));
 
 const FILES = { 'Chart.yaml': 'name: shop\n', [`templates/${'long-'.repeat(30)}é.yaml`]: 'a: 1\n', empty: '' };
 
@@ -46,4 +50,20 @@ test('a packaged subchart is left with only the files that were seen in it', asy
   await ChartCopy.of(join(cwd, 'top'));
   const seen = Object.keys(await textsIn(readFileSync(join(cwd, 'top/charts/shop.tgz'))));
   expect([seen.length, run('tar', '-tzf', 'top/charts/shop.tgz').toString().trim().split('\n').length]).toEqual([2, 2]);
+});
+
+test('an archive that is no subchart keeps its bytes, since a template may read them', async () => {
+  const { cwd, tar } = chart();
+  const archive = tar();
+  writeFiles(cwd, [['shop/files/charts/data.tgz', archive]]);
+  expect((await unpackChart(tar()))!.get('files/charts/data.tgz')).toEqual(archive);
+  await ChartCopy.of(join(cwd, 'shop'));
+  expect(readFileSync(join(cwd, 'shop/files/charts/data.tgz'))).toEqual(archive);
+});
+
+test('sees a schema under the name that Helm gives it, where backslashes part the path', async () => {
+  const { cwd, tar } = chart();
+  writeFiles(cwd, [['shop/x\\values.schema.json', '{"$ref":"file:///schema.json"}']]);
+  writeFiles(cwd, [['top/charts/shop.tgz', tar()]]);
+  expect((await ChartCopy.of(join(cwd, 'top'))).hasOutwardSchema()).toBe(true);
 });
