@@ -10,6 +10,8 @@ export interface Diagnosis {
   readonly state: 'ok' | 'warning' | 'problem' | 'blocked';
   readonly detail: string;
   readonly fix?: string;
+  /** The cluster deploys nothing of this repository, which is a problem only if no other does. */
+  readonly isUnrelated?: boolean;
 }
 
 export const MOST_LISTED = 5;
@@ -25,23 +27,24 @@ export async function examineReleases(options: Omit<CheckOptions, 'paths'>, hasT
   const found: Found[] = [];
   const onLiveRelease = (id: ReleaseId, hasTarget: boolean): void => void found.push({ id, hasTarget });
   const subject = 'releases';
-  const none: Diagnosis = {
-    subject,
-    state: 'ok',
-    detail: 'no Argo CD or Flux object here names this repository and branch',
-  };
   try {
     const { report } = await check({ ...options, paths: [], onlyDeclared: true, onLiveRelease });
-    const gaps = report.unchecked.filter(({ code }) => code === 'releases-unlisted');
-    const fix = 'give the account that syncs the role from: fieldgate sync --kubeconfig FILE --print-role';
+    const unseen = report.objects.filter(isUnseen);
+    const gaps = report.unchecked.filter(({ code }) => code === 'releases-unlisted').map(({ message }) => message);
+    const isUnrelated = unseen.every(({ kind }) => kind === 'Repository');
+    const reasons = unseen.length > 0 ? unseen.map(({ reason = '' }) => reason) : gaps;
+    const objects = report.objects.filter((entry) => !isUnseen(entry));
     return [
-      ...gaps.map(({ message }): Diagnosis => ({ subject, state: 'problem', detail: message, fix })),
+      ...reasons.map(
+        (detail): Diagnosis => ({ subject, state: 'problem', detail, isUnrelated: isUnrelated && unseen.length > 0 }),
+      ),
+      ...(report.notes ?? []).map((detail): Diagnosis => ({ subject, state: 'ok', detail })),
       ...examineLive(found, report),
-      hasTargets || found.length > 0 ? examineObjects(report, found) : none,
+      ...(hasTargets || found.length > 0 ? [examineObjects({ ...report, objects }, found)] : []),
     ];
   } catch (error) {
     // The targets are all for other clusters, so there is nothing to check.
-    if (!hasTargets && (error as Error).message.startsWith('found no manifests')) return [none];
+    if (!hasTargets && (error as Error).message.startsWith('found no manifests')) return [];
     return [{ subject: 'manifests', state: 'problem', detail: (error as Error).message, fix: CORRECT }];
   }
 }
@@ -97,6 +100,11 @@ function examineObjects({ objects: entries }: Report, found: readonly Found[]): 
     return { subject, state: 'ok', detail: `${counted(objects.length, 'object')}, none unknown` };
   const detail = `${reasons.length} of ${objects.length} unknown: ${listed([...new Set(reasons)], MOST_LISTED)}`;
   return { subject, state: 'problem', detail, fix: "sync those kinds and namespaces, or widen the token's scope" };
+}
+
+/** The entry that says that releases were not found, or not all listed. */
+function isUnseen({ apiVersion, kind, release, outcome }: ObjectReport): boolean {
+  return outcome === 'unknown' && !apiVersion && !release && (kind === 'Repository' || kind === 'Cluster');
 }
 
 /** The entry that stands for a release with no rendering. */

@@ -1,12 +1,13 @@
-import { describeScope } from '../../shared/release/live/coverage.ts';
 import type { ClusterList, Identity } from '../../shared/protocol/access.ts';
 import type { ClusterStatus } from '../../shared/protocol/cluster.ts';
-import { counted, duration, listed } from '../../shared/value/text/wording.ts';
+import { describeScope } from '../../shared/release/live/coverage.ts';
 import { matchesWildcard } from '../../shared/value/text/wildcard.ts';
+import { counted, duration, listed } from '../../shared/value/text/wording.ts';
 import { Connection, Refusal } from '../cluster/client/connection.ts';
 import { WorkerClient } from '../cluster/client/worker-client.ts';
 import type { Config } from '../config/config.ts';
 import { loadConfig } from '../config/load-config.ts';
+import { HIDDEN_CLUSTERS } from '../releases/coverage.ts';
 import { type Diagnosis, examineReleases, MOST_LISTED } from './doctor-releases.ts';
 
 export interface DoctorOptions {
@@ -45,7 +46,10 @@ export async function* doctor(options: DoctorOptions): AsyncGenerator<Diagnosis>
     };
 
     step = { subject: 'clusters', fix: "try again, and read the Worker's log" };
-    const clusters = options.cluster ? [options.cluster] : await clustersOf(config, worker);
+    const named = options.cluster ? [options.cluster] : clustersOf(config);
+    const seen = named.length > 0 ? undefined : await worker.json<ClusterList>({ method: 'GET', path: '/clusters' });
+    const clusters = seen?.clusters.map(({ name }) => name) ?? named;
+    if (seen?.hidesSome) yield { subject: step.subject, state: 'problem', detail: HIDDEN_CLUSTERS };
     if (clusters.length === 0)
       yield {
         subject: step.subject,
@@ -53,20 +57,23 @@ export async function* doctor(options: DoctorOptions): AsyncGenerator<Diagnosis>
         detail: 'the token sees none',
         fix: syncCommand(server, 'NAME'),
       };
+    const unrelated: Diagnosis[] = [];
     for (const cluster of clusters) {
       for await (const found of examineCluster({ ...options, token, cluster }, identity, config)) {
-        yield { ...found, subject: `${cluster}: ${found.subject}` };
+        const diagnosis = { ...found, subject: `${cluster}: ${found.subject}` };
+        if (found.isUnrelated) unrelated.push(diagnosis);
+        else yield diagnosis;
       }
     }
+    for (const each of unrelated)
+      yield unrelated.length === clusters.length ? each : { ...each, state: 'ok', detail: 'none of this repository' };
   } catch (error) {
     yield { ...step, state: 'blocked', detail: (error as Error).message };
   }
 }
 
-async function clustersOf({ defaults, targets }: Config, worker: Connection): Promise<string[]> {
-  const named = new Set([defaults, ...targets].flatMap(({ clusters }) => clusters ?? []));
-  if (named.size > 0) return [...named];
-  return (await worker.json<ClusterList>({ method: 'GET', path: '/clusters' })).clusters.map(({ name }) => name);
+function clustersOf({ defaults, targets }: Config): string[] {
+  return [...new Set([defaults, ...targets].flatMap(({ clusters }) => clusters ?? []))];
 }
 
 type ClusterOptions = DoctorOptions & { readonly token: string; readonly cluster: string };

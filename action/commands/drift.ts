@@ -30,9 +30,11 @@ export type DriftOptions = Omit<CheckOptions, 'base' | 'exactBase' | 'changedOnl
  */
 export function drift(options: DriftOptions): Promise<CheckResult> {
   return withLiveSources(options, async (sources) => {
-    const { config, clusters, rest, isUndeclared } = await discover({ ...options, onlyDeclared: true }, sources);
-    const reports = [rest];
-    if (isUndeclared) reports.push(await withoutManifests(options, config, sources));
+    const { config, clusters, rest, isUndeclared } = await discover(
+      { ...options, onlyDeclared: true, isForDrift: true },
+      sources,
+    );
+    const reports = [isUndeclared ? await withoutManifests(options, config, sources) : rest];
     for (const releases of clusters) reports.push(await againstManifests(releases, options, config, sources));
     const report = buildReport(...reports);
     return {

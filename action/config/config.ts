@@ -16,6 +16,8 @@ export interface Config {
   /** Field managers that stand for a person. */
   readonly peopleTools?: readonly string[];
   readonly exclude: PathSet;
+  /** Other addresses of this repository. */
+  readonly repositories: readonly string[];
   /** URL prefixes from which renders may fetch. */
   readonly remoteSources: readonly string[];
   /** From an Argo CD destination's name or server to a cluster. */
@@ -55,6 +57,7 @@ export function buildConfig(file: ConfigFile, folder: string): Config {
     staleAfterSeconds: secondsOf(file['stale-after']),
     peopleTools: file.drift?.['people-tools'],
     exclude: patterns(file.exclude),
+    repositories: file.repositories ?? [],
     remoteSources: file['remote-sources'] ?? [],
     destinations: new Map(Object.entries(file.destinations ?? {})),
     artifacts: (file.artifacts ?? []).map(({ url, path }) => ({ url, folder: resolve(folder, path) })),

@@ -144,6 +144,7 @@ export const configSchema = v.strictObject({
     'Settings of fieldgate drift.',
   ),
   exclude: setting(texts, 'Files, folders and globs that are never read as manifests.'),
+  repositories: setting(texts, 'Other addresses of this repository, by which Argo CD or Flux know it.'),
   'remote-sources': setting(v.array(urlPrefix), 'URL prefixes from which overlays and charts may be fetched.'),
   destinations: setting(textMap, "From an Argo CD destination's name or server to a cluster, if not of the same name."),
   artifacts: setting(

@@ -11,6 +11,8 @@ export interface Selection extends WorkspaceOptions, OriginOptions {
   readonly changedOnly?: boolean;
   /** Finds nothing, rather than searching the working folder, where nothing says what is deployed. */
   readonly onlyDeclared?: boolean;
+  /** Only what is deployed already counts, and not what the next tag will bring. */
+  readonly isForDrift?: boolean;
   /** Leaves out what the configuration maps to other clusters only. */
   readonly cluster?: string;
   /** Set when the live source is a Worker, which can serve every cluster that the configuration names. */

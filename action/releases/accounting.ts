@@ -1,71 +1,125 @@
-// Every changed file is accounted for. It was read by a render; or it lies in a source that rendered without it; or it is
-// excluded; or it is no manifest. This is about the others.
+// Every changed file is accounted for. A render read it; or it is excluded, left out by a release's own settings or waiting
+// for a promotion; or no tool could deploy it. This is about the others, which a cluster that is not seen here may deploy.
 import { basename } from 'node:path';
 import { refOf } from '../../shared/apiserver/meta/object-ref.ts';
 import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import { NO_MANIFEST } from '../../shared/release/manifest/read-manifests.ts';
-import {
-  bareEntry,
-  type ObjectReport,
-  type Obstacle,
-  type ReportParts,
-  type SkippedFile,
-  type Unchecked,
-} from '../../shared/release/report/report.ts';
+import { bareEntry, type ObjectReport, type ReportParts, type Unchecked } from '../../shared/release/report/report.ts';
+import { keptIn } from '../../shared/value/grouping.ts';
 import { stringIn } from '../../shared/value/json.ts';
+import { Inputs } from '../render/inputs.ts';
 import { kustomizationIn } from '../render/kustomize/overlay.ts';
 import { ancestry } from '../system/files/path-pattern.ts';
-import type { Diff } from '../system/git/diff.ts';
-import type { Workspace } from '../system/git/workspace.ts';
-import type { RenderedRelease, Sides } from './declared-release.ts';
+import type { Tree } from '../system/files/tree.ts';
+import { bothSides, type RenderedRelease, type Sides } from './declared-release.ts';
+import {
+  isForOtherTool,
+  isForPeople,
+  isHidden,
+  isSpareValues,
+  looksLikeValues,
+  makesManifests,
+  MAY_BECOME_MANIFESTS,
+} from './deployable.ts';
+import type { Run } from './run.ts';
 import type { Targets } from './targets/changed.ts';
-import { NOWHERE, type TargetRelease, type TargetRun, type TargetSide } from './targets/declare.ts';
+import { NOWHERE, type TargetRelease, type TargetRun } from './targets/declare.ts';
 import { inputsOf } from './targets/sources.ts';
 import { holdsDocument } from './targets/target-releases.ts';
 
-const NO_RULE: Obstacle = {
-  outcome: 'unknown',
-  reason: 'no rule maps it to a cluster: add its path to "targets" or "exclude" in .fieldgate.yaml, on the base branch',
-};
-const NOT_DEPLOYED: Obstacle = { outcome: 'skipped', reason: 'no Argo CD or Flux object deploys it from this branch' };
-const NO_OBJECT: Obstacle = {
-  outcome: 'unknown',
-  reason:
-    'it lies under a target but yields no object. If nothing deploys it, list it under "exclude" in .fieldgate.yaml',
-};
-
-/** What a step before the deployment may turn into manifests, or into their values. */
-const MAY_BECOME_MANIFESTS =
-  /\.(?:ya?ml|json)(?:\.\w+)?$|\.(?:jsonnet|libsonnet|cue|k|pkl|dhall|star|nix|tpl|tmpl|gotmpl|j2|erb|env)$/i;
-const FOR_PEOPLE = /\.(?:md|rst|adoc|txt|png|jpe?g|gif|svg|pdf)$|^[A-Z_]+$/;
-
-export function isForPeople(path: string): boolean {
-  return FOR_PEOPLE.test(basename(path));
-}
+const EXCLUDE = 'If nothing deploys it, list it under "exclude" in .fieldgate.yaml, on the base branch';
+const NO_RULE =
+  'no rule maps it to a cluster: add its path to "targets" or "exclude" in .fieldgate.yaml, on the base branch';
+const NOT_READ = `no release that this check can see reads it. If another cluster deploys it, sync that one, and check without --cluster. ${EXCLUDE}`;
+const NO_OBJECT = `it lies under a target but yields no object. ${EXCLUDE}`;
 
 type Part = RenderedRelease<TargetRelease>;
+
+/** The changed files that these inputs do not account for. */
+export async function unreadBy(read: Inputs, files: readonly string[], run: Run): Promise<string[]> {
+  const unread: string[] = [];
+  for (const file of files) {
+    if (isForPeople(file) || run.config.exclude.covers(file) || read.leavesOut(file)) continue;
+    if (!read.reads(file) || (await isSpareValues(file, read, run))) unread.push(file);
+  }
+  return unread;
+}
 
 /** What the report says of the files that gave no release for a cluster. */
 export async function accountForFiles(
   targets: Targets,
   releases: readonly Sides<Part>[],
   run: TargetRun,
-): Promise<ReportParts[]> {
+): Promise<ReportParts> {
+  const { root, trees, scope, deployed = new Inputs() } = run;
   const diff = await run.diff;
-  const head = releases.flatMap((sides) => sides.head ?? []);
-  return [
-    unmappedEntries([...head, ...releases.flatMap(({ base }) => base ?? [])], diff, run),
-    { skippedFiles: skippedFilesOf(head, targets.head, run), unchecked: targetsElsewhere(run) },
-    diff ? await unreadFiles(head, targets.head, diff, run) : {},
-  ];
+  const parts = bothSides(releases);
+  const strays = parts.filter(({ declared }) => declared.destination === NOWHERE);
+  const mapped = parts.filter(({ declared }) => declared.destination !== NOWHERE);
+  const read = Inputs.ofAll([{ inputs: deployed }, ...mapped.map(({ declared }) => declared)]);
+  const unread = await unreadBy(deployed, diff?.files ?? [], run);
+  const isOpen = new Set(unread.filter((file) => !deployed.reads(file)).flatMap((file) => ancestry(root, file)));
+  const reason = run.config.targets.length > 0 || !run.deployed ? NO_RULE : NOT_READ;
+  const entries = new Map<string, ObjectReport>();
+  const add = (path: string, why: string, { object, line }: Manifest = { object: {} }): void => {
+    const { kind, namespace, name } = refOf(object);
+    const identity = { apiVersion: stringIn(object, 'apiVersion') ?? '', kind, ...(namespace && { namespace }), name };
+    const entry = bareEntry({ ...identity, file: trees.head.nameOf(path), line, outcome: 'unknown', reason: why });
+    keptIn(entries, JSON.stringify([path, identity]), () => entry);
+  };
+
+  for (const part of strays) {
+    const { source } = part.declared;
+    if (run.isAccounted && ![...inputsOf(source)].some((input) => isOpen.has(input))) continue;
+    if (source.type === 'file' && read.reads(source.file)) continue;
+    for (const manifest of await standsFor(part, read, run)) add(source.file, reason, manifest);
+  }
+  const unchecked = targetsElsewhere(run);
+  const foreign = new Set(
+    mapped.flatMap(({ skipped, declared }) => (skipped === NO_MANIFEST ? declared.source.file : [])),
+  );
+  for (const path of unread.filter((file) => scope.wants(file))) {
+    const top = diff?.headFiles.has(path) ? await targetAround(path, run) : undefined;
+    if (await isSpareValues(path, read, run)) {
+      if (run.isAccounted) add(path, NOT_READ);
+    } else if (top === undefined) {
+      if (run.isAccounted && makesManifests(path) && !read.reads(path) && !targets.head.sources.holds(path))
+        add(path, reason);
+    } else if (foreign.has(path) || !targets.head.sources.holds(path)) {
+      if (MAY_BECOME_MANIFESTS.test(path) || (await namesKind(trees.head, path))) add(path, NO_OBJECT);
+      else
+        unchecked.push({
+          code: 'file-unread',
+          message: `${trees.head.nameOf(path)} lies under a target, and no render reads it.`,
+        });
+    }
+  }
+
+  const skipped = new Map(
+    targets.head.leftOut.map(({ file }) => [file, 'the kustomization above it does not list it']),
+  );
+  for (const { head } of releases) if (head?.skipped) skipped.set(head.declared.source.file, head.skipped);
+  const skippedFiles = [...skipped]
+    .filter(([file]) => !deployed.reads(file))
+    .map(([file, why]) => ({ file: trees.head.nameOf(file), reason: why }));
+  return { objects: [...entries.values()], unchecked, skippedFiles };
 }
 
-function skippedFilesOf(head: readonly Part[], { leftOut }: TargetSide, { trees, deployed }: TargetRun): SkippedFile[] {
-  const reasons = new Map(leftOut.map(({ file }) => [file, 'the kustomization above it does not list it']));
-  for (const { declared, skipped } of head) if (skipped) reasons.set(declared.source.file, skipped);
-  return [...reasons]
-    .filter(([file]) => !deployed?.reads(file))
-    .map(([file, reason]) => ({ file: trees.head.nameOf(file), reason }));
+/** The objects that stand for a source which goes to no cluster. An overlay or a chart is not rendered, so it has one. */
+async function standsFor(part: Part, read: Inputs, { root, trees }: TargetRun): Promise<readonly Manifest[]> {
+  const { declared, manifests, definitions = [], failure, skipped } = part;
+  const { type, path } = declared.source;
+  if (type !== 'file') {
+    const [apiVersion, kind] =
+      type === 'chart' ? ['v2', 'Chart'] : ['kustomize.config.k8s.io/v1beta1', 'Kustomization'];
+    return [{ object: { apiVersion, kind, metadata: { name: basename(path) } } }];
+  }
+  const tree = (await trees.head.has(path)) ? trees.head : (trees.base ?? trees.head);
+  const isDeployable = looksLikeValues(root, path, read) || makesManifests(path);
+  if (failure ? isDeployable || (await namesKind(tree, path)) : skipped === NO_MANIFEST && isDeployable)
+    return [{ object: {} }];
+  const objects = [...manifests, ...definitions].filter((each) => !isForOtherTool(each));
+  return declared.clusters === 'none' ? objects : objects.filter((each) => !holdsDocument(each));
 }
 
 /** A change could otherwise take its manifests out of the check by sending them to another cluster. */
@@ -79,84 +133,20 @@ function targetsElsewhere({ config, choice }: TargetRun): Unchecked[] {
     });
 }
 
-/** An entry for each manifest that goes to no cluster, though base and head may both have it. */
-function unmappedEntries(parts: readonly Part[], diff: Diff | undefined, run: TargetRun): ReportParts {
-  const { root, trees, config, deployed } = run;
-  const entries = new Map<string, ObjectReport>();
-  const skippedFiles = new Map<string, string>();
-  const isOpen = new Set(diff?.files.filter((file) => !deployed?.reads(file)).flatMap((file) => ancestry(root, file)));
-  for (const part of parts.filter(({ declared }) => declared.destination === NOWHERE)) {
-    const { source } = part.declared;
-    if (deployed && diff && ![...inputsOf(source)].some((input) => isOpen.has(input))) continue;
-    const obstacle = deployed && (config.targets.length === 0 || deployed.holds(source.file)) ? NOT_DEPLOYED : NO_RULE;
-    const file = trees.head.nameOf(source.file);
-    if (part.failure?.outcome === 'invalid' && !deployed) entries.set(file, fileEntry(file, obstacle));
-    if (part.failure) skippedFiles.set(file, `nothing deploys it, and it cannot be read: ${part.failure.reason}`);
-    for (const { object, line } of unmappedIn(part)) {
-      const { kind, namespace, name } = refOf(object);
-      const identity = {
-        apiVersion: stringIn(object, 'apiVersion') ?? '',
-        kind,
-        ...(namespace && { namespace }),
-        name,
-      };
-      const key = JSON.stringify([file, kind, namespace, name]);
-      if (!entries.has(key)) entries.set(key, bareEntry({ ...identity, file, line, ...obstacle }));
-    }
-  }
-  return {
-    objects: [...entries.values()],
-    skippedFiles: [...skippedFiles].map(([file, reason]) => ({ file, reason })),
-  };
-}
-
-/** An overlay or a chart is not rendered, so one entry stands for it. */
-function unmappedIn({ declared: { source, clusters }, manifests }: Part): readonly Manifest[] {
-  if (source.type === 'file') return clusters === 'none' ? manifests : manifests.filter((each) => !holdsDocument(each));
-  const [apiVersion, kind] =
-    source.type === 'chart' ? ['v2', 'Chart'] : ['kustomize.config.k8s.io/v1beta1', 'Kustomization'];
-  return [{ object: { apiVersion, kind, metadata: { name: basename(source.path) } } }];
-}
-
-/** The changed files under a configured target that no render reads, and that yield no object themselves. */
-async function unreadFiles(
-  head: readonly Part[],
-  { sources }: TargetSide,
-  diff: Diff,
-  { workspace, config, choice, scope, deployed }: TargetRun,
-): Promise<ReportParts> {
-  const found: Required<Omit<ReportParts, 'sources' | 'notes'>> = { objects: [], unchecked: [], skippedFiles: [] };
-  const foreign = new Set(
-    head.flatMap(({ skipped, declared }) => (skipped === NO_MANIFEST ? declared.source.file : [])),
-  );
-  const targets = config.targets.filter(
+/** The top of the target whose plain files this one lies among. */
+async function targetAround(path: string, { config, choice, trees }: TargetRun): Promise<string | undefined> {
+  const here = config.targets.filter(
     ({ clusters }) => choice.clustersOf({ clusters: clusters ?? 'any' })?.length !== 0,
   );
-  for (const path of diff.headFiles) {
-    const [pattern] = targets.flatMap(({ paths }) => paths.covering(path));
-    if (!pattern || !scope.wants(path) || deployed?.reads(path) || (sources.holds(path) && !foreign.has(path)))
-      continue;
-    const file = workspace.head.nameOf(path);
-    const isHidden = /(?:^|[/\\])\./.test(path.slice(pattern.root.length));
-    if (isHidden || isForPeople(path) || (await isInOverlay(workspace, pattern.root, path))) continue;
-    if (MAY_BECOME_MANIFESTS.test(path) || (await namesKind(workspace, path))) {
-      found.objects.push(fileEntry(file, NO_OBJECT));
-    } else
-      found.unchecked.push({ code: 'file-unread', message: `${file} lies under a target, and no render reads it.` });
-  }
-  return found;
+  const top = here.flatMap(({ paths }) => paths.covering(path))[0]?.root;
+  if (top === undefined || isHidden(top, path)) return undefined;
+  for (const folder of ancestry(top, path).slice(0, -1))
+    if (await kustomizationIn(trees.head, folder)) return undefined;
+  return top;
 }
 
-function fileEntry(file: string, obstacle: Obstacle): ObjectReport {
-  return bareEntry({ apiVersion: '', kind: '', name: '', file, ...obstacle });
-}
-
-async function isInOverlay({ head }: Workspace, top: string, path: string): Promise<boolean> {
-  for (const folder of ancestry(top, path).slice(0, -1)) if (await kustomizationIn(head, folder)) return true;
-  return false;
-}
-
-async function namesKind({ head }: Workspace, path: string): Promise<boolean> {
-  if ((await head.follow(path))?.type !== 'file') return true;
-  return /\bapiVersion\b/.test(Buffer.from(await head.read(path)).toString('latin1'));
+/** What is no file, such as a submodule that is not checked out, may hold anything. */
+async function namesKind(tree: Tree, path: string): Promise<boolean> {
+  if ((await tree.follow(path))?.type !== 'file') return true;
+  return /\bapiVersion\b|^kind:/m.test(Buffer.from(await tree.read(path)).toString('latin1'));
 }

@@ -35,21 +35,21 @@ export type Subject = string | GroupKind;
 export class ClusterView {
   readonly name: string;
   rendered: Renders = new Map();
-  readonly #source: LiveSource;
+  readonly source: LiveSource;
   readonly #live = new Map<string, Promise<Lookup>>();
   readonly #lists = new Map<string, Promise<JsonObject[]>>();
   readonly #gaps = new Map<string, Promise<Gap | undefined>>();
 
   constructor(name: string, source: LiveSource) {
     this.name = name;
-    this.#source = source;
+    this.source = source;
   }
 
   /** The live objects of a kind, which `get` then answers without asking again. */
   list(kind: GroupKind): Promise<JsonObject[]> {
     const listing =
       this.#lists.get(kindKey(kind)) ??
-      this.#source.list(kind).then((objects) => {
+      this.source.list(kind).then((objects) => {
         for (const object of objects)
           this.#live.set(refKey(refOf(object)), Promise.resolve({ state: 'present', object }));
         return objects;
@@ -83,10 +83,7 @@ export class ClusterView {
     const gap =
       this.#gaps.get(kindKey(kind)) ??
       this.list(kind).then(async ([first]) => {
-        const found = await this.#source.read([
-          { ...kind, namespace: '', name: '-' },
-          ...(first ? [refOf(first)] : []),
-        ]);
+        const found = await this.source.read([{ ...kind, namespace: '', name: '-' }, ...(first ? [refOf(first)] : [])]);
         return found.findLast((lookup) => lookup.state === 'unknown');
       });
     this.#gaps.set(kindKey(kind), gap);
@@ -96,7 +93,7 @@ export class ClusterView {
   get(side: Side | 'live', ref: ObjectRef, key = refKey(ref)): Promise<Lookup> {
     let live = this.#live.get(key);
     if (!live) {
-      live = this.#source.read([ref]).then(([found]) => found ?? { state: 'absent' as const });
+      live = this.source.read([ref]).then(([found]) => found ?? { state: 'absent' as const });
       this.#live.set(key, live);
     }
     const said = this.rendered.get(key);

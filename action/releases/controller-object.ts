@@ -1,4 +1,5 @@
 import { type ObjectRef, refKey } from '../../shared/apiserver/meta/object-ref.ts';
+import { relationOf } from '../../shared/release/origin.ts';
 import { equal } from '../../shared/value/json.ts';
 import type { ClusterView, Renders, Side, Subject } from './cluster-view.ts';
 import type { Controller, ControllerContext, LiveRun } from './controller.ts';
@@ -9,6 +10,8 @@ export interface Declaration {
   /** Whether a render has a say in anything that it read. */
   readonly isRendered: boolean;
 }
+
+type Later = { pin?: string; follows?: string };
 
 interface Known extends Declaration {
   /** The objects and kinds that were read for it. */
@@ -21,21 +24,21 @@ interface Known extends Declaration {
 export class ControllerObject {
   readonly #ref: ObjectRef;
   readonly #controller: Controller;
-  readonly #view: ClusterView;
+  readonly view: ClusterView;
   readonly #run: LiveRun;
   readonly #known: Record<Side | 'live', Known | undefined> = { head: undefined, base: undefined, live: undefined };
 
   constructor(ref: ObjectRef, controller: Controller, view: ClusterView, run: LiveRun) {
     this.#ref = ref;
     this.#controller = controller;
-    this.#view = view;
+    this.view = view;
     this.#run = run;
   }
 
   /** The last answer for this side, if it still holds. */
   current(side: Side | 'live'): Declaration | undefined {
     const known = this.#known[side];
-    const view = this.#view;
+    const view = this.view;
     if (!known || known.renders === view.rendered) return known;
     if (!known.subjects.every((subject) => view.isAsIn(known.renders, subject))) return undefined;
     known.renders = view.rendered;
@@ -45,12 +48,14 @@ export class ControllerObject {
   async declared(side: Side | 'live'): Promise<Declaration> {
     const current = this.current(side);
     if (current) return current;
-    const view = this.#view;
+    const view = this.view;
     const { trees, trust } = this.#run;
     const subjects: Subject[] = [];
-    const context = this.#context(side, subjects);
+    const later: Later = {};
+    const context = this.#context(side, subjects, later);
     const found = await context.get(this.#ref);
-    const release = found.state === 'present' ? await this.#controller.declared(found.object, context) : undefined;
+    const declared = found.state === 'present' && (await this.#controller.declared(found.object, context));
+    const release = declared ? { ...declared, ...later } : undefined;
     const isRendered = subjects.some((subject) => view.isRendered(subject));
     // A change must not make its own sources trusted, so an object that head's render has altered adds none.
     if (side !== 'head' || !isRendered || !trees.base) trust.add(release?.remotes ?? []);
@@ -59,15 +64,24 @@ export class ControllerObject {
     return known;
   }
 
-  /** It adds what is read through it to `subjects`. */
-  #context(side: Side | 'live', subjects: Subject[]): ControllerContext {
-    const view = this.#view;
+  /** It adds what is read through it to `subjects`, and the sources that get the change later to `later`. */
+  #context(side: Side | 'live', subjects: Subject[], later: Later): ControllerContext {
+    const view = this.view;
     const run = this.#run;
     return {
       ...run,
       side,
       tree: (side === 'base' && run.trees.base) || run.trees.head,
       cluster: view.name,
+      follows(source) {
+        const { revision = 'HEAD', artifact } = source;
+        const relation = relationOf(run.origin, source);
+        if (relation === 'pin') later.pin = revision.replace(/^refs\/(?:heads|tags)\//, '');
+        else if (relation && artifact) later.follows = `the artifact ${artifact}, which is built from this repository`;
+        else if (relation === 'range') later.follows = `the tags ${revision} of this repository`;
+        if (relation === 'range') return !run.selection.isForDrift;
+        return relation === 'pin' ? run.isPromoted === true : relation === 'branch';
+      },
       get(ref) {
         const key = refKey(ref);
         subjects.push(key);

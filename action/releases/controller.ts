@@ -1,7 +1,7 @@
 import type { GroupKind, ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
 import type { LiveSource, Lookup } from '../../shared/release/live/live-source.ts';
 import type { Manifest } from '../../shared/release/manifest/manifest.ts';
-import type { Origin } from '../../shared/release/origin.ts';
+import type { GitSource, Origin } from '../../shared/release/origin.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
 import type { Tree } from '../system/files/tree.ts';
 import type { Side } from './cluster-view.ts';
@@ -23,6 +23,8 @@ export interface LiveRun extends Run {
   readonly clusters: readonly string[];
   readonly open: (cluster: string) => Promise<LiveSource>;
   readonly remoteTrees: RemoteTrees;
+  /** Every revision of this repository is taken to have the change, as after a promotion. */
+  readonly isPromoted?: boolean;
 }
 
 /** One side of the change, as a controller in one cluster would meet it. */
@@ -32,6 +34,8 @@ export interface ControllerContext extends LiveRun {
   readonly side: Side | 'live';
   /** The cluster in which the controller runs. */
   readonly cluster: string;
+  /** Whether a source gets this change. `artifact`: the address of one that is built from that source. */
+  follows(source: GitSource & { readonly artifact?: string }): boolean;
   /** An object of the controller's cluster, as this side would leave it. */
   get(ref: ObjectRef): Promise<Lookup>;
   /** The same for all the objects of a kind that can be seen. */

@@ -16,6 +16,10 @@ export interface DeclaredRelease extends Renderer, Pick<Release, 'id' | 'options
   readonly settings: Json;
   /** Files that bear on it only through `settings`, as those whose folders it lists do. */
   readonly lists?: Inputs;
+  /** The other revision of this repository that it takes, and that gets the change only by a promotion. */
+  readonly pin?: string;
+  /** What it follows that gets the change next, and not with the merge: a range of tags, or an artifact. */
+  readonly follows?: string;
   /** What it last deployed, if the cluster has a record of that. */
   readonly inventory?: () => Release['inventory'];
   /** The options whose change leads to a deployment, if not all do. */
@@ -44,6 +48,10 @@ export type Sides<T> = Partial<Record<Side, T>>;
 /** A release after it is rendered, with what declared it. */
 export interface RenderedRelease<D extends DeclaredRelease = DeclaredRelease> extends Release {
   readonly declared: D;
+}
+
+export function bothSides<T>(pairs: readonly Sides<T>[]): T[] {
+  return pairs.flatMap(({ head, base }) => [head, base].filter((each) => each !== undefined));
 }
 
 /** Equal where two declarations lead to the same deployment of the same files. */

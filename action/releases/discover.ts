@@ -1,28 +1,31 @@
 // Discovery finds the releases on both sides of a change, and renders those that it reaches. They come from the
 // clusters' own Argo CD and Flux objects, and from the configuration's targets or the paths that the user names.
+import { basename, dirname, join, resolve } from 'node:path';
 import { ENCRYPTED } from '../../shared/release/manifest/classify.ts';
 import type { PlanOptions } from '../../shared/release/options.ts';
 import { buildReport, type Report, type SkippedFile } from '../../shared/release/report/report.ts';
 import { counted } from '../../shared/value/text/wording.ts';
 import type { LiveSources } from '../cluster/live/sources.ts';
 import type { Config, Deployment } from '../config/config.ts';
-import { readConfig } from '../config/load-config.ts';
+import { CONFIG_FILE, readConfig } from '../config/load-config.ts';
 import type { Selection } from '../config/selection.ts';
-import { Inputs } from '../render/inputs.ts';
 import { CannotRun } from '../system/cannot-run.ts';
+import { isWithin } from '../system/files/path-pattern.ts';
 import { inWorkspace } from '../system/git/workspace.ts';
-import { accountForFiles } from './accounting.ts';
+import { accountForFiles, unreadBy } from './accounting.ts';
 import { SIDES } from './cluster-view.ts';
+import { gapRule, gapsIn, noReleaseFound } from './coverage.ts';
+import { isForPeople } from './deployable.ts';
 import { type ClusterReleases, Found, hasWork } from './found.ts';
 import { LiveObjects } from './live-objects.ts';
-import { addLiveReleases, findRoots } from './live-releases.ts';
-import { startRun } from './run.ts';
+import { walkLiveReleases } from './live-releases.ts';
+import { type Run, startRun } from './run.ts';
 import { findTargets } from './targets/changed.ts';
 import { findChartTargets } from './targets/chart-targets.ts';
 import { ClusterChoice } from './targets/cluster-choice.ts';
 import type { TargetRun } from './targets/declare.ts';
-import { SearchScope, STANDARD_INPUT } from './targets/scope.ts';
-import { addTargetReleases, raiseFailures } from './targets/target-releases.ts';
+import { NOTHING_NAMED, SearchScope, STANDARD_INPUT } from './targets/scope.ts';
+import { addTargetReleases, notFollowed, raiseFailures } from './targets/target-releases.ts';
 import { findUntouched } from './targets/untouched.ts';
 import { Walk } from './walk.ts';
 
@@ -32,7 +35,7 @@ export interface Discovery {
   readonly clusters: readonly ClusterReleases[];
   /** What is reported without a cluster: manifests that go to none, and files that were not read. */
   readonly rest: Report;
-  /** With `onlyDeclared`: no path, target or live object declares a release. */
+  /** No path, target or live object declares a release, and `rest` says so. */
   readonly isUndeclared?: boolean;
 }
 
@@ -47,26 +50,34 @@ export async function discover(selection: Selection, sources?: LiveSources): Pro
     const config = withFlags(reading.config, selection);
     const run = startRun(workspace, selection, config, sources);
     const found = new Found();
-    const mayAsk = sources && workspace.isRepository && paths.length === 0 && !namesDeployer(config, selection);
-    const objects = mayAsk ? await LiveObjects.open(run, sources) : undefined;
-    const roots = objects ? await findRoots(objects, found) : [];
-    const isUndeclared = roots.length === 0 && config.targets.length === 0 && paths.length === 0;
-    if (isUndeclared && selection.onlyDeclared) return { config, clusters: [], rest: buildReport(), isUndeclared };
-
+    const { base } = workspace;
     const choice = new ClusterChoice(config, selection);
-    try {
-      const walk = await Walk.from(run, roots.length > 0 ? objects : undefined);
-      const reached = walk.live.flatMap(({ base, head }) => [base ?? [], head ?? []].flat());
-      const deployed = roots.length > 0 ? Inputs.ofAll([...reached.map((each) => each.declared), ...roots]) : undefined;
-      if (objects) addLiveReleases(walk.live, objects, found);
-      await walkTargets(walk, { ...run, choice, deployed }, found);
-    } finally {
-      objects?.run.remoteTrees.close();
+    const isSearched = sources !== undefined && paths.length === 0 && !namesDeployer(config, selection);
+    const objects = isSearched && workspace.isRepository ? await LiveObjects.open(run, sources) : undefined;
+    const declared = (await objects?.declared()) ?? [];
+    const walk = new Walk(run);
+    const deployed =
+      objects &&
+      (await walkLiveReleases(walk, objects, declared, found).finally(() => objects.run.remoteTrees.close()));
+    const hasTargets = [config.targets, config.addedTargets, config.editedCharts ?? []].flat().length > 0;
+    const isUndeclared = !deployed && !hasTargets && paths.length === 0;
+    const isRepair = isUndeclared && (await onlyEditsConfig(run));
+    if (objects && !isRepair) found.rest.push(...(await gapsIn(objects, await gapRule(run, deployed, hasTargets))));
+    if (isUndeclared && (isSearched || selection.onlyDeclared) && !isRepair) {
+      if (reading.brokenAtBase) throw reading.brokenAtBase;
+      if (!workspace.isRepository && !config.path && !selection.onlyDeclared) throw new CannotRun(NOTHING_NAMED);
+      return {
+        config,
+        clusters: [],
+        rest: buildReport(isSearched ? noReleaseFound(run, objects, declared) : {}, ...found.rest),
+        isUndeclared,
+      };
     }
+    const isAccounted = base !== undefined && paths.length === 0 && (hasTargets || isSearched);
+    await walkTargets(walk, { ...run, choice, deployed, isAccounted }, found);
 
     const rest = buildReport(...found.rest);
-    const { base } = workspace;
-    const clusters = found.clusters(choice, base !== undefined, roots.length === 0 && rest.objects.length > 0);
+    const clusters = found.clusters(choice, base !== undefined, !deployed && rest.objects.length > 0);
     const isEmpty = clusters.length === 0 && rest.objects.length === 0;
     if (!isEmpty && reading.brokenAtBase) throw reading.brokenAtBase;
     if (isEmpty && !(changedOnly && base)) refuseNothing(selection, rest.skippedFiles ?? []);
@@ -78,12 +89,16 @@ export async function discover(selection: Selection, sources?: LiveSources): Pro
 async function walkTargets(walk: Walk, given: Omit<TargetRun, 'scope'>, found: Found): Promise<void> {
   const { workspace, config, selection, deployed } = given;
   if (deployed && config.targets.length === 0) {
-    const diff = selection.changedOnly ? await given.diff : undefined;
+    const diff = await given.diff;
     // Nothing is left to account for, so the repository's other overlays need not be read.
     const isEdited = config.addedTargets.length > 0 || Boolean(config.editedCharts?.length);
-    if (!diff || (!isEdited && diff.files.every((file) => deployed.reads(file)))) return;
+    if (!diff || (!isEdited && (await unreadBy(deployed, diff.files, given)).length === 0)) return;
   }
-  const run = { ...given, scope: await SearchScope.of(workspace, config, selection) };
+  // Live releases are those of the whole repository, wherever the command runs.
+  const cwd =
+    deployed && config.targets.length === 0 ? (config.path ? dirname(config.path) : workspace.root) : selection.cwd;
+  const live = selection.live && resolve(selection.cwd, selection.live);
+  const run = { ...given, scope: await SearchScope.of(workspace, config, { ...selection, cwd, live }) };
   const targets = await findTargets(run);
   const changed = await walk.add(targets.releases);
   raiseFailures(changed, run);
@@ -93,7 +108,16 @@ async function walkTargets(walk: Walk, given: Omit<TargetRun, 'scope'>, found: F
   for (const sides of await walk.add(await findChartTargets(run))) {
     for (const side of SIDES) if (sides[side]) found.add(side, sides[side].declared.destination, sides[side]);
   }
-  found.rest.push(...(await accountForFiles(targets, changed, run)));
+  found.rest.push(await accountForFiles(targets, changed, run), { unchecked: notFollowed(changed) });
+}
+
+/** Where no release is found, the change that puts that right must be able to pass. */
+async function onlyEditsConfig({ diff, selection, root }: Run): Promise<boolean> {
+  const files = (await diff)?.files.filter((file) => !isForPeople(file)) ?? [];
+  const isConfig = (file: string): boolean => basename(file) === basename(selection.config ?? CONFIG_FILE);
+  return (
+    files.some(isConfig) && files.every((file) => isConfig(file) || isWithin(join(root, '.github', 'workflows'), file))
+  );
 }
 
 /** A deployer at the top of a configuration with targets is only the default for those. */

@@ -2,6 +2,7 @@ import { type ObjectRef, refKey, refOf, sameKind } from '../../shared/apiserver/
 import type { Rendering } from '../../shared/release/release.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
 import { keptIn } from '../../shared/value/grouping.ts';
+import { Refusal } from '../cluster/client/connection.ts';
 import type { LiveSources } from '../cluster/live/sources.ts';
 import { findOrigin } from '../system/git/origin.ts';
 import { applicationSets } from './argocd/application-set.ts';
@@ -32,13 +33,17 @@ const LOOKUPS_AT_ONCE = 16;
 export class LiveObjects {
   readonly run: LiveRun;
   /** The clusters whose live objects the walk starts from. */
-  readonly homes: readonly string[];
+  readonly homes: string[];
+  /** The token cannot see some clusters, and nothing says which ones count. */
+  hidesClusters = false;
+  /** Whether a release that waits for a promotion has been met. */
+  hasPins = false;
   readonly #views = new Map<string, Promise<ClusterView>>();
   /** By their clusters and keys. */
   readonly #objects = new Map<string, ControllerObject>();
   readonly #listings = new Map<string, Promise<ControllerObject[]>>();
 
-  private constructor(run: LiveRun, homes: readonly string[]) {
+  private constructor(run: LiveRun, homes: string[]) {
     this.run = run;
     this.homes = homes;
   }
@@ -46,13 +51,26 @@ export class LiveObjects {
   /** Undefined if the repository has no address. */
   static async open(run: Run, sources: LiveSources): Promise<LiveObjects | undefined> {
     const { root, selection, config, trust } = run;
-    const origin = await findOrigin(root, selection);
+    const repositories = [...(selection.repositories ?? []), ...config.repositories];
+    const origin = await findOrigin(root, { ...selection, repositories });
     if (!origin) return undefined;
+    const [head, mirrors] = await Promise.all([run.workspace.unignored(), sources.mirrors()]);
     const chosen = selection.cluster ?? (selection.server === undefined ? UNNAMED : undefined);
-    const clusters = [...new Set([...(await sources.mirrors()), ...(chosen === undefined ? [] : [chosen])])];
+    const named = chosen === undefined ? config.defaults.clusters : [chosen];
+    const clusters = [...new Set([...mirrors.clusters.map(({ name }) => name), ...(named ?? [])])];
     const open: LiveRun['open'] = (name) => sources.open(name === UNNAMED ? undefined : name, config.staleAfterSeconds);
     const remoteTrees = new RemoteTrees(root, origin, trust);
-    return new LiveObjects({ ...run, origin, clusters, open, remoteTrees }, chosen === undefined ? clusters : [chosen]);
+    const live = { ...run, trees: { ...run.trees, head }, origin, clusters, open, remoteTrees };
+    const objects = new LiveObjects(live, chosen === undefined ? clusters : [chosen]);
+    objects.hidesClusters = mirrors.hidesSome === true && !named;
+    for (const other of clusters.filter((name) => !objects.homes.includes(name)))
+      if (await objects.#deploysTo(other, chosen)) objects.homes.push(other);
+    return objects;
+  }
+
+  /** The same objects, as if each had been moved to a revision with the change. */
+  promoted(): LiveObjects {
+    return new LiveObjects({ ...this.run, isPromoted: true }, this.homes);
   }
 
   view(cluster: string): Promise<ClusterView> {
@@ -61,8 +79,12 @@ export class LiveObjects {
 
   /** What they declare before anything is rendered. */
   async declared(): Promise<DeclaredRelease[]> {
-    const found = await mapConcurrently(await this.#candidates(), LOOKUPS_AT_ONCE, (each) => each.declared('head'));
-    return found.flatMap(({ release }) => release ?? []);
+    const found = await mapConcurrently(await this.#candidates(), LOOKUPS_AT_ONCE, async (object) => {
+      const { release } = await object.declared('head');
+      return this.#isWanted(object, release) ? (release ?? []) : [];
+    });
+    this.hasPins = found.flat().some(({ pin }) => pin !== undefined);
+    return found.flat();
   }
 
   /** The releases that the change reaches, once these renders are laid over the clusters. Without `reaches`, all of this repository. */
@@ -75,6 +97,25 @@ export class LiveObjects {
     const candidates = (await this.#candidates()).filter((each) => !isOutOfReach(each.current('head'), reaches));
     const affected = await mapConcurrently(candidates, LOOKUPS_AT_ONCE, (each) => this.#affected(each, reaches));
     return affected.filter((sides) => sides !== undefined);
+  }
+
+  /** Whether a cluster is a hub of another. */
+  async #deploysTo(hub: string, cluster: string | undefined): Promise<boolean> {
+    try {
+      const objects = await this.#list(await this.view(hub));
+      const found = await mapConcurrently(objects, LOOKUPS_AT_ONCE, (each) => each.declared('head'));
+      return found.some(({ release }) => release?.destination === cluster);
+    } catch (error) {
+      if (error instanceof Refusal && error.status.code === 403) return false;
+      throw error;
+    }
+  }
+
+  /** Of the releases in the hub of a chosen cluster, those for its other clusters are not. */
+  #isWanted({ view }: ControllerObject, release: DeclaredRelease | undefined): boolean {
+    const { cluster = view.name } = this.run.selection;
+    const isHub = view.name !== cluster && this.homes.includes(view.name);
+    return release !== undefined && (!isHub || [cluster, view.name].includes(release.destination));
   }
 
   /** In each cluster, its live objects if it is one of `homes`, and then those that only a render has. */
@@ -104,6 +145,7 @@ export class LiveObjects {
     if (isOutOfReach(declaration, reaches)) return undefined;
     const head = declaration.release;
     const base = this.run.trees.base && (await object.declared('base')).release;
+    if (!this.#isWanted(object, head) && !this.#isWanted(object, base)) return undefined;
     const isAlike = fingerprint(base) === fingerprint(head);
     const isIdle = isAlike && head?.idle !== undefined;
     if ((isReached(declaration, reaches) && !isIdle) || !isAlike) return base || head ? { base, head } : undefined;

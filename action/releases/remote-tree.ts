@@ -1,7 +1,7 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative, sep } from 'node:path';
-import { type Origin, repositoryKey } from '../../shared/release/origin.ts';
+import { isThisRepository, type Origin, repositoryKey } from '../../shared/release/origin.ts';
 import { keptIn } from '../../shared/value/grouping.ts';
 import type { Trust } from '../render/trust.ts';
 import { CannotRender } from '../system/files/cannot-render.ts';
@@ -54,7 +54,7 @@ export class RemoteTrees {
 
   /** This repository is asked for as its clone spells it, since the runner's credentials fit that address. */
   #allowed(url: string): string {
-    if (repositoryKey(url) === repositoryKey(this.#origin.url)) return this.#origin.url;
+    if (isThisRepository(this.#origin, url)) return this.#origin.url;
     this.#trust.requireRepository(url);
     return url;
   }

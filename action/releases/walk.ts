@@ -18,24 +18,14 @@ const MOST_ROUNDS = 50;
 const STARTED_AT_ONCE = 256;
 
 export class Walk {
-  /** The releases of live objects that the change reaches, as far as the walk has come. */
-  live: Sides<RenderedRelease>[] = [];
   readonly #run: Run;
-  readonly #objects: LiveObjects | undefined;
   readonly #renders = new Map<string, Promise<Rendering>>();
 
-  private constructor(run: Run, objects: LiveObjects | undefined) {
+  constructor(run: Run) {
     this.#run = run;
-    this.#objects = objects;
   }
 
-  static async from(run: Run, objects: LiveObjects | undefined): Promise<Walk> {
-    const walk = new Walk(run, objects);
-    await walk.#settle();
-    return walk;
-  }
-
-  /** Goes on with releases that no live object declares. */
+  /** Renders releases that no live object declares. */
   add<D extends DeclaredRelease>(declared: readonly Sides<D>[]): Promise<Sides<RenderedRelease<D>>[]> {
     return mapConcurrently(declared, STARTED_AT_ONCE, async ({ base, head }) => ({
       base: base && renderedAs(base, await this.#render(base)),
@@ -43,24 +33,24 @@ export class Walk {
     }));
   }
 
-  async #settle(): Promise<void> {
-    if (!this.#objects) return;
+  /** The releases that the change reaches from these live objects. */
+  async follow(objects: LiveObjects): Promise<Sides<RenderedRelease>[]> {
     const reaches = await reachOf(this.#run);
     const rounds: { state: string; releases: Sides<RenderedRelease>[] }[] = [];
     while (rounds.length < MOST_ROUNDS) {
-      const declared = await this.#objects.affected(this.live, reaches);
-      this.live = await mapConcurrently(declared, STARTED_AT_ONCE, (sides) => this.#rendered(sides, reaches));
+      const declared = await objects.affected(rounds.at(-1)?.releases ?? [], reaches);
+      const releases = await mapConcurrently(declared, STARTED_AT_ONCE, (sides) => this.#rendered(sides, reaches));
       const state = declared
         .map(({ base, head }) => `${fingerprint(base)} ${fingerprint(head)}`)
         .sort()
         .join();
-      if (state === rounds.at(-1)?.state) return;
+      if (state === rounds.at(-1)?.state) return releases;
       // A release that the change makes break itself renders nothing, which undoes the change, and so on in a circle.
       const start = rounds.findIndex((earlier) => earlier.state === state);
       const [worst] =
         start < 0 ? [] : rounds.slice(start).sort((a, b) => failuresIn(b.releases) - failuresIn(a.releases));
-      if (worst && failuresIn(worst.releases) > 0) return void (this.live = worst.releases);
-      rounds.push({ state, releases: this.live });
+      if (worst && failuresIn(worst.releases) > 0) return worst.releases;
+      rounds.push({ state, releases });
     }
     throw new CannotRun(`the releases still change one another after ${MOST_ROUNDS} rounds of rendering`);
   }

@@ -2,12 +2,22 @@ import { basename } from 'node:path';
 import { isWithin } from '../system/files/path-pattern.ts';
 import type { Diff } from '../system/git/diff.ts';
 
+/** Some of the files in a folder. */
+interface Files {
+  readonly folder: string;
+  readonly takes: (file: string) => boolean;
+  readonly isChart?: boolean;
+}
+
 /** The parts of the repository that one release is made from. */
 export class Inputs {
   /** The folders that its sources name. */
   readonly folders: string[] = [];
+  /** The files that it names as a chart's values. */
+  readonly values = new Set<string>();
   readonly #files = new Set<string>();
-  readonly #trees: { folder: string; reads: (file: string) => boolean }[] = [];
+  readonly #trees: Files[] = [];
+  readonly #leftOut: Files[] = [];
   readonly #deferred: { readonly names: readonly string[]; readonly find: () => Iterable<string> }[] = [];
 
   /** What any of them reads. */
@@ -16,6 +26,8 @@ export class Inputs {
     for (const { inputs } of all) {
       whole.addFiles(inputs.#files);
       whole.folders.push(...inputs.folders);
+      whole.addValues(inputs.values);
+      whole.#leftOut.push(...inputs.#leftOut);
       whole.#trees.push(...inputs.#trees);
       whole.#deferred.push(...inputs.#deferred);
     }
@@ -44,15 +56,44 @@ export class Inputs {
     return this;
   }
 
-  addFolder(folder: string, reads: (file: string) => boolean = () => true): this {
-    this.#trees.push({ folder, reads });
+  addValues(files: Iterable<string>): this {
+    for (const file of files) this.values.add(file);
+    return this.addFiles(files);
+  }
+
+  addFolder(folder: string, takes: Files['takes'] = () => true): this {
+    this.#trees.push({ folder, takes });
+    return this;
+  }
+
+  addChart(folder: string): this {
+    this.#trees.push({ folder, takes: () => true, isChart: true });
+    return this;
+  }
+
+  /** Files that it would read, but that its own settings exclude. */
+  addLeftOut(folder: string, takes: Files['takes']): this {
+    this.#leftOut.push({ folder, takes });
     return this;
   }
 
   reads(file: string): boolean {
-    if (this.#files.has(file) || this.#trees.some(({ folder, reads }) => isWithin(folder, file) && reads(file)))
-      return true;
+    if (this.#files.has(file) || this.#trees.some((tree) => has(tree, file))) return true;
     return this.#filesIf((name) => name === basename(file)).has(file);
+  }
+
+  readsBesidesCharts(file: string): boolean {
+    return this.#files.has(file) || this.#trees.some((tree) => !tree.isChart && has(tree, file));
+  }
+
+  /** The innermost of its charts that holds a file. */
+  chartAround(file: string): string | undefined {
+    const charts = this.#trees.filter((tree) => tree.isChart && has(tree, file));
+    return charts.sort((a, b) => b.folder.length - a.folder.length)[0]?.folder;
+  }
+
+  leavesOut(file: string): boolean {
+    return this.#leftOut.some((tree) => has(tree, file));
   }
 
   /** Whether a file lies in one of the sources, read or not. */
@@ -68,12 +109,12 @@ export class Inputs {
       if (diff.touches(file)) return true;
     // What changed in a submodule that is not at hand may be any file.
     return this.#trees.some(
-      ({ folder, reads }) =>
+      ({ folder, takes }) =>
         diff.touches(folder) &&
         diff.files.some((file) =>
           submodules.has(file)
             ? isWithin(folder, file) || isWithin(file, folder)
-            : isWithin(folder, file) && reads(file),
+            : isWithin(folder, file) && takes(file),
         ),
     );
   }
@@ -84,4 +125,8 @@ export class Inputs {
       for (const { find } of this.#deferred.splice(0)) this.addFiles(find());
     return this.#files;
   }
+}
+
+function has({ folder, takes }: Files, file: string): boolean {
+  return isWithin(folder, file) && takes(file);
 }

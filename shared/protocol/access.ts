@@ -39,5 +39,7 @@ export interface Identity {
 
 /** The answer of `GET /clusters`. */
 export interface ClusterList {
+  /** There are more, on which the caller has no ability. */
+  readonly hidesSome?: boolean;
   readonly clusters: readonly { readonly name: string }[];
 }

@@ -154,4 +154,7 @@ export class World {
 }
 
 /** One cluster, as a check is given it. */
-export const sourcesOf = (source: LiveSource) => ({ open: async () => source, mirrors: async () => [] });
+export const sourcesOf = (source: LiveSource) => ({
+  open: async () => source,
+  mirrors: async () => ({ clusters: [] }),
+});

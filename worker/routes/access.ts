@@ -1,5 +1,5 @@
-import { Hono } from 'hono';
 import * as v from 'valibot';
+import { Hono } from 'hono';
 import { alreadyExists, badRequest, notFound } from '../../shared/apiserver/meta/status.ts';
 import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
 import { LIMITS } from '../../shared/limits.ts';
@@ -7,8 +7,8 @@ import { ABILITIES, type ClusterList, type TokenRecord, type TrustRule } from '.
 import { askControl } from '../access/control-client.ts';
 import { IdentityShape, Name, TokenRequest, TokenShape, TrustRuleRequest, TrustRuleShape } from '../access/schemas.ts';
 import { hashToken, newToken } from '../access/token.ts';
-import type { AppEnv } from '../http/context.ts';
 import { audit } from '../http/audit.ts';
+import type { AppEnv } from '../http/context.ts';
 import { operation } from '../http/operation.ts';
 import { readJson, validated } from '../http/request.ts';
 import { json } from '../http/response.ts';
@@ -33,12 +33,16 @@ accessRoutes.get(
   operation({
     summary: 'List the clusters on which the caller has any ability',
     needs: 'token',
-    response: { description: 'By name', schema: v.object({ clusters: v.array(v.object({ name: v.string() })) }) },
+    response: {
+      description: 'By name',
+      schema: v.object({ clusters: v.array(v.object({ name: v.string() })), hidesSome: v.optional(v.boolean()) }),
+    },
   }),
   async (c) => {
     const names = await askControl(c.env, (control) => control.clusters());
     const visible = names.filter((name) => ABILITIES.some((ability) => c.var.caller.may(ability, name)));
-    return json({ clusters: visible.map((name) => ({ name })) } satisfies ClusterList);
+    const hidesSome = visible.length < names.length || undefined;
+    return json({ clusters: visible.map((name) => ({ name })), hidesSome } satisfies ClusterList);
   },
 );
 

@@ -28,7 +28,7 @@ export interface LiveSources {
   /** A Worker serves any cluster that it is asked for; a file or a kubeconfig is the same one whatever its name. */
   open(cluster: string | undefined, staleAfterSeconds?: number): Promise<LiveSource>;
   /** The clusters in the Worker that the token can read. A file or a kubeconfig has none. */
-  mirrors(): Promise<string[]>;
+  mirrors(): Promise<ClusterList>;
 }
 
 /** A file or kubectl is opened at once, so that it gets ready while `work` reads manifests. */
@@ -61,8 +61,7 @@ export async function withLiveSources<T>(
     async mirrors() {
       // The list belongs to no cluster, so any name serves.
       const { connection } = openWorker({ ...options, cluster: '*' });
-      const { clusters } = await connection.json<ClusterList>({ method: 'GET', path: '/clusters' });
-      return clusters.map(({ name }) => name);
+      return connection.json<ClusterList>({ method: 'GET', path: '/clusters' });
     },
   });
 }
@@ -76,7 +75,10 @@ export function openWorker({ server, cluster, token }: WorkerOptions, staleAfter
 
 /** A source that cannot be opened is an error even if no manifest turns out to need it. */
 async function withOpening<T>(source: Promise<LiveSource>, work: (sources: LiveSources) => Promise<T>): Promise<T> {
-  const [result, opened] = await Promise.allSettled([work({ open: () => source, mirrors: async () => [] }), source]);
+  const [result, opened] = await Promise.allSettled([
+    work({ open: () => source, mirrors: async () => ({ clusters: [] }) }),
+    source,
+  ]);
   if (result.status === 'rejected') throw result.reason;
   if (opened.status === 'rejected') throw opened.reason;
   return result.value;

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { describeRef, type ObjectRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
-import { follows } from '../../../shared/release/origin.ts';
 import type { Unchecked } from '../../../shared/release/report/report.ts';
 import { generatedApplications } from '../../../shared/tools/argocd/application-set.ts';
 import { APPLICATION, APPLICATION_SET, RESOURCES_FINALIZER } from '../../../shared/tools/argocd/application.ts';
@@ -73,7 +72,11 @@ export const applicationSets: Controller = {
           templates: new Templates(spec, goEngine(context)),
           fileGlobs,
           repository: async (url, revision) =>
-            gitFiles(follows(context.origin, url, revision) ? context : await context.remoteTrees.at(url, revision)),
+            gitFiles(
+              context.follows({ url, revision })
+                ? context
+                : await context.remoteTrees.at(addressOf({ repoURL: url }), revision),
+            ),
           clusters: async () => clusters ?? Promise.reject(new OutOfReach(NO_SECRETS)),
         };
         const generated = await generatedApplications(object, surroundings).catch((error: unknown) => {
@@ -116,12 +119,16 @@ async function gitInputs(
   const [inputs, lists, folders] = [new Inputs(), new Inputs(), [] as string[][]];
   for (const git of generators) {
     const [url = '', revision = ''] = [stringIn(git, 'repoURL'), stringIn(git, 'revision')];
-    if (!follows(origin, url.includes('{{') ? origin.url : url, revision.includes('{{') ? origin.branch : revision))
-      continue;
+    const source = {
+      url: url.includes('{{') ? origin.url : url,
+      revision: revision.includes('{{') ? origin.branch : revision,
+    };
+    if (!context.follows(source)) continue;
     const selection = gitSelection(git, fileGlobs, { isUnfilled: true });
     const bears = (file: string): boolean => selection.pathsOf(slashedPath(root, file)).length > 0;
     for (const folder of selection.folders) {
       (selection.readsFiles ? inputs : lists).addFolder(folderAt(root, folder) ?? root, bears);
+      inputs.addLeftOut(folderAt(root, folder) ?? root, (file) => selection.excludes(slashedPath(root, file)));
     }
     if (!selection.readsFiles) folders.push(await selectedPaths(selection, gitFiles(context)));
   }

@@ -27,7 +27,7 @@ export async function readChartSource(source: JsonObject, chart: Chart, context:
   const settings = helmSource(application, source, expand);
   noteReferencedFiles(source, context);
   if ('folder' in chart) {
-    for (const folder of (await readChart(tree, chart.folder)).inputs) inputs.addFolder(folder);
+    for (const folder of (await readChart(tree, chart.folder)).inputs) inputs.addChart(folder);
     for (const { from, path } of namedFiles(settings, chart, context)) if (!from) noteFile(path, context);
   }
 
@@ -59,7 +59,7 @@ export function noteReferencedFiles(source: JsonObject, context: SourceContext):
 function noteFile(path: string, { root, inputs }: SourceContext): void {
   const place = folderAt(root, isGlob(path) ? fixedFolder(path) : path);
   if (place && isGlob(path)) inputs.addFolder(place, globFrom(root, path));
-  else if (place) inputs.addFiles([place]);
+  else if (place) inputs.addValues([place]);
 }
 
 function namedFiles(

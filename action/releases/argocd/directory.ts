@@ -1,4 +1,4 @@
-import { dirname, join, relative } from 'node:path';
+import { dirname, join, relative, sep } from 'node:path';
 import {
   ManifestError,
   type ManifestFile,
@@ -7,7 +7,7 @@ import {
 } from '../../../shared/release/manifest/read-manifests.ts';
 import { renderingOf } from '../../../shared/release/rendering.ts';
 import { directoryFilter } from '../../../shared/tools/argocd/source.ts';
-import { type JsonObject, objectIn } from '../../../shared/value/json.ts';
+import { getIn, type JsonObject, objectIn } from '../../../shared/value/json.ts';
 import type { Render } from '../../render/renderer.ts';
 import { slashedPath } from '../../system/files/path-pattern.ts';
 import { readJsonnet } from './jsonnet.ts';
@@ -19,7 +19,9 @@ export async function readDirectory(source: JsonObject, folder: string, context:
   const { tree, inputs } = context;
   const takes = directoryFilter(source);
   const reads = (file: string): boolean => takes(slashedPath(folder, file));
-  inputs.addFolder(folder, reads);
+  const unfiltered = directoryFilter({ directory: { recurse: getIn(source, 'directory', 'recurse') === true } });
+  const isFiltered = (file: string): boolean => unfiltered(relative(folder, file).replaceAll(sep, '/')) && !reads(file);
+  inputs.addFolder(folder, reads).addLeftOut(folder, isFiltered);
   const files = await filesIn(folder, reads, context);
   const programs = new Map<string, () => Promise<ManifestFile>>();
   for (const file of files.filter((each) => each.endsWith('.jsonnet'))) {

@@ -1,5 +1,4 @@
 import type { LiveSource } from '../../../shared/release/live/live-source.ts';
-import { follows } from '../../../shared/release/origin.ts';
 import type { Application } from '../../../shared/tools/argocd/application.ts';
 import type { Installation } from '../../../shared/tools/argocd/installation.ts';
 import type { Expand } from '../../../shared/tools/argocd/source.ts';
@@ -21,12 +20,12 @@ export interface SourceContext extends ControllerContext {
 }
 
 /** Whether a source is this repository, at the change's branch. */
-export function isHome(source: JsonObject, { origin }: ControllerContext): boolean {
-  return !source.chart && follows(origin, stringIn(source, 'repoURL') ?? '', stringIn(source, 'targetRevision'));
+export function isHome(source: JsonObject, context: ControllerContext): boolean {
+  return !source.chart && context.follows({ url: addressOf(source), revision: stringIn(source, 'targetRevision') });
 }
 
-/** With its scheme, which Argo CD leaves off a registry of charts. */
+/** As Helm and git take it. Argo CD leaves the scheme off a registry of charts, and allows `git@host/path`. */
 export function addressOf(source: JsonObject): string {
   const url = stringIn(source, 'repoURL') ?? '';
-  return source.chart && !url.includes('://') ? `oci://${url}` : url;
+  return source.chart && !url.includes('://') ? `oci://${url}` : url.replace(/^([\w.-]+@[\w.-]+)\//, '$1:');
 }

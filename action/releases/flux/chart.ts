@@ -13,8 +13,9 @@ import type { Tree } from '../../system/files/tree.ts';
 import type { ControllerContext } from '../controller.ts';
 import type { Artifact } from './artifact.ts';
 import { pathIn } from './build.ts';
+import { artifactFolder } from './built-artifact.ts';
 import { controllerFlags, EXACT_VERSION, isAsDeployed, trustedPart } from './common.ts';
-import { artifactFolder, sourceObject, sourceOf, withoutSource } from './source.ts';
+import { sourceObject, sourceOf, withoutSource } from './source.ts';
 
 export interface ChartSource {
   /** Where the sides differ in this, Flux has another chart. */
@@ -63,7 +64,7 @@ export async function chartSourceOf(release: JsonObject, context: ControllerCont
   }
   const spec = objectIn(found.object, 'spec') ?? {};
   if (ref.kind === 'HelmChart') return builtChart(wanted(release, spec, ref, context), context);
-  return artifactFolder(spec, context) === undefined
+  return (await artifactFolder(spec, context)) === undefined
     ? ociChart(release, ref, spec, context)
     : chartInFiles(whole, context);
 }
@@ -169,8 +170,8 @@ async function chartInFiles(chart: Wanted, context: ControllerContext): Promise<
   const inputs = new Inputs();
   if (own && local) {
     for (const folder of own.origins(local.path)) inputs.addSource(folder);
-    for (const folder of [...local.inputs].flatMap((each) => own.origins(each))) inputs.addFolder(folder);
-    inputs.addFiles(valuesFiles.flatMap((file) => own.origins(pathIn(own, file))));
+    for (const folder of [...local.inputs].flatMap((each) => own.origins(each))) inputs.addChart(folder);
+    inputs.addValues(valuesFiles.flatMap((file) => own.origins(pathIn(own, file))));
   }
   const last = lastRevisionOf(release);
   const waitsForVersion = !followsRevision && local?.version !== undefined && source.isSure === true;

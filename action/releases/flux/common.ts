@@ -18,6 +18,9 @@ import type { DeclaredRelease } from '../declared-release.ts';
 /** A version, as a tag may spell it. */
 export const EXACT_VERSION = /^v?\d+\.\d+\.\d+(?:[-+_][\w.+-]*)?$/;
 
+/** Stands for the revision of a suspended source, which stays where it is. */
+export const SUSPENDED_SOURCE = 'what a suspended source has fetched';
+
 /** The flags of a controller where Flux is usually installed, and the managers that the configuration adds. */
 export function controllerFlags(name: 'kustomize' | 'helm', context: ControllerContext): Promise<ControllerFlags> {
   return context.once(`flags ${context.cluster} ${name}`, async () => {

@@ -3,10 +3,10 @@ import { basename, join } from 'node:path';
 import { describeRef, type ObjectRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import type { Lookup } from '../../../shared/release/live/live-source.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
-import { follows, repositoryKey } from '../../../shared/release/origin.ts';
+import { repositoryKey } from '../../../shared/release/origin.ts';
 import { refIn, SOURCE_GROUP } from '../../../shared/tools/flux/references.ts';
 import { fieldsIn } from '../../../shared/tools/flux/spec.ts';
-import { keptIn } from '../../../shared/value/grouping.ts';
+import { stringifyJson } from '../../../shared/value/json-text.ts';
 import {
   getIn,
   type Json,
@@ -20,7 +20,8 @@ import {
 import { CannotRender } from '../../system/files/cannot-render.ts';
 import type { ControllerContext } from '../controller.ts';
 import { type Artifact, checkout, composed, type Copy } from './artifact.ts';
-import { EXACT_VERSION, isAsDeployed, trustedPart } from './common.ts';
+import { artifactFolder } from './built-artifact.ts';
+import { EXACT_VERSION, isAsDeployed, SUSPENDED_SOURCE, trustedPart } from './common.ts';
 
 /** What a `sourceRef` leads to. */
 export interface Source {
@@ -70,16 +71,16 @@ export async function sourceOf(ref: ObjectRef, context: ControllerContext, depth
   }
   const spec = objectIn(found.object, 'spec') ?? {};
   if (ref.kind === 'GitRepository' && depth < DEEPEST)
-    return withIncludes(sharedGitSource(spec, context), found.object, context, depth);
+    return withIncludes(gitSource(spec, context), found.object, context, depth);
   if (ref.kind === 'OCIRepository') return ociSource(found.object, context);
   const problem = `its source is ${describeRef(ref)}, whose content Fieldgate does not fetch`;
   const { url = null, ref: revision = null, bucketName = null, prefix = null } = spec;
   return { ...unavailable(new CannotRender(problem)), settings: [problem, url, revision, bucketName, prefix] };
 }
 
-function ociSource(object: JsonObject, context: ControllerContext): Source {
+async function ociSource(object: JsonObject, context: ControllerContext): Promise<Source> {
   const spec = objectIn(object, 'spec') ?? {};
-  const folder = artifactFolder(spec, context);
+  const folder = await artifactFolder(spec, context);
   if (folder !== undefined)
     return ownSource(checkout(context.tree, folder, stringIn(spec, 'ignore')), [folder, spec.ignore ?? null]);
   const [digest, range, tag] = ['digest', 'semver', 'tag'].map((key) => stringIn(spec, 'ref', key));
@@ -105,22 +106,8 @@ function ociSource(object: JsonObject, context: ControllerContext): Source {
   };
 }
 
-/** The folder from which CI builds an OCIRepository, if the configuration names one. */
-export function artifactFolder(spec: JsonObject, { config }: ControllerContext): string | undefined {
-  if (getIn(spec, 'ref', 'digest') || spec.suspend === true) return undefined;
-  const url = stringIn(spec, 'url') ?? '';
-  const names = [url, ...(getIn(spec, 'ref', 'semver') ? [] : [`${url}:${stringIn(spec, 'ref', 'tag') || 'latest'}`])];
-  return config.artifacts.find((artifact) => names.includes(artifact.url))?.folder;
-}
-
-/** Thousands of releases may have one source, whose `.sourceignore` files are then read once. */
-function sharedGitSource(spec: JsonObject, context: ControllerContext): Source {
-  const known = context.once(`git sources ${context.side}`, () => new Map<JsonObject, Source>());
-  return keptIn(known, spec, () => gitSource(spec, context));
-}
-
 function gitSource(spec: JsonObject, context: ControllerContext): Source {
-  const { tree, root, origin, remoteTrees } = context;
+  const { tree, root, remoteTrees } = context;
   const [url, ignore] = [stringIn(spec, 'url') ?? '', stringIn(spec, 'ignore')];
   const [commit, name, range, tag, branch] = ['commit', 'name', 'semver', 'tag', 'branch'].map((key) =>
     stringIn(spec, 'ref', key),
@@ -132,10 +119,17 @@ function gitSource(spec: JsonObject, context: ControllerContext): Source {
     const problem = 'the address or the revision of its source holds a variable that is not known';
     return { ...unavailable(new CannotRender(problem)), settings, own: checkout(tree, root, ignore) };
   }
-  if (spec.suspend === true) {
-    return { ...unavailable(new CannotRender(SUSPENDED)), settings };
+  const isSuspended = spec.suspend === true;
+  const isRange = !isSuspended && revision === range && !EXACT_VERSION.test(range);
+  if (context.follows({ url, revision: isSuspended ? SUSPENDED_SOURCE : revision, isRange })) {
+    // Thousands of releases may have one source, whose `.sourceignore` files are then read once.
+    const key = `checkout ${context.side} ${stringifyJson([ignore ?? null, sparse])}`;
+    return ownSource(
+      context.once(key, () => checkout(tree, root, ignore, sparse)),
+      settings,
+    );
   }
-  if (follows(origin, url, revision)) return ownSource(checkout(tree, root, ignore, sparse), settings);
+  if (isSuspended) return { ...unavailable(new CannotRender(SUSPENDED)), settings };
   return {
     settings,
     remotes: [url],

@@ -55,7 +55,7 @@ function declareChart(target: ChartTarget, destination: string, side: Side, run:
     options,
     destination,
     settings: stringifyJson([chart, helm.values]),
-    inputs: new Inputs().addFiles(helm.values),
+    inputs: new Inputs().addValues(helm.values),
     async render() {
       const { renderTargetChart } = await import('./target-chart.ts');
       return renderTargetChart(request, target, await targetContext(side, destination, run));

@@ -20,7 +20,7 @@ import type { DeclaredRelease } from '../declared-release.ts';
 import type { Run } from '../run.ts';
 import { assign, type Assignment, type Rules } from './assign.ts';
 import { type ClusterChoice, UNNAMED } from './cluster-choice.ts';
-import { inputsOf, type Source, type Sources } from './sources.ts';
+import { inputsOf, isCovered, type Source, type Sources } from './sources.ts';
 import type { ChartTargetContext } from './target-chart.ts';
 
 export const STANDARD_INPUT_NAME = '<stdin>';
@@ -29,6 +29,8 @@ export const NOWHERE = '-';
 
 export interface TargetRun extends Run, Rules {
   readonly choice: ClusterChoice;
+  /** Each changed file must be read by a release. That is not so where the user picks the paths. */
+  readonly isAccounted: boolean;
 }
 
 /** What one source gives for one cluster. */
@@ -48,7 +50,11 @@ export async function declareTargets(side: Side, files: Iterable<string>, run: T
   const [releases, leftOut]: [TargetRelease[], Source[]] = [[], []];
   for (const source of sources.all) {
     const assignments = await assign(source, sources, run);
-    if (assignments.length === 0 && source.type === 'file' && !sources.isPartOfAnother(source)) leftOut.push(source);
+    if (assignments.length === 0 && !sources.isPartOfAnother(source)) {
+      if (source.type === 'file') leftOut.push(source);
+      if (run.isAccounted && isCovered(source, run.scope.searched))
+        assignments.push({ source, deployment: run.config.defaults, clusters: 'none' });
+    }
     for (const assignment of assignments) releases.push(...(await declareSource(assignment, side, run)));
   }
   return { sources, releases, leftOut };
@@ -87,8 +93,8 @@ async function readSource(
   inputs: Inputs,
 ): Promise<Render> {
   const tree = run.trees[side] ?? run.trees.head;
-  if (source.type === 'chart') for (const path of [...source.inputs, ...deployment.helm.values]) inputs.addFolder(path);
-  else inputs.addFiles(inputsOf(source));
+  if (source.type !== 'chart') inputs.addFiles(inputsOf(source));
+  else for (const folder of source.inputs) inputs.addChart(folder).addValues(deployment.helm.values);
   const finished = (file: ManifestFile): Rendering => ({
     ...renderingOf([withVariables(file, deployment)]),
     skipped: file.skipped,

@@ -8,6 +8,7 @@ import type { Workspace } from '../../system/git/workspace.ts';
 import { MARKERS, Sources } from './sources.ts';
 
 export const STANDARD_INPUT = '-';
+export const NOTHING_NAMED = 'no manifests were named: give their paths (-f), or list targets in .fieldgate.yaml';
 
 /** Where manifests are looked for. */
 export class SearchScope {
@@ -35,7 +36,7 @@ export class SearchScope {
   /** Refuses a path that finds nothing on either side, since a misspelt one would pass every change. */
   static async of(workspace: Workspace, config: Config, options: Selection): Promise<SearchScope> {
     if (options.paths.length === 0 && !config.path && !workspace.base) {
-      throw new CannotRun('no manifests were named: give their paths (-f), or list targets in .fieldgate.yaml');
+      throw new CannotRun(NOTHING_NAMED);
     }
     const trees = workspace.base ? [workspace.head, workspace.base.tree] : [workspace.head];
     const named: PathPattern[] = [];

@@ -1,16 +1,18 @@
 import { sep } from 'node:path';
 import { DOCUMENTS, isDocument } from '../../../shared/apiserver/meta/document-kinds.ts';
-import { refOf } from '../../../shared/apiserver/meta/object-ref.ts';
+import { describeRef, refOf, sameKind } from '../../../shared/apiserver/meta/object-ref.ts';
 import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
 import type { Release } from '../../../shared/release/release.ts';
 import { joinedRendering } from '../../../shared/release/rendering.ts';
+import type { Unchecked } from '../../../shared/release/report/report.ts';
 import { groupedBy } from '../../../shared/value/grouping.ts';
-import { compareText } from '../../../shared/value/json.ts';
+import { compareText, equal } from '../../../shared/value/json.ts';
 import type { PathSet } from '../../system/files/path-pattern.ts';
 import { SIDES } from '../cluster-view.ts';
 import type { RenderedRelease, Sides } from '../declared-release.ts';
 import type { Found } from '../found.ts';
+import { CONTROLLERS } from '../live-objects.ts';
 import { NOWHERE, STANDARD_INPUT_NAME, type TargetRelease, type TargetRun } from './declare.ts';
 
 type Part = RenderedRelease<TargetRelease>;
@@ -30,6 +32,26 @@ export function addTargetReleases(releases: readonly Sides<Part>[], { scope }: T
       }
     }
   }
+}
+
+/** What a controller then makes of these is found only from live objects. */
+export function notFollowed(releases: readonly Sides<Part>[]): Unchecked[] {
+  return releases.flatMap(({ base, head }) => {
+    const sides = [head?.manifests ?? [], base?.manifests ?? []];
+    const changed = sides.flatMap((side, at) =>
+      side.filter(
+        ({ object }) =>
+          CONTROLLERS.some(({ kind }) => sameKind(kind, refOf(object))) &&
+          !sides[1 - at]?.some((other) => equal(other.object, object)),
+      ),
+    );
+    const why =
+      'is checked as an object, and what it deploys is not rendered. That is done only under a live Argo CD or Flux release';
+    return ((head ?? base)?.declared.destination === NOWHERE ? [] : changed).map(({ object }) => ({
+      code: 'release-unrendered',
+      message: `${describeRef(refOf(object))} ${why}.`,
+    }));
+  });
 }
 
 /** A file that the user names is the command's input, so a mistake in it is an error. In a base, it only limits the report. */

@@ -6,12 +6,17 @@ import type { EntryType, Storage } from './tree.ts';
 const PIPE = /^\/dev\/(?:fd|stdin)\b/;
 
 /**
- * The files on disk. Links outside `root` are the user's own, and are left to the system.
+ * The files on disk, less the `hidden` ones. Links outside `root` are the user's own, and are left to the system.
  * The calls are synchronous because many small files are read several times faster that way.
  */
-export function diskStorage(root: string, missingSubmodules: Promise<ReadonlySet<string>>): Storage {
+export function diskStorage(
+  root: string,
+  missingSubmodules: Promise<ReadonlySet<string>>,
+  hidden?: ReadonlySet<string>,
+): Storage {
   return {
     async typeOf(path) {
+      if (hidden?.has(path)) return undefined;
       if ((await missingSubmodules).has(path)) return 'submodule';
       return typeOf(path, path !== root && isWithin(root, path) && !PIPE.test(path) ? lstatSync : statSync);
     },

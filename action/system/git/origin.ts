@@ -4,6 +4,8 @@ import { runGit } from './repository.ts';
 export interface OriginOptions {
   /** The repository's address, if not that of the remote `origin`. */
   readonly repository?: string;
+  /** More addresses of it. */
+  readonly repositories?: readonly string[];
   readonly base?: string;
   /** The branch that the change is for, where `base` is only a commit. */
   readonly branch?: string;
@@ -15,7 +17,8 @@ const USUAL_DEFAULTS = ['main', 'master'];
 /** Undefined if the repository has no address, so that nothing in a cluster can name it. */
 export async function findOrigin(root: string, options: OriginOptions): Promise<Origin | undefined> {
   const answer = async (...args: string[]): Promise<string> => (await runGit(root, args)).stdout.trim();
-  const url = options.repository ?? (await answer('config', '--get', 'remote.origin.url'));
+  const own = options.repository ?? (await answer('config', '--get', 'remote.origin.url'));
+  const [url, ...aliases] = [own, ...(options.repositories ?? [])].filter(Boolean);
   if (!url) return undefined;
   const [named, remoteHead, usual] = await Promise.all([
     answer('rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', options.base ?? 'HEAD'),
@@ -30,7 +33,7 @@ export async function findOrigin(root: string, options: OriginOptions): Promise<
   const branch = options.branch ?? (options.base === undefined ? undefined : branchOf(named));
   const defaultBranch =
     options.defaultBranch ?? branchOf(remoteHead) ?? branchOf(usual.split('\n')[0]) ?? branchOf(named) ?? 'main';
-  return { url, branch: branch ?? defaultBranch, defaultBranch };
+  return { url, aliases, branch: branch ?? defaultBranch, defaultBranch };
 }
 
 function branchOf(ref = ''): string | undefined {

@@ -78,3 +78,9 @@ export async function runGit(root: string, args: readonly string[], input?: stri
 function failure({ stderr }: ProgramResult): CannotRun {
   return new CannotRun(`git failed: ${stderr.trim().replace(/^fatal: /, '')}`);
 }
+
+/** The ignored files, and the folders that hold nothing else. */
+export async function ignoredPaths(root: string): Promise<Set<string>> {
+  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
+  return new Set(pathsIn(root, await gitOutput(root, args)));
+}

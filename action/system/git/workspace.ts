@@ -7,13 +7,16 @@ import { Tree } from '../files/tree.ts';
 import { CommitStorage } from './commit-storage.ts';
 import { type GitIndex, readIndex } from './git-index.ts';
 import { ObjectReaders } from './object-reader.ts';
-import { findRepository, mergeBase, resolveCommit } from './repository.ts';
+import { findRepository, ignoredPaths, mergeBase, resolveCommit } from './repository.ts';
+import { withSparseFiles } from './sparse-storage.ts';
 
 /** The files on disk and, with a base, the same files before the change. */
 export interface Workspace {
   readonly root: string;
   readonly isRepository: boolean;
   readonly head: Tree;
+  /** The same without the files that git ignores, which no commit would hold. */
+  readonly unignored: () => Promise<Tree>;
   readonly base?: {
     /** Where the change branched off. */
     readonly tree: Tree;
@@ -54,29 +57,47 @@ export async function inWorkspace<T>(
   };
   const isRepository = repository !== undefined;
   const treeOptions = { root, isRepository, nameOf };
-  const onDisk = (index: Promise<GitIndex> | undefined): Tree => {
-    const missing = index?.then(({ missingSubmodules }) => missingSubmodules) ?? Promise.resolve(new Set<string>());
-    // A failure shows when a file is wanted.
-    missing.catch(() => {});
-    return new Tree(diskStorage(root, missing), treeOptions);
-  };
-  if (options.base === undefined) {
-    const hasSubmodules = isRepository && existsSync(join(root, '.gitmodules'));
-    return work({ root, isRepository, head: onDisk(hasSubmodules ? readIndex(root, undefined) : undefined) });
-  }
-
-  if (!repository) throw new CannotRun(`a base needs a git repository, and ${first} is in none`);
   const readers = new ObjectReaders();
+  const onDisk = (index: Promise<GitIndex> | undefined, commit?: string): Pick<Workspace, 'head' | 'unignored'> => {
+    const [missing, sparse] = [pathsOf(index, 'missingSubmodules'), pathsOf(index, 'sparse')];
+    const without = (hidden?: ReadonlySet<string>): Tree => {
+      const disk = diskStorage(root, missing, hidden);
+      return new Tree(
+        commit ? withSparseFiles(disk, new CommitStorage(root, commit, readers), sparse) : disk,
+        treeOptions,
+      );
+    };
+    const head = without();
+    return {
+      head,
+      unignored: () => ignoredPaths(root).then((ignored) => (ignored.size > 0 ? without(ignored) : head)),
+    };
+  };
   const treeOf = (commit: string): Tree => new Tree(new CommitStorage(root, commit, readers), treeOptions);
   try {
-    const tip = await resolveCommit(root, options.base);
+    if (options.base === undefined) {
+      const hasSubmodules = isRepository && existsSync(join(root, '.gitmodules'));
+      return await work({ root, isRepository, ...onDisk(hasSubmodules ? readIndex(root, undefined) : undefined) });
+    }
+    if (!repository) throw new CannotRun(`a base needs a git repository, and ${first} is in none`);
+    const [tip, latest] = [await resolveCommit(root, options.base), await resolveCommit(root, 'HEAD')];
     const commit = options.exactBase ? tip : await mergeBase(root, tip, options.base);
     const [tree, index] = [treeOf(commit), readIndex(root, commit)];
     const base = { tree, commit, tip: tip === commit ? tree : treeOf(tip), index };
-    return await work({ root, isRepository, head: onDisk(index), base });
+    return await work({ root, isRepository, ...onDisk(index, latest), base });
   } finally {
     readers.close();
   }
+}
+
+function pathsOf(
+  index: Promise<GitIndex> | undefined,
+  which: 'missingSubmodules' | 'sparse',
+): Promise<ReadonlySet<string>> {
+  const paths = Promise.resolve(index).then((read) => read?.[which] ?? new Set<string>());
+  // A failure shows when a file is wanted.
+  paths.catch(() => {});
+  return paths;
 }
 
 function isFolder(path: string): boolean {

@@ -1,7 +1,7 @@
 import { ManifestError } from '../../release/manifest/read-manifests.ts';
 import { compareText, isObject, type Json, type JsonObject, objectsIn, stringIn } from '../../value/json.ts';
+import { type Dialect, fixedFolder, globMatcher, GO_PATH, PATHSPEC, TEXT } from '../../value/text/glob.ts';
 import { embeddedYaml } from './fields.ts';
-import { type Dialect, fixedFolder, GO_PATH, globMatcher, PATHSPEC, TEXT } from '../../value/text/glob.ts';
 import { flattened, normalizedName, type Parameters } from './parameters.ts';
 
 /** One revision of a repository. Paths are from its top. */
@@ -19,6 +19,8 @@ export interface GitSelection {
   readonly readsFiles: boolean;
   /** The paths, each of which gives rows, that one file brings. */
   pathsOf(file: string): string[];
+  /** Whether an entry with `exclude` names the file, or a folder that it lies in. */
+  excludes(file: string): boolean;
 }
 
 /** With `isUnfilled`, a template in a path stands for any text, so the selection holds all that it could come to. */
@@ -44,6 +46,10 @@ export function gitSelection(git: JsonObject, fileGlobs: Dialect, { isUnfilled =
     folders: [...new Set(entries.flatMap(({ pattern, excludes }) => (excludes ? [] : fixedFolder(pattern))))],
     readsFiles,
     pathsOf: (file) => (readsFiles ? [file] : visibleFolders(file)).filter(isChosen),
+    excludes: (file) =>
+      (readsFiles ? [file] : visibleFolders(file)).some((path) =>
+        entries.some((each) => each.excludes && each.takes(path)),
+      ),
   };
 }
 

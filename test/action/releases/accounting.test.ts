@@ -26,7 +26,7 @@ describe('a changed file under a target that yields no object', () => {
     expect(await check('k8s/deploy.sh', 'true')).toMatchObject({ objects: [], unchecked: [{ code: 'file-unread' }] });
   });
 
-  test.each(['k8s/README.md', 'k8s/OWNERS', 'k8s/.yamllint.yaml', 'other/values.yaml'])(
+  test.each(['k8s/README.md', 'k8s/OWNERS', 'k8s/.yamllint.yaml', 'other/tasks.yaml'])(
     '%s is no manifest',
     async (file) => {
       expect(await check(file, 'a: b\n')).toMatchObject({ objects: [], unchecked: [] });

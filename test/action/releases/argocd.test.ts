@@ -86,24 +86,6 @@ test('says that an Application is synced by hand, and that the forecast prunes',
   expect(report.notes).toEqual([expect.stringContaining('Application argocd/web is synced by hand')]);
 });
 
-test.each([
-  [
-    'https://ada:password@git.example/ada/fork.git',
-    [expect.stringContaining('deploys the branch main of git.example/ada/fork,')],
-  ],
-  [URL, []],
-])('says so if no Application deploys the repository: %s', async (repository, expected) => {
-  const live = join(scratchFolder(), 'live.json');
-  writeFileSync(
-    live,
-    JSON.stringify({ kind: 'List', apiVersion: 'v1', items: [...INSTALLED, ...DEPLOYED, stored(web())] }),
-  );
-  const notes: string[] = [];
-  const onNote = (text: string) => void notes.push(text);
-  await check({ cwd: proposing({}, EDIT), paths: [], base: 'main', live, complete: true, repository, onNote });
-  expect(notes).toEqual(expected);
-});
-
 test('deletes what awaits pruning once the change turns pruning on', async () => {
   const off = web({ syncPolicy: { automated: {} } });
   const status = {
@@ -194,7 +176,7 @@ describe('an ApplicationSet', () => {
     const report = await forecast([set(FOLDERS, 'web'), generated()], { 'apps/api/a.json': settings('c') });
     expect(report.objects).toMatchObject([
       { outcome: 'invalid', reason: 'it generates two Applications called web' },
-      { outcome: 'skipped', name: 'c' },
+      { outcome: 'unknown', name: 'c' },
     ]);
   });
 

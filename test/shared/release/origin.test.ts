@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { afterApply } from '../../../shared/release/declared-object.ts';
-import { follows } from '../../../shared/release/origin.ts';
+import { relationOf } from '../../../shared/release/origin.ts';
 
 const origin = { url: 'https://github.com/Shop/Fleet', branch: 'main', defaultBranch: 'main' };
+const follows = (from, url: string, revision: string) => relationOf(from, { url, revision }) === 'branch';
 
 test.each([
   'https://github.com/shop/fleet.git',
@@ -10,6 +11,8 @@ test.each([
   'ssh://git@github.com/shop/fleet',
   'ssh://git@ssh.github.com:443/shop/fleet.git',
   'git@github.com:shop/fleet.git',
+  'git@github.com/shop/fleet',
+  'github.com/shop/fleet',
 ])('%s is the same repository', (url) => {
   expect(follows(origin, url, 'main')).toBe(true);
 });
@@ -26,6 +29,13 @@ test('HEAD and no revision are the default branch', () => {
   const followed = (branch: string) =>
     revisions.filter((revision) => follows({ ...origin, branch }, origin.url, revision));
   expect([followed('main'), followed('staging')]).toEqual([['HEAD', '', 'refs/heads/main'], ['staging']]);
+});
+
+test.each([
+  ['range', ['1.x', 'v1.2.*', '>=1.0.0 <2', '~1.2', '^1', '*']],
+  ['pin', ['v1.2.3', '1.2', 'release-1.x', 'refs/heads/1.x', 'xyz', 'abc1234']],
+])('a %s', (relation, revisions) => {
+  for (const revision of revisions) expect(relationOf(origin, { url: origin.url, revision }), revision).toBe(relation);
 });
 
 test('a declared object keeps what neither manifest sets, and loses what the change drops', () => {

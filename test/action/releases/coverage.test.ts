@@ -1,0 +1,158 @@
+import { describe, expect, test } from 'vitest';
+import { argoObject } from '../../support/argocd.ts';
+import { filesOf, URL } from '../../support/flux.ts';
+import { app, checkOn, outcomesOf, shop, snapshotOf } from '../../support/gitops-shop.ts';
+import { configMap } from '../../support/repository.ts';
+
+const FILES = { 'apps/web/a.yaml': configMap('a') };
+const EDIT = { 'apps/web/a.yaml': configMap('a', 'b') };
+const WEB = app('web', { path: 'apps/web' });
+const MIRROR = 'https://mirror.example/team/fleet';
+const on = (...objects: any[]) => ({ prod: snapshotOf(objects) });
+
+describe('a check that finds no release', () => {
+  const mirrored = on(app('web', { path: 'apps/web', repoURL: 'https://ada:password@mirror.example/team/fleet.git' }));
+
+  test('invents no object, and names what the cluster deploys', async () => {
+    const report = await checkOn(shop(FILES, EDIT), mirrored);
+    expect(outcomesOf(report)).toEqual(['unknown Repository git.example.test/team/fleet']);
+    expect(report.objects[0]!.reason).toMatch(/They deploy mirror.example\/team\/fleet\. .*"repositories"/);
+  });
+
+  test('lets the change pass that names the other address, which then counts', async () => {
+    const config = { '.fieldgate.yaml': `repositories: [${MIRROR}]` };
+    expect(outcomesOf(await checkOn(shop(FILES, config), mirrored))).toEqual([]);
+    expect(outcomesOf(await checkOn(shop(FILES, { ...config, ...EDIT }), mirrored))).toHaveLength(1);
+    expect(outcomesOf(await checkOn(shop({ ...FILES, ...config }, EDIT), mirrored))).toEqual(['create ConfigMap a']);
+  });
+
+  test('says so of a Worker without a mirror', async () => {
+    expect((await checkOn(shop(FILES, EDIT), {})).objects).toMatchObject([
+      { outcome: 'unknown', reason: expect.stringContaining('run fieldgate sync') },
+    ]);
+  });
+
+  test('checks lone manifests only for a named deployer', async () => {
+    const report = await checkOn(shop(FILES, EDIT), on(), { cluster: 'prod', deployer: 'kubectl' });
+    expect(outcomesOf(report)).toEqual(['create ConfigMap a']);
+  });
+});
+
+describe('releases that may be out of sight', () => {
+  test.each([
+    ['a listing of some namespaces', { prod: snapshotOf([WEB], false) }, {}, {}, 'prod'],
+    ['a configured cluster with no mirror', on(WEB), { '.fieldgate.yaml': 'clusters: [prod, edge]' }, {}, 'edge'],
+    ['clusters that the token cannot see', on(WEB), {}, { hidesSome: true }, '*'],
+  ])('block behind %s, unless only prose changes', async (_, mirrors, files, options, name) => {
+    const check = async (change) => outcomesOf(await checkOn(shop({ ...FILES, ...files }, change), mirrors, options));
+    expect(await check(EDIT)).toContain(`unknown Cluster ${name}`);
+    expect(await check({ 'README.md': 'text' })).toEqual([]);
+  });
+
+  test('are found in the hub of the chosen cluster, and its other clusters stay out', async () => {
+    const hub = snapshotOf(['prod', 'test'].map((name) => app(name, { path: 'apps/web' }, { name })));
+    const { objects } = await checkOn(shop(FILES, EDIT), { hub, ...on(), test: snapshotOf([]) }, { cluster: 'prod' });
+    expect(objects).toMatchObject([{ cluster: 'prod', name: 'a' }]);
+  });
+});
+
+describe('a changed file that no render reads', () => {
+  const check = async (file: string, text: string | null, base = {}, ...live: any[]) =>
+    outcomesOf(await checkOn(shop({ ...FILES, ...base }, { [file]: text }), on(WEB, ...live)));
+
+  test.each([
+    ['apps/api/b.yaml', configMap('b'), 'ConfigMap b'],
+    ['apps/web/deep/b.yaml', configMap('b'), 'ConfigMap b'],
+    ['apps/api/b.yaml', 'apiVersion: v1\nkind: [', 'apps/api/b.yaml'],
+    ['apps/api/kustomization.yaml', 'resources: []', 'Kustomization api'],
+    ['parts/tls/kustomization.yaml', 'kind: Component', 'Kustomization tls'],
+    ['charts/api/Chart.yaml', 'name: api', 'Chart api'],
+    ['envs/values-prod.yaml', 'size: 1', 'envs/values-prod.yaml'],
+    ['lib/web.libsonnet', '{}', 'lib/web.libsonnet'],
+  ])('%s is unknown, also when it is deleted, unless it is excluded', async (file, text, entry) => {
+    expect(await check(file, text)).toEqual([`unknown ${entry}`]);
+    expect(await check(file, null, { [file]: text })).toEqual([`unknown ${entry}`]);
+    expect(await check(file, text, { '.fieldgate.yaml': `exclude: [${file}]` })).toEqual([]);
+  });
+
+  test.each([
+    ['docs/web.png', 'x'],
+    ['mkdocs.yml', 'site_name: shop'],
+    ['.github/workflows/ci.yml', 'on: push'],
+    ['catalog-info.yaml', 'apiVersion: backstage.io/v1alpha1\nkind: Component\nmetadata: {name: shop}'],
+    ['src/main.go', 'package main'],
+  ])('%s passes', async (file, text) => {
+    expect(await check(file, text)).toEqual([]);
+  });
+
+  test("passes if a release's own settings leave it out", async () => {
+    const filtering = app('all', { path: 'all', directory: { recurse: true, exclude: 'drafts/*' } });
+    expect(await check('all/drafts/b.yaml', configMap('b'), { 'all/.keep': '' }, filtering)).toEqual([]);
+    const directories = [{ path: 'sites/*' }, { path: 'sites/draft-*', exclude: true }];
+    const set = argoObject('ApplicationSet', 'sites', {
+      generators: [{ git: { repoURL: URL, directories } }],
+      template: {},
+    });
+    expect(await check('sites/draft-one/b.yaml', configMap('b'), {}, set)).toEqual([]);
+  });
+
+  test("is unknown if it is another environment's values", async () => {
+    const chart = { 'chart/Chart.yaml': 'name: web', 'chart/test.yaml': 'a: b', 'envs/test/web.yaml': 'a: b' };
+    const test = app('test', { path: 'chart', helm: { valueFiles: ['test.yaml', '/envs/test/web.yaml'] } });
+    for (const file of ['chart/values-prod.yaml', 'chart/prod.yaml', 'envs/prod/web.yaml'])
+      expect(await check(file, 'a: c', chart, test)).toContain(`unknown ${file}`);
+    const reading = { ...chart, 'chart/templates/a.yaml': '{{ .Files.Get "values-prod.yaml" }}' };
+    expect(await check('chart/values-prod.yaml', 'a: c', reading, test)).not.toContain(
+      'unknown chart/values-prod.yaml',
+    );
+  });
+});
+
+describe('a release that follows another revision', () => {
+  const at = (targetRevision: string, path = 'apps/web') => on(app('web', { path, targetRevision }));
+
+  test('is forecast if the next tag brings it the change', async () => {
+    const report = await checkOn(shop(FILES, EDIT), at('1.x'));
+    expect([outcomesOf(report), report.notes]).toEqual([
+      ['create ConfigMap a'],
+      expect.arrayContaining([expect.stringContaining('the tags 1.x')]),
+    ]);
+  });
+
+  test.each(['production', 'v1.0.0'])('waits for a promotion if it is pinned to %s', async (pin) => {
+    expect(await checkOn(shop(FILES, EDIT), at(pin))).toMatchObject({
+      objects: [],
+      notes: [expect.stringContaining(`Application argocd/web, pinned to ${pin}`)],
+    });
+  });
+
+  test('waits with the releases that the change adds below it, but with no other file', async () => {
+    const added = { 'root/api.yaml': app('api', { path: 'apps/api', targetRevision: 'production' }) };
+    const change = { ...added, 'apps/api/b.yaml': configMap('b'), 'stray.yaml': configMap('c') };
+    const report = await checkOn(shop({ 'root/.keep': '' }, change), at('production', 'root'));
+    expect(outcomesOf(report)).toEqual(['unknown ConfigMap c']);
+  });
+});
+
+describe('a live release renders what git would hold', () => {
+  test('without ignored files', async () => {
+    const repository = shop({ ...FILES, '.gitignore': 'local.yaml\n' }, EDIT);
+    repository.write({ 'apps/web/local.yaml': configMap('local') });
+    expect(outcomesOf(await checkOn(repository, on(WEB)))).toEqual(['create ConfigMap a']);
+  });
+
+  test('with those that a sparse checkout leaves out', async () => {
+    const repository = shop({ ...FILES, 'docs/a.md': '' }, EDIT);
+    repository.git('sparse-checkout', 'set', 'docs');
+    expect(outcomesOf(await checkOn(repository, on(WEB)))).toEqual(['create ConfigMap a']);
+  });
+});
+
+test('an Application that is named with -f is said not to be followed', async () => {
+  const repository = shop(FILES, {}).write(filesOf({ 'web.yaml': WEB }));
+  const { unchecked } = await checkOn(repository, on(), { paths: ['web.yaml'], cluster: 'prod' });
+  expect(unchecked).toContainEqual({
+    code: 'release-unrendered',
+    message: expect.stringContaining('Application argocd/web is checked as an object'),
+  });
+});

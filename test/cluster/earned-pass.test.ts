@@ -1,0 +1,152 @@
+import { execFileSync } from 'node:child_process';
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { describe, expect, test, vi } from 'vitest';
+import { refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import { passes } from '../../shared/index.ts';
+import { Snapshot } from '../../shared/release/live/snapshot.ts';
+import { scratchFolder } from '../support/cli.ts';
+import { fluxObject, gitRepository, kustomization, URL } from '../support/flux.ts';
+import { app, checkOn, INSTALLED, outcomesOf, shop, snapshotOf } from '../support/gitops-shop.ts';
+import { toolPath } from '../support/kube-apiserver.ts';
+import { useRenderers } from '../support/renderers.ts';
+import { configMap, Repository } from '../support/repository.ts';
+import { core, NOW, World } from '../support/world.ts';
+
+useRenderers();
+
+describe('an artifact whose status names this repository', () => {
+  const FILES = { 'kubernetes/apps/web/a.yaml': configMap('a') };
+  const EDIT = { 'kubernetes/apps/web/a.yaml': configMap('a', 'b') };
+  const check = (ref: object, revision: string, source = `${URL}.git`, files = {}) => {
+    const metadata = {
+      'org.opencontainers.image.source': source,
+      'org.opencontainers.image.revision': `${revision}@sha1:0123456789`,
+    };
+    const artifact = fluxObject('OCIRepository', 'fleet', { url: 'oci://registry.example.test/fleet', ref });
+    const web = kustomization('web', { path: './apps/web', sourceRef: { kind: 'OCIRepository', name: 'fleet' } });
+    return checkOn(shop({ ...FILES, ...files }, EDIT), {
+      prod: snapshotOf([{ ...artifact, status: { artifact: { metadata } } }, web]),
+    });
+  };
+
+  test.each([
+    [{ tag: 'latest' }, 'refs/heads/main'],
+    [{ tag: 'stable' }, 'refs/tags/v1.0.0'],
+    [{ semver: '1.x' }, 'v1.0.0'],
+  ])('is built from the folder that has its paths: %j', async (ref, revision) => {
+    const report = await check(ref, revision);
+    expect([outcomesOf(report), report.notes]).toEqual([['create ConfigMap a'], [expect.stringContaining('oci://')]]);
+  });
+
+  test.each([
+    [{ tag: '1.0.0' }, 'main', '1.0.0'],
+    [{ tag: 'latest' }, 'production', 'production'],
+  ])('waits for a promotion: %j of %s', async (ref, revision, pin) => {
+    expect(await check(ref, revision)).toMatchObject({
+      objects: [],
+      notes: [expect.stringContaining(`pinned to ${pin}`)],
+    });
+  });
+
+  test('is not guessed for another repository, or between two folders', async () => {
+    const none = ['unknown Repository git.example.test/team/fleet'];
+    expect(outcomesOf(await check({}, 'main', `${URL}-old`))).toEqual(none);
+    expect(outcomesOf(await check({}, 'main', URL, { 'old/apps/web/a.yaml': configMap('a') }))).toEqual(none);
+  });
+});
+
+const hotFixed = [...new World().apply(core('ConfigMap', 'a', { data: { key: 'hot' } }), 'oncall').objects.values()];
+const OVERLAY = { 'base/kustomization.yaml': 'resources: [a.yaml]', 'base/a.yaml': configMap('a') };
+const EDIT = { 'base/a.yaml': configMap('a', 'b') };
+/** It reads the same files and loses nothing, so that no file is left over when the other release is out of sight. */
+const harmless = [app('test', { path: 'base' })];
+
+/** Each overwrites the hot-fix in the cluster `prod`. */
+function blockedChanges() {
+  const far = new Repository({
+    'Chart.yaml': 'apiVersion: v2\nname: a\nversion: 1.0.0',
+    'templates/a.yaml': configMap('a', '{{ .Values.key }}'),
+  });
+  const sources = [
+    { repoURL: `file://${far.folder}`, targetRevision: 'main', path: '.', helm: { valueFiles: ['$own/prod.yaml'] } },
+    { repoURL: URL, targetRevision: 'main', ref: 'own' },
+  ];
+  const remote = app('web', {});
+  Object.assign(remote.spec, { source: undefined, sources });
+  const config = { '.fieldgate.yaml': 'clusters: [prod, test]' };
+  const changes = [
+    { prod: [app('web', { path: 'base' })], test: harmless },
+    { prod: [gitRepository(), kustomization('base')], test: harmless },
+    { prod: [], test: [...harmless, app('web', { path: 'base' }, { name: 'prod' })] },
+  ].map((clusters) => ({ clusters, repository: shop({ ...OVERLAY, ...config }, EDIT), far }));
+  const repository = shop({ 'prod.yaml': 'key: a', ...config }, { 'prod.yaml': 'key: b' });
+  return [...changes, { clusters: { prod: [JSON.parse(JSON.stringify(remote))], test: [] }, repository, far }];
+}
+
+const cluster = fc.constantFrom('prod', 'test');
+const loss = fc.oneof(
+  fc.record({ mirror: cluster }),
+  fc.record({
+    cluster,
+    kind: fc.constantFrom('Application', 'Kustomization', 'GitRepository', 'ConfigMap', 'CustomResourceDefinition'),
+  }),
+  fc.record({ cluster, namespace: fc.constantFrom('argocd', 'default') }),
+  fc.record({ cluster, scope: fc.constantFrom('argocd', 'default') }),
+  fc.record({ tools: fc.constant(true) }),
+  fc.record({ fetch: fc.constant(true) }),
+  fc.record({ files: fc.constant(true) }),
+);
+
+/** A dump without some kinds or namespaces, as a token with a narrower scope may read it. */
+function narrowed(objects: any[], losses: any[]) {
+  const isLost = (ref) => losses.some(({ kind, namespace }) => kind === ref.kind || namespace === ref.namespace);
+  const kept = [...INSTALLED, ...objects].filter((object) => !isLost(refOf(object)));
+  const complete = !losses.some(({ kind, namespace }) => kind ?? namespace);
+  const dump = new Snapshot(kept, { complete, takenAt: NOW, now: NOW });
+  const scopes = losses.flatMap(({ scope }) => scope ?? []);
+  const isHidden = ({ namespace, name }) => scopes.includes(namespace) || (scopes.length > 0 && name === '-');
+  const forbidden = { state: 'unknown', cause: 'forbidden', reason: 'out of scope' } as const;
+  return {
+    definitions: (kinds) => dump.definitions(kinds),
+    read: async (refs) => (await dump.read(refs)).map((found, at) => (isHidden(refs[at]) ? forbidden : found)),
+    list: async (kind) => (await dump.list(kind)).filter((object) => !isHidden(refOf(object))),
+    age: () => dump.age(),
+  };
+}
+
+test('a change that blocks never passes, whatever is taken away from the check', async () => {
+  const changes = blockedChanges();
+  const onlyGit = scratchFolder();
+  symlinkSync(execFileSync('which', ['git']).toString().trim(), join(onlyGit, 'git'));
+  const run = async ({ clusters, repository, far }, losses: any[]) => {
+    const has = (key: string) => losses.some((each) => each[key]);
+    const mirrors = Object.entries({ ...clusters, prod: [...clusters.prod, ...hotFixed] })
+      .filter(([name]) => !losses.some(({ mirror }) => mirror === name))
+      .map(([name, objects]: any) => [
+        name,
+        narrowed(
+          objects,
+          losses.filter((each) => each.cluster === name),
+        ),
+      ]);
+    repository.git('sparse-checkout', ...(has('files') ? ['set', '--no-cone', '/none'] : ['disable']));
+    if (has('fetch')) far.git('branch', '--move', 'main', 'gone');
+    vi.stubEnv('PATH', has('tools') ? onlyGit : PATH);
+    try {
+      return await checkOn(repository, Object.fromEntries(mirrors));
+    } finally {
+      vi.stubEnv('PATH', PATH);
+      if (has('fetch')) far.git('branch', '--move', 'gone', 'main');
+    }
+  };
+  const PATH = toolPath();
+  for (const change of changes) expect((await run(change, [])).summary).toMatchObject({ overwrites: 1, unknown: 0 });
+  await fc.assert(
+    fc.asyncProperty(fc.nat(changes.length - 1), fc.array(loss, { minLength: 1, maxLength: 2 }), async (at, losses) => {
+      expect(passes(await run(changes[at]!, losses))).toBe(false);
+    }),
+    { seed: Number(process.env.FIELDGATE_SEED ?? 1), numRuns: Number(process.env.FIELDGATE_RUNS ?? 100) },
+  );
+});
