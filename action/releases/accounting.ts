@@ -4,9 +4,10 @@ import { basename } from 'node:path';
 import { refOf } from '../../shared/apiserver/meta/object-ref.ts';
 import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import { NO_MANIFEST } from '../../shared/release/manifest/read-manifests.ts';
+import type { Release } from '../../shared/release/release.ts';
 import { bareEntry, type ObjectReport, type ReportParts, type Unchecked } from '../../shared/release/report/report.ts';
 import { keptIn } from '../../shared/value/grouping.ts';
-import { stringIn } from '../../shared/value/json.ts';
+import { equal, type Json, stringIn } from '../../shared/value/json.ts';
 import { Inputs } from '../render/inputs.ts';
 import { kustomizationIn } from '../render/kustomize/overlay.ts';
 import { ancestry } from '../system/files/path-pattern.ts';
@@ -16,6 +17,7 @@ import {
   isForOtherTool,
   isForPeople,
   isHidden,
+  isOpenedByChart,
   isSpareValues,
   looksLikeValues,
   makesManifests,
@@ -45,6 +47,26 @@ export async function unreadBy(read: Inputs, files: readonly string[], run: Run)
   return unread;
 }
 
+/** Helm does not tell which of a chart's files it opened. One that changes no render is taken to be another cluster's. */
+export async function unopenedFiles(
+  releases: readonly Sides<RenderedRelease>[],
+  waiting: Inputs,
+  run: Run,
+): Promise<ReportParts> {
+  const objectsOf = (release?: Release): Json[] => release?.manifests.map(({ object }) => object) ?? [];
+  const isIdle = ({ base, head }: Sides<RenderedRelease>): boolean =>
+    base !== undefined && !head?.failure && equal(objectsOf(base), objectsOf(head));
+  const inputsOfAll = (some: readonly Sides<RenderedRelease>[]): Inputs =>
+    Inputs.ofAll(bothSides(some).map(({ declared }) => declared));
+  const [all, changed] = [inputsOfAll(releases), inputsOfAll(releases.filter((sides) => !isIdle(sides)))];
+  const objects: ObjectReport[] = [];
+  for (const path of await unreadBy(changed, (await run.diff)?.files ?? [], run)) {
+    if (!waiting.reads(path) && (await isOpenedByChart(path, all, run)))
+      objects.push(unknownEntry(path, NOT_READ, run));
+  }
+  return { objects };
+}
+
 /** What the report says of the files that gave no release for a cluster. */
 export async function accountForFiles(
   targets: Targets,
@@ -61,11 +83,9 @@ export async function accountForFiles(
   const isOpen = new Set(unread.filter((file) => !deployed.reads(file)).flatMap((file) => ancestry(root, file)));
   const reason = run.config.targets.length > 0 || !run.deployed ? NO_RULE : NOT_READ;
   const entries = new Map<string, ObjectReport>();
-  const add = (path: string, why: string, { object, line }: Manifest = { object: {} }): void => {
-    const { kind, namespace, name } = refOf(object);
-    const identity = { apiVersion: stringIn(object, 'apiVersion') ?? '', kind, ...(namespace && { namespace }), name };
-    const entry = bareEntry({ ...identity, file: trees.head.nameOf(path), line, outcome: 'unknown', reason: why });
-    keptIn(entries, JSON.stringify([path, identity]), () => entry);
+  const add = (path: string, why: string, manifest?: Manifest): void => {
+    const entry = unknownEntry(path, why, run, manifest);
+    keptIn(entries, JSON.stringify([path, entry.kind, entry.namespace, entry.name]), () => entry);
   };
 
   for (const part of strays) {
@@ -103,6 +123,13 @@ export async function accountForFiles(
     .filter(([file]) => !deployed.reads(file))
     .map(([file, why]) => ({ file: trees.head.nameOf(file), reason: why }));
   return { objects: [...entries.values()], unchecked, skippedFiles };
+}
+
+function unknownEntry(path: string, reason: string, { trees }: Run, manifest?: Manifest): ObjectReport {
+  const { object = {}, line } = manifest ?? {};
+  const { kind, namespace, name } = refOf(object);
+  const identity = { apiVersion: stringIn(object, 'apiVersion') ?? '', kind, ...(namespace && { namespace }), name };
+  return bareEntry({ ...identity, file: trees.head.nameOf(path), line, outcome: 'unknown', reason });
 }
 
 /** The objects that stand for a source which goes to no cluster. An overlay or a chart is not rendered, so it has one. */

@@ -77,7 +77,7 @@ export class ControllerObject {
         const { revision = 'HEAD', artifact } = source;
         const relation = relationOf(run.origin, source);
         if (relation === 'pin') later.pin = revision.replace(/^refs\/(?:heads|tags)\//, '');
-        else if (relation && artifact) later.follows = `the artifact ${artifact}, which is built from this repository`;
+        else if (relation && artifact) later.follows = `this repository's artifact ${artifact}`;
         else if (relation === 'range') later.follows = `the tags ${revision} of this repository`;
         if (relation === 'range') return !run.selection.isForDrift;
         return relation === 'pin' ? run.isPromoted === true : relation === 'branch';

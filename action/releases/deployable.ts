@@ -3,6 +3,7 @@ import { basename, dirname, join, relative, sep } from 'node:path';
 import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import { stringIn } from '../../shared/value/json.ts';
 import type { Inputs } from '../render/inputs.ts';
+import { slashedPath } from '../system/files/path-pattern.ts';
 import type { Run } from './run.ts';
 
 /** What a step before the deployment may turn into manifests, or into their values. */
@@ -47,22 +48,41 @@ function isBesideValues(path: string, { values }: Inputs): boolean {
 }
 
 /** A file of values in a chart that no release names. The chart is rendered for it, but Helm does not read it. */
-export async function isSpareValues(path: string, read: Inputs, { trees }: Run): Promise<boolean> {
-  const chart = DATA.test(path) ? read.chartAround(path) : undefined;
-  if (chart === undefined || read.readsBesidesCharts(path)) return false;
-  const inner = relative(chart, path).replaceAll(sep, '/');
-  if (CHARTS_OWN.test(inner) || !(/values/i.test(inner) || isBesideValues(path, read))) return false;
-  // A template can read any file of its chart.
-  const stem = inner.split(/[-_./]/)[0] ?? '';
-  for (const template of await trees.head.walk(join(chart, 'templates'))) {
-    const text =
-      (await trees.head.follow(template))?.type === 'file' ? Buffer.from(await trees.head.read(template)) : '';
-    if (
-      String(text)
-        .match(/\.Files\b.*/g)
-        ?.some((line) => line.includes(`"${stem}`))
-    )
-      return false;
+export async function isSpareValues(path: string, read: Inputs, run: Run): Promise<boolean> {
+  const extra = DATA.test(path) ? extraIn(path, read) : undefined;
+  return (
+    extra !== undefined && (/values/i.test(extra.inner) || isBesideValues(path, read)) && !(await isOpened(extra, run))
+  );
+}
+
+/** A file of a chart that a template may open, as for one environment among several. */
+export async function isOpenedByChart(path: string, read: Inputs, run: Run): Promise<boolean> {
+  const extra = extraIn(path, read);
+  return extra !== undefined && isOpened(extra, run);
+}
+
+/** A file that lies in a chart, and that neither Helm itself nor a release names. */
+interface Extra {
+  readonly chart: string;
+  readonly inner: string;
+}
+
+function extraIn(path: string, read: Inputs): Extra | undefined {
+  const chart = read.chartAround(path);
+  if (chart === undefined || read.readsBesidesCharts(path)) return undefined;
+  const inner = slashedPath(chart, path);
+  return CHARTS_OWN.test(inner) ? undefined : { chart, inner };
+}
+
+/** Whether a template gives `.Files` a path that starts with the same word. */
+async function isOpened({ chart, inner }: Extra, { trees: { head } }: Run): Promise<boolean> {
+  const [word] = inner.split(/[-_./]/);
+  for (const template of word ? await head.walk(join(chart, 'templates')) : []) {
+    if ((await head.follow(template))?.type !== 'file') continue;
+    const lines = Buffer.from(await head.read(template))
+      .toString()
+      .split('\n');
+    if (lines.some((line) => line.includes('.Files') && line.includes(`"${word}`))) return true;
   }
-  return true;
+  return false;
 }

@@ -2,7 +2,7 @@ import type { Release } from '../../shared/release/release.ts';
 import { editedEncryptedFiles } from '../../shared/release/rendering.ts';
 import type { Config } from '../config/config.ts';
 import { Inputs } from '../render/inputs.ts';
-import { unreadBy } from './accounting.ts';
+import { unopenedFiles, unreadBy } from './accounting.ts';
 import { SIDES } from './cluster-view.ts';
 import { bothSides, type DeclaredRelease, type RenderedRelease, type Sides } from './declared-release.ts';
 import type { Found } from './found.ts';
@@ -24,9 +24,11 @@ export async function walkLiveReleases(
   const releases = roots.length > 0 ? await walk.follow(objects) : [];
   addLiveReleases(releases, objects, found);
   const deployed = Inputs.ofAll([...bothSides(releases).map((each) => each.declared), ...roots]);
-  if (!objects.hasPins || run.selection.isForDrift) return deployed;
-  const waiting = await findWaiting(objects, await unreadBy(deployed, (await run.diff)?.files ?? [], run));
-  found.rest.push({ notes: waiting.notes });
+  if (run.selection.isForDrift) return deployed;
+  const waiting = objects.hasPins
+    ? await findWaiting(objects, await unreadBy(deployed, (await run.diff)?.files ?? [], run))
+    : { inputs: new Inputs(), notes: [] };
+  found.rest.push({ notes: waiting.notes }, await unopenedFiles(releases, waiting.inputs, run));
   return Inputs.ofAll([{ inputs: deployed }, waiting]);
 }
 

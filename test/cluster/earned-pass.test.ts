@@ -57,6 +57,19 @@ describe('an artifact whose status names this repository', () => {
   });
 });
 
+test("a chart's file for another environment is not taken for read", async () => {
+  const files = {
+    'chart/Chart.yaml': 'apiVersion: v2\nname: a\nversion: 1.0.0',
+    'chart/templates/a.yaml': configMap('a', '{{ .Files.Get (printf "tags/%s" .Release.Name) }}'),
+    'chart/tags/test': 'a',
+    'chart/tags/prod': 'a',
+  };
+  const check = async (file: string) =>
+    outcomesOf(await checkOn(shop(files, { [file]: 'b' }), { test: snapshotOf([app('test', { path: 'chart' })]) }));
+  expect(await check('chart/tags/test')).toEqual(['create ConfigMap a']);
+  expect(await check('chart/tags/prod')).toEqual(['create ConfigMap a', 'unknown chart/tags/prod']);
+});
+
 const hotFixed = [...new World().apply(core('ConfigMap', 'a', { data: { key: 'hot' } }), 'oncall').objects.values()];
 const OVERLAY = { 'base/kustomization.yaml': 'resources: [a.yaml]', 'base/a.yaml': configMap('a') };
 const EDIT = { 'base/a.yaml': configMap('a', 'b') };
