@@ -23,7 +23,7 @@ inputs:
   kubeconfig:
     description: A kubeconfig file, to read in place of a Worker or to sync. `sync` defaults to kubectl's own.
   secrets:
-    description: "`true` to sync Secrets too. The Worker keeps only digests of their values."
+    description: "`true` to sync Secrets too. Their values are hashed before they are sent."
   paths:
     description: Files, folders, globs, Kustomize overlays or Helm charts, one a line. Left out, what the cluster's Argo CD and Flux objects and the configuration say.
   deployer:

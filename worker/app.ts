@@ -18,6 +18,7 @@ import { accessRoutes } from './routes/access.ts';
 import { driftRoutes } from './routes/drift.ts';
 import { exportRoutes } from './routes/export.ts';
 import { planRoutes } from './routes/plan.ts';
+import { prehashRoutes } from './routes/prehash.ts';
 import { readRoutes } from './routes/read.ts';
 import { serverRoutes } from './routes/server.ts';
 import { statusRoutes } from './routes/status.ts';
@@ -49,7 +50,16 @@ app.get(
 );
 app.route('/', accessRoutes);
 app.route(DOCUMENTS_PATH, documentRoutes);
-const ownRoutes = [statusRoutes, syncRoutes, serverRoutes, readRoutes, planRoutes, driftRoutes, exportRoutes];
+const ownRoutes = [
+  statusRoutes,
+  syncRoutes,
+  prehashRoutes,
+  serverRoutes,
+  readRoutes,
+  planRoutes,
+  driftRoutes,
+  exportRoutes,
+];
 for (const routes of [...ownRoutes, viewRoutes, discoveryRoutes, resourceRoutes])
   app.route('/clusters/:cluster', routes);
 

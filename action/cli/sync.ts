@@ -45,7 +45,7 @@ export function register(program: Command): void {
     .option('--kind <names>', 'only these kinds; all stands for the default ones, as in all,pods', names)
     .option('--exclude-kind <names>', 'leave these kinds out', names)
     .option('-n, --namespace <names>', 'of namespaced kinds, only the objects in these', names)
-    .option('--secrets', 'include Secrets, of whose values the Worker keeps only digests')
+    .option('--secrets', 'include Secrets, whose values are hashed before they are sent')
     .addOption(
       new Option('--print-role', 'print the ClusterRole that this sync needs, and sync nothing').conflicts('filename'),
     )

@@ -11,6 +11,7 @@ import {
   sameKind,
 } from '../apiserver/meta/object-ref.ts';
 import type { LiveSource, Lookup } from '../release/live/live-source.ts';
+import { withoutFacts } from '../release/secret/facts.ts';
 import type { JsonObject } from '../value/json.ts';
 import { ServedKinds } from './served-kinds.ts';
 
@@ -45,7 +46,7 @@ export class Cluster {
     for (const key of this.#live.keys()) wanted.delete(key);
     const lookups = await this.source.read([...wanted.values()]);
     if (lookups.length !== wanted.size) throw new Error('the live source left objects unanswered');
-    for (const [index, key] of [...wanted.keys()].entries()) this.#live.set(key, lookups[index] ?? ABSENT);
+    for (const [index, key] of [...wanted.keys()].entries()) this.#live.set(key, asInCluster(lookups[index] ?? ABSENT));
     for (const { name } of [...namespaces, ...refs.filter((ref) => sameKind(ref, NAMESPACE))])
       this.#namespacesRead.add(name);
   }
@@ -100,6 +101,11 @@ export class Cluster {
     if (sameKind(ref, NAMESPACE)) this.#assumedNamespaces.set(ref.name, manifest);
     else if (sameKind(ref, CRD) && !this.kinds.isDefined(customKindOf(manifest))) this.kinds.define(manifest);
   }
+}
+
+/** A deployment that replaces a Secret would otherwise seem to remove its facts. */
+function asInCluster(lookup: Lookup): Lookup {
+  return lookup.state === 'present' ? { ...lookup, object: withoutFacts(lookup.object) } : lookup;
 }
 
 export function objectOf(lookup: Lookup): JsonObject | undefined {

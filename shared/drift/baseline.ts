@@ -11,6 +11,7 @@ import {
   watchedFields,
   watchedOwners,
 } from '../release/watched-fields.ts';
+import { isConfigMapRecord, isRecord } from '../tools/helm/record.ts';
 import { stringifyJson, tryParseJson } from '../value/json-text.ts';
 import { equal, isObject, type JsonObject, stringIn } from '../value/json.ts';
 import { countJsonNodes } from '../value/size.ts';
@@ -45,6 +46,9 @@ export function track(tracking: Tracking | undefined, observation: Observation):
       history: extendHistory(earlier, [{ at: now, event: writer ? 'created' : 'found', ...writer }]),
     };
   }
+  // A mirror once held the content of Helm's records. Nobody has removed it from the cluster.
+  const isEmptied = !writer && !after.data && observation.before?.data && (isRecord(after) || isConfigMapRecord(after));
+  if (isEmptied) return { ...tracking, baselines: nextBaselines([], { ...observation, after }) };
   const next: Tracking = {
     ...tracking,
     baselines: nextBaselines(tracking.baselines, { ...observation, after }),

@@ -3,14 +3,18 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { registeredCluster } from '../../shared/tools/argocd/cluster-secret.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
 import { parseYamlValue } from '../../shared/value/yaml/read.ts';
+import { clusterSecret } from '../support/argocd.ts';
 import { built, scratchFolder } from '../support/cli.ts';
 import { useClusters } from '../support/commands.ts';
 import { KubeApiServer } from '../support/kube-apiserver.ts';
 import { kubeconfigFor, startRelay } from '../support/kube-relay.ts';
 import { kubeSystem } from '../support/mirrored.ts';
+import { holdsMarker, plantedSecrets } from '../support/planted-secrets.ts';
+import { startRecorder } from '../support/recorder.ts';
 import { configMap, policy, policyDefinition, stream, webApp } from '../support/web-app.ts';
 
 let kube: KubeApiServer;
@@ -195,6 +199,41 @@ it("keeps a Secret's digest with --secrets, and never its value", async () => {
     { outcome: 'unchanged' },
     { outcome: 'update' },
   ]);
+});
+
+it("sends no Secret's value, from a listing or from a watch", async () => {
+  const { worker, name, sync, watch, api } = newMirror();
+  const { url, requests } = await startRecorder(worker.url);
+  const flags = ['--kind', 'secrets,cm', '-n', 'planted', '--secrets', '--server', url, '--cluster', name];
+  const plant = (seed: number) => {
+    const moved = plantedSecrets(seed, 1).map((each) => ({
+      ...each,
+      metadata: { ...each.metadata, namespace: 'planted' },
+    }));
+    return apply(...moved);
+  };
+  await kube.kubectl(['create', 'namespace', 'planted']);
+  await plant(1);
+  expect(await sync(kube.kubeconfig, ...flags)).toMatchObject({ status: 0 });
+  await watch(kube.kubeconfig, ...flags);
+  await plant(2);
+  const last = '/api/v1/namespaces/planted/secrets/planted-10';
+  const held = (await kube.request('GET', last)).body;
+  await expect
+    .poll(async () => (await api.ok('GET', last)).metadata.resourceVersion, EVENTUALLY)
+    .toBe(held.metadata.resourceVersion);
+  expect(requests.filter((text) => /^POST \S+\/sync\n.*"planted-10"/s.test(text)).length).toBeGreaterThan(1);
+  expect(requests.filter(holdsMarker)).toEqual([]);
+});
+
+it("gives its facts to a cluster's Secret that the mirror already has without them", async () => {
+  const { sync, api } = newMirror();
+  const secret = clusterSecret('europe', 'https://far.example');
+  const path = '/api/v1/namespaces/argocd/secrets/cluster-europe';
+  await apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'argocd' } }, secret);
+  await api.ok('POST', '/sync', { items: [(await kube.request('GET', path)).body] });
+  await sync(kube.kubeconfig, '--kind', 'secrets', '-n', 'argocd', '--secrets');
+  expect(registeredCluster(await api.ok('GET', path))).toMatchObject({ name: 'europe', server: 'https://far.example' });
 });
 
 it('refuses the mirror of another cluster, even when it is asked for no Namespace', async () => {

@@ -70,6 +70,8 @@ export const ROUTE_CALLS: RouteCall[] = [
   { route: 'POST /clusters/{cluster}/read', needs: 'read', body: { objects: [ref, { ...ref, name: 'absent' }] } },
   { route: 'GET /clusters/{cluster}/objects?kind=ConfigMap', needs: 'read' },
   { route: 'POST /clusters/{cluster}/digest', needs: 'secrets', body: { items: [secret('db')] } },
+  { route: 'POST /clusters/{cluster}/sync/keys', needs: 'sync', body: { secrets: [secret('db').metadata] } },
+  { route: 'POST /clusters/{cluster}/digest/keys', needs: 'secrets', body: { secrets: [secret('db').metadata] } },
   { route: 'POST /clusters/{cluster}/plan?fieldManager=m', needs: 'read', body: { manifests: [configMap('web')] } },
   { route: 'GET /clusters/{cluster}/drift?fieldManager=m', needs: 'read', on: 'standalone' },
   { route: 'POST /clusters/{cluster}/drift', needs: 'read', body: { fieldManager: 'm' } },

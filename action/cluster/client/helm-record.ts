@@ -3,9 +3,10 @@ import { gunzipSync } from 'node:zlib';
 import {
   factsIn,
   factsOf,
+  isConfigMapRecord,
   isRecord,
-  type RecordFacts,
   recordedObjects,
+  type RecordFacts,
   revisionOf,
   withFactsOnly,
 } from '../../../shared/tools/helm/record.ts';
@@ -29,6 +30,7 @@ export function readRecord(secret: JsonObject): ReleaseRecord | undefined {
 
 /** An object as it may leave for a mirror. */
 export function withoutRecord(object: JsonObject): JsonObject {
+  if (isConfigMapRecord(object)) return withFactsOnly(object, undefined);
   if (!isRecord(object)) return object;
   const record = STATUSES_READ.includes(revisionOf(object).status) ? readRecord(object) : undefined;
   return withFactsOnly(object, record);

@@ -13,12 +13,14 @@ import type {
   VersionsPage,
 } from '../../../shared/protocol/sync.ts';
 import type { Coverage } from '../../../shared/release/live/coverage.ts';
+import { isClusterSecret, withClusterFacts } from '../../../shared/tools/argocd/cluster-secret.ts';
 import { batches, mapConcurrently } from '../../../shared/value/batches.ts';
 import { exceedsNesting, stringifyJson } from '../../../shared/value/json-text.ts';
 import { type JsonObject, stringIn } from '../../../shared/value/json.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
 import { Refusal, TooHeavy } from './connection.ts';
 import { withoutRecord } from './helm-record.ts';
+import { prehashed } from './prehash.ts';
 import { UPLOAD, uploadBatches, type WorkerClient } from './worker-client.ts';
 
 /** The Worker no longer has the data that this sync started from. Start again with a new Mirror. */
@@ -79,7 +81,10 @@ export class Mirror {
   /** An object that the Worker cannot take is noted there as unknown, and holds up no other. */
   async upload(objects: readonly JsonObject[], { onProgress, ...provenance }: UploadOptions = {}): Promise<void> {
     const byText = new Map<string, JsonObject>();
-    for (const object of objects.map(withoutRecord)) {
+    const described = objects
+      .map(withoutRecord)
+      .map((object) => (isClusterSecret(object) ? withClusterFacts(object) : object));
+    for (const object of await prehashed(described, this.#client, { route: '/sync', signal: this.#signal })) {
       if (!exceedsNesting(object, LIMITS.nesting)) byText.set(stringifyJson(object), object);
       else await this.#giveUpOn(object, `its nesting is deeper than the limit of ${LIMITS.nesting} levels`, provenance);
     }

@@ -8,6 +8,7 @@ import { keptIn } from '../../../shared/value/grouping.ts';
 import { stringifyJson } from '../../../shared/value/json-text.ts';
 import type { JsonObject } from '../../../shared/value/json.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
+import { prehashed } from './prehash.ts';
 import { uploadBatches, type WorkerClient } from './worker-client.ts';
 
 /** Small enough that the Worker reads one batch while this process parses another. */
@@ -64,7 +65,7 @@ export class WorkerSource implements LiveSource {
   }
 
   async digestSecrets(secrets: readonly JsonObject[]): Promise<JsonObject[]> {
-    const texts = secrets.map((secret) => stringifyJson(secret));
+    const texts = (await prehashed(secrets, this.#client, { route: '/digest' })).map((secret) => stringifyJson(secret));
     const pages = await mapConcurrently(uploadBatches(texts), READS_AT_ONCE, (batch) =>
       this.#client.inHalves('/digest', batch, (part, divisible) => {
         const body = `{"items":[${part.join()}]}`;

@@ -1,15 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { refKey, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
-import { describeScope } from '../../../shared/release/live/coverage.ts';
 import type { ListingClaim, StoredVersion } from '../../../shared/protocol/sync.ts';
+import { describeScope } from '../../../shared/release/live/coverage.ts';
+import { isLater } from '../../../shared/release/live/resource-version.ts';
+import { isClusterSecret } from '../../../shared/tools/argocd/cluster-secret.ts';
+import { isConfigMapRecord } from '../../../shared/tools/helm/record.ts';
 import type { JsonObject } from '../../../shared/value/json.ts';
-import { CannotRun } from '../../system/cannot-run.ts';
 import { type Mirror, versionOf } from '../../cluster/client/mirror.ts';
 import { resourcePath } from '../../cluster/kube/discovery.ts';
 import { isRefusal, type KubeApi, refusalFrom } from '../../cluster/kube/kube-api.ts';
 import { listPages, resourceVersionOf, type Scope, type WatchEvent, watchEvents } from '../../cluster/kube/listing.ts';
+import { CannotRun } from '../../system/cannot-run.ts';
 import { gistHash } from './gist-hash.ts';
-import { isLater } from '../../../shared/release/live/resource-version.ts';
 
 /** The two ends of a sync. */
 export interface Link {
@@ -120,7 +122,8 @@ export class ScopeSync {
         // Another object of the name is simply replaced, if this is known to be the mirror's cluster.
         const mustFollow = stored?.uid === version.uid || mirror.clusterUid === undefined;
         if (mustFollow && isLater(stored?.resourceVersion, version.resourceVersion)) await this.#refuseOtherPast();
-        const isSame = isSameVersion(version, stored);
+        // An earlier release stored these without their facts, or with their content.
+        const isSame = isSameVersion(version, stored) && !isClusterSecret(object) && !isConfigMapRecord(object);
         const gist = (isSame ? stored?.gist : undefined) ?? gistHash(object);
         if (gist !== undefined) gists.set(refKey(version), gist);
         if (!isSame && (gist === undefined || gist !== stored?.gist)) changed.push(object);

@@ -1,16 +1,14 @@
-import { LAST_APPLIED, refOf, SECRET } from '../../../shared/apiserver/meta/object-ref.ts';
-import type { LiveSource } from '../../../shared/release/live/live-source.ts';
-import { APPLICATION, type ClusterAddress, IN_CLUSTER } from '../../../shared/tools/argocd/application.ts';
-import type { RegisteredCluster } from '../../../shared/tools/argocd/cluster-generator.ts';
-import { textEntriesIn } from '../../../shared/tools/argocd/fields.ts';
+import { refOf, SECRET } from '../../../shared/apiserver/meta/object-ref.ts';
+import { type ClusterAddress, IN_CLUSTER } from '../../../shared/tools/argocd/application.ts';
+import {
+  type RegisteredCluster,
+  registeredCluster,
+  secretTypeOf,
+  withoutLogin,
+} from '../../../shared/tools/argocd/cluster-secret.ts';
 import type { Installation } from '../../../shared/tools/argocd/installation.ts';
-import { type JsonObject, objectIn, stringIn, withIn } from '../../../shared/value/json.ts';
-import { base64ToText, textToBase64 } from '../../../shared/value/text/base64.ts';
-import { Refusal } from '../../cluster/client/connection.ts';
+import { type JsonObject, stringIn } from '../../../shared/value/json.ts';
 import type { ControllerContext } from '../controller.ts';
-
-const SECRET_TYPE = 'argocd.argoproj.io/secret-type';
-const DIGEST = /^digest:[\da-f]{64}$/;
 
 /** What an installation's Secrets say, less their credentials. */
 export interface Registry {
@@ -44,9 +42,9 @@ export async function destinationOf(
   const direct = resolve(written);
   if (direct) return direct;
   const registered = (await liveRegistry(installation, context))?.clusters.find(({ name, server }) =>
-    written.name ? name === written.name : server === written.server,
+    written.name ? name === written.name : server === withoutLogin(written.server ?? ''),
   );
-  const address = { name: registered?.name ?? written.name, server: registered?.server ?? written.server };
+  const address = { name: registered?.name ?? written.name, server: written.server || registered?.server };
   return resolve(address) ?? { address, cluster: address.name ?? address.server ?? 'no cluster' };
 }
 
@@ -62,11 +60,7 @@ export async function registeredClusters(
   context: ControllerContext,
 ): Promise<RegisteredCluster[] | undefined> {
   const live = await liveRegistry(installation, context);
-  const secrets = live && ofType(['cluster'], await context.list(SECRET), installation);
-  return secrets?.map((secret) => {
-    const known = live?.clusters.find((each) => each.secret === refOf(secret).name);
-    return clusterOf(secret, (key) => known?.[key]);
-  });
+  return live && ofType(['cluster'], await context.list(SECRET), installation).map(registeredCluster);
 }
 
 async function readRegistry(installation: Installation, context: ControllerContext): Promise<Registry | undefined> {
@@ -78,66 +72,14 @@ async function readRegistry(installation: Installation, context: ControllerConte
   const secrets = await source.list(SECRET);
   if (state === 'present' && !secrets.some((secret) => refOf(secret).name === witness.name)) return undefined;
 
-  const registered = ofType(['cluster'], secrets, installation);
-  const guesses = source.digestSecrets && registered.length > 0 ? await publicValues(source, context) : [];
-  const clusters = registered.map(async (secret) => {
-    const plain = await byDigest(secret, guesses, source);
-    return clusterOf(secret, (_, digest) => plain.get(digest));
-  });
   const scoped = ofType(['cluster', 'repository'], secrets, installation).some((each) =>
     stringIn(each, 'data', 'project'),
   );
-  return { clusters: await Promise.all(clusters), hasProjectScoped: scoped };
+  return { clusters: ofType(['cluster'], secrets, installation).map(registeredCluster), hasProjectScoped: scoped };
 }
 
 function ofType(types: readonly string[], secrets: readonly JsonObject[], { namespace }: Installation): JsonObject[] {
   return secrets.filter(
-    (secret) =>
-      refOf(secret).namespace === namespace &&
-      types.includes(stringIn(secret, 'metadata', 'labels', SECRET_TYPE) ?? ''),
+    (secret) => refOf(secret).namespace === namespace && types.includes(secretTypeOf(secret) ?? ''),
   );
-}
-
-type Key = 'name' | 'server' | 'project';
-
-function clusterOf(secret: JsonObject, undigest: (key: Key, digest: string) => string | undefined): RegisteredCluster {
-  const [name, server, project] = (['name', 'server', 'project'] as const).map((key) => {
-    const stored = stringIn(secret, 'data', key) ?? '';
-    const text = stringIn(secret, 'stringData', key) ?? base64ToText(stored) ?? '';
-    return DIGEST.test(text) ? undigest(key, stored) : text;
-  });
-  // kubectl's copy of the manifest holds the credentials.
-  const annotations = withIn(objectIn(secret, 'metadata', 'annotations') ?? {}, [LAST_APPLIED], undefined);
-  const labels = objectIn(secret, 'metadata', 'labels') ?? {};
-  return { secret: refOf(secret).name, name, server, project, labels, annotations };
-}
-
-/** The names, servers and projects that stand in the open elsewhere. */
-async function publicValues(source: LiveSource, { clusters, config }: ControllerContext): Promise<string[]> {
-  const specs = (await source.list(APPLICATION)).flatMap((application) =>
-    [['destination', 'name'], ['destination', 'server'], ['project']].map((keys) =>
-      stringIn(application, 'spec', ...keys),
-    ),
-  );
-  const all = [IN_CLUSTER.name, IN_CLUSTER.server, ...clusters, ...config.destinations.keys(), ...specs];
-  return [...new Set(all)].flatMap((value) => value || []);
-}
-
-/** A mirror holds a Secret's values only as digests. The Worker digests known texts alike, which tells them again. */
-async function byDigest(
-  secret: JsonObject,
-  known: readonly string[],
-  source: LiveSource,
-): Promise<Map<string, string>> {
-  const { namespace, name } = refOf(secret);
-  const texts = [...known, name, ...textEntriesIn(secret, 'metadata', 'labels').map(([, value]) => value)];
-  const data = Object.fromEntries(texts.map((text, index) => [index, textToBase64(text)]));
-  try {
-    const [digested] =
-      (await source.digestSecrets?.([{ apiVersion: 'v1', kind: 'Secret', metadata: { namespace, name }, data }])) ?? [];
-    return new Map(textEntriesIn(digested, 'data').map(([index, digest]) => [digest, texts[Number(index)] ?? '']));
-  } catch (error) {
-    if (error instanceof Refusal && error.status.code === 403) return new Map();
-    throw error;
-  }
 }

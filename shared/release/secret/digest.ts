@@ -4,7 +4,7 @@ import { isObject, type Json, type JsonObject, objectIn, setOwn } from '../../va
 import { decodeBase64, textToBase64 } from '../../value/text/base64.ts';
 import { isKnownCopy, quotingAnnotations } from './copies.ts';
 
-/** A keyed hash of the bytes, as 64 hexadecimal digits. Only the Worker has the key. */
+/** A keyed hash of the bytes, as 64 hexadecimal digits. Only the Worker has the key: a client gives a prehash instead. */
 export type Mac = (bytes: Uint8Array) => Promise<string>;
 
 /** What a place in a Secret holds. `parent` leads to values; `stray` is a field that no Secret has. */
@@ -17,6 +17,10 @@ const LARGEST_ANNOTATIONS = 256 * 1024;
 
 export function isSecret(object: JsonObject): boolean {
   return sameKind(refOf(object), SECRET);
+}
+
+export function isDigest(text: string): boolean {
+  return DIGEST.test(text);
 }
 
 /** `quoting` names the annotations that are known to quote a value. */

@@ -1,15 +1,8 @@
 import { type JsonObject, objectIn, objectsIn, stringIn, stringsIn } from '../../value/json.ts';
-import { type ClusterAddress, IN_CLUSTER } from './application.ts';
+import { IN_CLUSTER } from './application.ts';
+import type { RegisteredCluster } from './cluster-secret.ts';
 import { OutOfReach, textEntriesIn } from './fields.ts';
 import { flattened, normalizedName, type Parameters } from './parameters.ts';
-
-/** What a cluster's Secret says, less its credentials. A value that is not known is left out. */
-export interface RegisteredCluster extends ClusterAddress {
-  readonly secret: string;
-  readonly project?: string;
-  readonly labels: JsonObject;
-  readonly annotations: JsonObject;
-}
 
 export function clusterRows(
   generator: JsonObject,
@@ -20,7 +13,7 @@ export function clusterRows(
   const chosen = clusters.filter(({ labels }) => selects(selector, labels));
   const rows = chosen.map(({ secret, name, server, project, labels, annotations }): Parameters => {
     if (name === undefined || server === undefined || project === undefined) {
-      const remedy = 'list its name and server under "destinations"';
+      const remedy = 'sync it with --secrets and the command of release 0.3.0 or later';
       throw new OutOfReach(`the mirror holds only digests of the cluster Secret ${secret}: ${remedy}`);
     }
     const metadata = Object.fromEntries(

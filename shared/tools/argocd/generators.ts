@@ -13,7 +13,8 @@ import {
 } from '../../value/json.ts';
 import { layered } from '../../value/layered.ts';
 import type { Dialect } from '../../value/text/glob.ts';
-import { clusterRows, type RegisteredCluster, selects } from './cluster-generator.ts';
+import { clusterRows, selects } from './cluster-generator.ts';
+import type { RegisteredCluster } from './cluster-secret.ts';
 import { embeddedYaml, OutOfReach, textEntriesIn } from './fields.ts';
 import { type GitFiles, gitRows } from './git-generator.ts';
 import { flattened, goText, type Parameters } from './parameters.ts';

@@ -33,6 +33,12 @@ export function isRecord(object: JsonObject): boolean {
   return object.type === 'helm.sh/release.v1' && sameKind(refOf(object), SECRET);
 }
 
+/** With `HELM_DRIVER=configmap`. No forecast reads such a record, but it holds the release's Secrets all the same. */
+export function isConfigMapRecord(object: JsonObject): boolean {
+  const { group, kind, name } = refOf(object);
+  return group === '' && kind === 'ConfigMap' && name.startsWith('sh.helm.release.v1.');
+}
+
 export function revisionOf(secret: JsonObject): Revision {
   const label = (name: string): string => stringIn(secret, 'metadata', 'labels', name) ?? '';
   return { number: Number(label('version')) || 0, status: label('status'), secret };

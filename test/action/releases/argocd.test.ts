@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { WorkerClient } from '../../../action/cluster/client/worker-client.ts';
 import { check } from '../../../action/commands/check.ts';
 import type { Report } from '../../../shared/release/report/report.ts';
 import { application, argoObject, asFiles, clusterSecret, IN_CLUSTER, settings } from '../../support/argocd.ts';
@@ -223,7 +224,7 @@ describe('with a Worker', () => {
   const run = (cwd: string, ...args: string[]) =>
     fieldgate([...args, '--server', mirror.inputs.server], { cwd, env: { FIELDGATE_TOKEN: mirror.inputs.token } });
 
-  test('follows a clusters generator from digested Secrets to the mirror that destinations names', async () => {
+  describe('a clusters generator', () => {
     const far = 'https://far.example';
     const fleet = set({
       matrix: { generators: [FOLDERS, { clusters: { selector: { matchLabels: { stage: 'prod' } } } }] },
@@ -235,17 +236,41 @@ describe('with a Worker', () => {
       },
     });
     const live = application('web-europe', { ...at('apps/web'), destination: { server: far, namespace: 'default' } });
-    await mirror.sync(
-      'hub',
-      [...INSTALLED, ...[fleet, live, clusterSecret('europe', far, { stage: 'prod' })].map(stored)],
-      ['--complete', '--secrets'],
-    );
-    await mirror.sync('eu', DEPLOYED);
-    const cwd = proposing({ '.fieldgate.yaml': 'destinations: {europe: eu}' }, { 'apps/api/c.json': settings('c') });
-    const { objects } = JSON.parse((await run(cwd, 'check', '--base', 'main', '-o', 'json')).stdout) as Report;
-    expect(
-      objects.filter(({ outcome }) => outcome === 'create').map(({ cluster, name }) => `${cluster} ${name}`),
-    ).toEqual(['eu c', 'hub api-europe']);
+    const europe = clusterSecret('europe', far, { stage: 'prod' });
+    const NEW_APP = { 'apps/api/c.json': settings('c') };
+    const checked = async (change: object) => {
+      const cwd = proposing({ '.fieldgate.yaml': 'destinations: {europe: eu}' }, change);
+      const { status, stdout } = await run(cwd, 'check', '--base', 'main', '-o', 'json');
+      return { status, ...(JSON.parse(stdout) as Report) };
+    };
+    const syncHub = (secret: object) =>
+      mirror.sync('hub', [...INSTALLED, ...[fleet, live, secret].map(stored)], ['--complete', '--secrets']);
+
+    test('is followed from the facts of Secrets to the mirror that destinations names', async () => {
+      await syncHub(europe);
+      await mirror.sync('eu', DEPLOYED);
+      const { objects } = await checked(NEW_APP);
+      expect(
+        objects.filter(({ outcome }) => outcome === 'create').map(({ cluster, name }) => `${cluster} ${name}`),
+      ).toEqual(['eu c', 'hub api-europe']);
+    });
+
+    test('blocks while the mirror has only the digests that an earlier release left', async () => {
+      await syncHub(europe);
+      const { server, token } = mirror.inputs;
+      const body = { items: [stored(europe)] };
+      await new WorkerClient({ server, token, cluster: 'hub' }).ask({ method: 'POST', path: '/sync', body });
+      for (const [change, reason] of [
+        [NEW_APP, 'only digests of the cluster Secret cluster-europe: sync it with --secrets'],
+        [EDIT, `it deploys to ${far}`],
+      ] as const) {
+        const { status, objects } = await checked(change);
+        expect([status, objects.find(({ outcome }) => outcome === 'unknown')?.reason]).toEqual([
+          1,
+          expect.stringContaining(reason),
+        ]);
+      }
+    });
   });
 
   test('doctor lists the releases, those that it cannot render, and a target that hides one', async () => {

@@ -181,6 +181,7 @@ describe('whether an unreadable object exists', () => {
     ['POST', '/plan?fieldManager=other', [widget('w', { metadata: { namespace: 'shop', name: 'w' } })]],
     ['POST', '/plan?fieldManager=m&prune', { manifests: [], base: hiddenObjects }],
     ['POST', '/digest', { items: [secret] }],
+    ['POST', '/digest/keys', { secrets: [refOf(secret)] }],
     ['POST', '/acknowledge', refOf(hiddenObjects[0])],
   ])('makes no difference to %s %s', async (...request) => {
     const [withThem, without] = await Promise.all(callers.map((caller) => answer(caller, request)));
