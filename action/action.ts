@@ -6,6 +6,7 @@ import { Publisher } from './github/publisher.ts';
 import { runRecheck } from './github/recheck.ts';
 import { outputReport, type Result, setResult, writeSummary } from './github/step-output.ts';
 import { readWorkflow } from './github/workflow.ts';
+import { hearSignals, leaveNothingBehind } from './system/leftovers.ts';
 
 async function run(): Promise<Result> {
   const workflow = readWorkflow(process.env);
@@ -22,6 +23,7 @@ async function run(): Promise<Result> {
       return 'passed';
     }
     const outcome = await (posting.mode === 'check' ? runCheck(step) : runDrift(step));
+    await hearSignals();
     outputReport(outcome.report, outcome);
     await publisher.report(outcome);
     return verdictOf(outcome.report, outcome).passed ? 'passed' : 'failed';
@@ -43,4 +45,5 @@ process.on('uncaughtException', (error) => {
   process.exit();
 });
 
-await run().then(setResult, fail);
+leaveNothingBehind();
+await run().finally(hearSignals).then(setResult, fail);

@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../package.json';
 import { printNote } from './cli/output.ts';
+import { hearSignals, leaveNothingBehind } from './system/leftovers.ts';
 
 /** In the order of the help. Only the one in use is loaded. */
 const COMMANDS: Readonly<Record<string, () => Promise<{ register(program: Command): void }>>> = {
@@ -56,9 +57,11 @@ async function run(): Promise<void> {
   const named = all.filter(([name]) => name === process.argv[2]);
   for (const [, load] of named.length > 0 ? named : all) (await load()).register(program);
   await program.parseAsync();
+  await hearSignals();
 }
 
 export function main(): void {
+  leaveNothingBehind();
   // Node's own status for work that never ends is 0, which here means passed.
   let hasEnded = false;
   process.once('beforeExit', () => hasEnded || fail('the command stopped before it had finished'));

@@ -1,6 +1,7 @@
-import { appendFileSync, existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
+import { appendFileSync, existsSync, realpathSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { temporaryFolder } from '../system/leftovers.ts';
 
 /** One file takes all the folders, since git follows only ten includes. */
 let settingsFile: string | undefined;
@@ -24,8 +25,7 @@ function newSettingsFile(): string {
     ...own.filter((file) => existsSync(file)).map((file) => `path = ${quoted(file)}`),
     '[safe]',
   ];
-  const scratch = mkdtempSync(join(env.RUNNER_TEMP || tmpdir(), 'fieldgate-git-'));
-  process.once('exit', () => rmSync(scratch, { recursive: true, force: true }));
+  const scratch = temporaryFolder('fieldgate-git-', env.RUNNER_TEMP || undefined);
   env.GIT_CONFIG_GLOBAL = join(scratch, 'config');
   writeFileSync(env.GIT_CONFIG_GLOBAL, `${lines.join('\n')}\n`);
   return env.GIT_CONFIG_GLOBAL;

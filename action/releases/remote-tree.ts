@@ -1,6 +1,4 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, relative, sep } from 'node:path';
+import { relative, sep } from 'node:path';
 import { isThisRepository, type Origin, repositoryKey } from '../../shared/release/origin.ts';
 import { keptIn } from '../../shared/value/grouping.ts';
 import type { Trust } from '../render/trust.ts';
@@ -9,6 +7,7 @@ import { Tree } from '../system/files/tree.ts';
 import { CommitStorage } from '../system/git/commit-storage.ts';
 import { ObjectReaders } from '../system/git/object-reader.ts';
 import { gitOutput, runGit } from '../system/git/repository.ts';
+import { removeFolder, temporaryFolder } from '../system/leftovers.ts';
 import { runProgram } from '../system/run-program.ts';
 
 /** One commit of another repository, or another revision of this one. */
@@ -49,7 +48,7 @@ export class RemoteTrees {
 
   close(): void {
     this.#readers.close();
-    for (const folder of this.#folders) rmSync(folder, { recursive: true, force: true });
+    for (const folder of this.#folders) removeFolder(folder);
   }
 
   /** This repository is asked for as its clone spells it, since the runner's credentials fit that address. */
@@ -74,7 +73,7 @@ export class RemoteTrees {
   }
 
   async #fetch(url: string, revision: string): Promise<string> {
-    const folder = realpathSync(mkdtempSync(join(tmpdir(), 'fieldgate-git-')));
+    const folder = temporaryFolder('fieldgate-git-');
     this.#folders.push(folder);
     await gitOutput(folder, ['init', '--quiet', '--bare']);
     await this.#ask(folder, ['fetch', '--quiet', '--depth=1', '--no-tags', '--', url, revision], url);

@@ -1,13 +1,13 @@
-import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, parse, sep } from 'node:path';
 import { CannotRun } from '../system/cannot-run.ts';
+import { removeFolder, temporaryFolder } from '../system/leftovers.ts';
 import type { Tree } from '../system/files/tree.ts';
 import { type ProgramResult, runProgram } from '../system/run-program.ts';
 
 const TIMEOUT_SECONDS = 120;
 const MAX_OUTPUT_MIB = 256;
+const MAX_MEMORY_MIB = 1536;
 /** No server can listen on port 0, so whatever goes through this proxy fails at once. */
 const DEAD_PROXY = 'http://127.0.0.1:0';
 /** All that a renderer inherits. None of it holds a credential. */
@@ -20,7 +20,7 @@ export type Network = readonly string[] | 'any';
 export class Sandbox {
   readonly #tree: Tree;
   readonly #subject: string;
-  readonly #folder = realpathSync(mkdtempSync(join(tmpdir(), 'fieldgate-render-')));
+  readonly #folder = temporaryFolder('fieldgate-render-');
 
   /** `subject`: the file that is blamed when a limit is passed. */
   constructor(tree: Tree, subject: string | undefined) {
@@ -52,9 +52,12 @@ export class Sandbox {
   ): Promise<ProgramResult | undefined> {
     const home = this.scratch('home');
     mkdirSync(home, { recursive: true });
+    const maxMemoryMib = setting('FIELDGATE_RENDER_MEMORY', MAX_MEMORY_MIB);
     const env = {
       ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),
       ...variables,
+      // Go collects its garbage before it gets this far, so that only what a render needs counts against the limit.
+      GOMEMLIMIT: `${Math.ceil(maxMemoryMib * 0.75)}MiB`,
       HOME: home,
       TMPDIR: home,
       KUBECONFIG: join(home, 'none'),
@@ -66,14 +69,17 @@ export class Sandbox {
       ...(network !== 'any' && { http_proxy: DEAD_PROXY, https_proxy: DEAD_PROXY, no_proxy: network.join(',') }),
     };
     const seconds = timeoutSeconds();
-    const limits = { timeoutMs: seconds * 1000, maxOutputBytes: MAX_OUTPUT_MIB * 2 ** 20 };
+    const limits = { timeoutMs: seconds * 1000, maxOutputBytes: MAX_OUTPUT_MIB * 2 ** 20, maxMemoryMib };
     const result = await runProgram(program, args, { cwd: home, env, ...limits });
-    if (!result?.exceeded) return result;
+    if (!result || (!result.exceeded && result.status !== null)) return result;
     const passed = {
       time: `no result within ${seconds} s (FIELDGATE_RENDER_TIMEOUT)`,
       output: `more than ${MAX_OUTPUT_MIB} MiB of output`,
+      memory: `no result within ${maxMemoryMib} MiB of memory (FIELDGATE_RENDER_MEMORY)`,
+      // That says nothing of the files, so it must not pass for a base that is broken.
+      signal: 'no result, since a signal ended it',
     };
-    throw new CannotRun(`${this.#subject}${program} gave ${passed[result.exceeded]}`);
+    throw new CannotRun(`${this.#subject}${program} gave ${passed[result.exceeded ?? 'signal']}`);
   }
 
   /** Why a run failed, in the tree's own paths. */
@@ -87,14 +93,20 @@ export class Sandbox {
       .trim();
   }
 
-  remove(): Promise<void> {
-    return rm(this.#folder, { recursive: true, force: true });
+  remove(): void {
+    removeFolder(this.#folder);
   }
 }
 
 export function timeoutSeconds(): number {
-  const seconds = Number(process.env.FIELDGATE_RENDER_TIMEOUT);
-  return seconds > 0 ? seconds : TIMEOUT_SECONDS;
+  return setting('FIELDGATE_RENDER_TIMEOUT', TIMEOUT_SECONDS);
+}
+
+function setting(name: string, usual: number): number {
+  const text = process.env[name];
+  if (text && !(Number(text) > 0 && Number.isFinite(Number(text))))
+    throw new CannotRun(`${name} is "${text}", but must be a number above 0`);
+  return text ? Number(text) : usual;
 }
 
 export async function inSandbox<T>(
@@ -106,7 +118,7 @@ export async function inSandbox<T>(
   try {
     return await work(sandbox);
   } finally {
-    await sandbox.remove();
+    sandbox.remove();
   }
 }
 

@@ -1,9 +1,8 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { mkdtemp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { CannotRun } from '../../system/cannot-run.ts';
+import { removeFolder, temporaryFolder } from '../../system/leftovers.ts';
 
 /** `kubectl proxy` on a Unix socket in a folder that only this user can enter. kubectl does the logging in. */
 export interface KubectlProxy {
@@ -35,7 +34,7 @@ export async function startKubectlProxy(kubeconfig: string | undefined, access: 
     throw new CannotRun('--kubeconfig needs Unix sockets: run under WSL, or use a dump made with kubectl get');
   }
   if (kubeconfig !== undefined && !existsSync(kubeconfig)) throw new CannotRun(`${kubeconfig}: no such kubeconfig`);
-  const folder = await mkdtemp(join(tmpdir(), 'fieldgate-'));
+  const folder = temporaryFolder('fieldgate-');
   const socketPath = join(folder, 'kube');
   const args = [
     'proxy',
@@ -56,6 +55,7 @@ export async function startKubectlProxy(kubeconfig: string | undefined, access: 
     child.on('error', (error) => fail(new CannotRun(`cannot run kubectl: ${error.message}`)));
     child.on('close', (status) => {
       child.stdin.destroy();
+      removeFolder(folder);
       failure = new CannotRun(
         status === COMMAND_NOT_FOUND
           ? '--kubeconfig needs kubectl, which is not on PATH'

@@ -1,10 +1,10 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
 import { shortened } from '../../../shared/value/text/wording.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
 import { timeoutSeconds } from '../sandbox.ts';
+import { removeFolder, temporaryFolder } from '../../system/leftovers.ts';
 import { runProgram } from '../../system/run-program.ts';
 import { keepArchive } from './chart-cache.ts';
 
@@ -15,7 +15,7 @@ const LONGEST_MESSAGE = 500;
 
 /** Helm with the runner's own logins and proxy, in a temporary folder. It only ever fetches, and runs no template. */
 export class Downloader {
-  readonly folder = mkdtempSync(join(tmpdir(), 'fieldgate-fetch-'));
+  readonly folder = temporaryFolder('fieldgate-fetch-');
   readonly #subject: string;
 
   /** `subject`: what is fetched, for messages. */
@@ -24,7 +24,7 @@ export class Downloader {
   }
 
   async helm(...args: readonly string[]): Promise<{ stdout: string; stderr: string }> {
-    const env = { ...process.env, HELM_NO_PLUGINS: '1', HELM_DEBUG: 'false' };
+    const env = { ...process.env, HELM_NO_PLUGINS: '1', HELM_DEBUG: 'false', TMPDIR: this.folder };
     const result = await runProgram('helm', args, { cwd: this.folder, env, timeoutMs: timeoutSeconds() * 1000 });
     if (!result) throw new CannotRender('the chart needs helm, which is not installed');
     if (result.status === 0) return result;
@@ -45,6 +45,6 @@ export class Downloader {
   }
 
   remove(): void {
-    rmSync(this.folder, { recursive: true, force: true });
+    removeFolder(this.folder);
   }
 }
