@@ -26,6 +26,8 @@ inputs:
     description: "`true` to sync Secrets too. Their values are hashed before they are sent."
   paths:
     description: Files, folders, globs, Kustomize overlays or Helm charts, one a line. Left out, what the cluster's Argo CD and Flux objects and the configuration say.
+  repository:
+    description: Another address of this repository, such as that of the mirror which the cluster deploys from.
   deployer:
     description: "`auto`, `ssa`, `kubectl`, `kubectl-client`, `helm`, `argocd`, `flux` or `fieldgate`."
   field-manager:

@@ -13,13 +13,14 @@ async function run(): Promise<Result> {
   const posting = readPosting();
   const publisher = new Publisher(workflow, posting);
   try {
+    await publisher.begin();
+    if (posting.mode === 'recheck') {
+      await runRecheck(workflow, posting);
+      return 'passed';
+    }
     const step = { workflow, inputs: readInputs(workflow.workspace), githubToken: posting.githubToken };
     if (posting.mode === 'sync') {
       await writeSummary(await runSync(step));
-      return 'passed';
-    }
-    if (posting.mode === 'recheck') {
-      await runRecheck(step, posting);
       return 'passed';
     }
     const outcome = await (posting.mode === 'check' ? runCheck(step) : runDrift(step));

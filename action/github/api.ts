@@ -40,7 +40,7 @@ export function connect({ apiUrl, owner, repo }: Workflow, token: string): GitHu
         return await request(options);
       } catch (error) {
         const refusal = error as Refusal;
-        const wait = rateLimitWait(refusal) ?? faultWait(refusal, options.method, attempt);
+        const wait = rateLimitWait(refusal) ?? faultWait(refusal, options, attempt);
         if (wait === undefined || wait > LONGEST_WAIT_SECONDS || attempt === ATTEMPTS) throw describe(refusal);
         await sleep(wait * 1000);
       }
@@ -60,9 +60,14 @@ function rateLimitWait({ message, response }: Refusal): number | undefined {
   return response.status === 429 || /rate limit/i.test(message) ? 60 : undefined;
 }
 
-/** A POST that failed midway may have been carried out, and repeating it would post twice. */
-function faultWait({ response }: Refusal, method: string, attempt: number): number | undefined {
-  return method !== 'POST' && (response?.status ?? 500) >= 500 ? 2 ** attempt / 4 : undefined;
+/** A POST that failed midway may have been carried out, and repeating it would post twice. A status may be. */
+function faultWait(
+  { response }: Refusal,
+  { method, url }: { method: string; url: string },
+  attempt: number,
+): number | undefined {
+  const isRepeatable = method !== 'POST' || url.includes('/statuses/');
+  return isRepeatable && (response?.status ?? 500) >= 500 ? 2 ** attempt / 4 : undefined;
 }
 
 function describe(refusal: Refusal): GitHubError {

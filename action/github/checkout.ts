@@ -1,7 +1,8 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { CannotRun } from '../system/cannot-run.ts';
+import { isCheckedOut } from '../system/git/submodules.ts';
+import { removeFolder, temporaryFolder } from '../system/leftovers.ts';
 import { type ProgramOptions, type ProgramResult, runProgram } from '../system/run-program.ts';
 import { trustFolder } from './safe-directory.ts';
 
@@ -16,8 +17,14 @@ export interface Credentials {
   readonly token: string;
 }
 
-/** A file's content, or undefined for a file that is not there. */
-export type Files = ReadonlyMap<string, Uint8Array | undefined>;
+/** The change has nothing to be compared with, so it has no verdict. */
+export class CannotFetch extends CannotRun {
+  constructor(what: string) {
+    super(
+      `git could not fetch ${what}. Run the job again. If it still fails, give it the permission \`contents: read\`, or check out with \`fetch-depth: 0\``,
+    );
+  }
+}
 
 const FETCH_TIMEOUT_MS = 600_000;
 /** Most branches are short, so a little history is tried before all of it. The last is git's word for all. */
@@ -27,7 +34,8 @@ const HISTORY_DEPTHS = [100, 2 ** 31 - 1];
 export class Checkout {
   readonly root: string;
   readonly #credentials: Credentials;
-  readonly #folders: string[] = [];
+  readonly #submodules: Checkout[] = [];
+  #folder?: string;
 
   constructor(root: string, credentials: Credentials) {
     this.root = root;
@@ -57,61 +65,74 @@ export class Checkout {
     return (await this.#fetch([ref], 1)) ? this.commit('FETCH_HEAD') : undefined;
   }
 
+  /** A branch's tip as it is now, or else as the job fetched it. */
+  async branch(name: string): Promise<Commit> {
+    const tip = (await this.fetchRef(`refs/heads/${name}`)) ?? (await this.commit(`refs/remotes/origin/${name}`));
+    if (tip) return tip;
+    throw new CannotFetch(`the branch ${name}`);
+  }
+
   async isAncestor(ancestor: string, commit: string): Promise<boolean> {
     return (await this.#git(['merge-base', '--is-ancestor', ancestor, commit])).status === 0;
   }
 
-  /** Whether two commits have a common ancestor here, after fetching as much history as it takes. */
+  /** Whether two commits have a common ancestor, after fetching as much history as it takes. */
   async connect(a: string, b: string): Promise<boolean> {
     const related = async (): Promise<boolean> => (await this.#git(['merge-base', a, b])).status === 0;
     for (const depth of HISTORY_DEPTHS) {
       if (await related()) return true;
-      if (!(await this.#fetch([a, b], depth))) return false;
+      if (!(await this.#fetch([a, b], depth))) throw new CannotFetch('the history of the change');
     }
     return related();
   }
 
-  /** Makes a commit that is `parent` with these files replaced. */
-  async commitWith(parent: string, files: Files): Promise<string> {
-    const folder = this.#folder();
-    const author = {
-      GIT_AUTHOR_NAME: 'Fieldgate',
-      GIT_AUTHOR_EMAIL: '',
-      GIT_COMMITTER_NAME: 'Fieldgate',
-      GIT_COMMITTER_EMAIL: '',
-    };
-    const env = { GIT_INDEX_FILE: join(folder, 'index'), ...author };
-    let [removals, additions] = ['', ''];
-    for (const [path, content] of files) {
-      removals += `0 ${'0'.repeat(parent.length)}\t${path}\0`;
-      if (!content) continue;
-      writeFileSync(join(folder, 'blob'), content);
-      additions += `100644 ${await this.#output(['hash-object', '-w', '--no-filters', join(folder, 'blob')])}\t${path}\0`;
-    }
-    await this.#output(['read-tree', parent], { env });
-    await this.#output(['update-index', '-z', '--index-info'], { env, input: removals + additions });
-    const tree = await this.#output(['write-tree'], { env });
-    return this.#output(['commit-tree', '--no-gpg-sign', '-p', parent, '-m', 'Files from the API', tree], { env });
+  /** What differs from HEAD on disk, ignored files too. A folder of which git holds nothing is named once. */
+  async uncommitted(): Promise<string[]> {
+    const flags = ['--porcelain', '-z', '--no-renames', '--ignored', '-unormal', '--ignore-submodules=none'];
+    const entries = (await this.#output(['--no-optional-locks', 'status', ...flags])).split('\0');
+    return entries.filter(Boolean).map((entry) => entry.slice(3).replace(/\/$/, ''));
   }
 
-  /** Writes a commit's files to a folder of their own. They may be a stranger's, so no hook or LFS filter runs. */
+  /** Writes a commit's files to a folder of their own. */
   async workTree(commit: string): Promise<string> {
-    const folder = this.#folder();
+    this.#folder = temporaryFolder('fieldgate-', process.env.RUNNER_TEMP || undefined);
+    await this.#write(commit, this.#folder);
+    return this.#folder;
+  }
+
+  async cleanUp(): Promise<void> {
+    if (!this.#folder) return;
+    removeFolder(this.#folder);
+    for (const checkout of [this, ...this.#submodules]) await checkout.#git(['worktree', 'prune']);
+  }
+
+  /** The files may be a stranger's, so no hook or LFS filter runs, and only the job's own submodules are filled. */
+  async #write(commit: string, folder: string): Promise<void> {
     const args = ['-c', 'core.hooksPath=/dev/null', 'worktree', 'add', '--quiet', '--detach', folder, commit];
     await this.#output(args, { env: { GIT_LFS_SKIP_SMUDGE: '1' } });
     // Its git folder is inside the clone's, and has that one's owner on some file systems.
     trustFolder(folder);
-    return folder;
+    if (!existsSync(join(this.root, '.gitmodules'))) return;
+    const own = await this.#submodulesOf('HEAD');
+    for (const [path, id] of await this.#submodulesOf(commit)) {
+      if (!own.has(path) || !isCheckedOut(join(this.root, path))) continue;
+      const submodule = new Checkout(join(this.root, path), this.#credentials);
+      trustFolder(submodule.root);
+      if (await submodule.obtain(id)) await submodule.#write(id, join(folder, path));
+      this.#submodules.push(submodule, ...submodule.#submodules);
+    }
   }
 
-  async cleanUp(): Promise<void> {
-    for (const folder of this.#folders) rmSync(folder, { recursive: true, force: true });
-    if (this.#folders.length > 0) await this.#git(['worktree', 'prune']);
+  /** The commit of each, by its path. */
+  async #submodulesOf(commit: string): Promise<Map<string, string>> {
+    const listing = await this.#output(['ls-tree', '-r', '-d', '-z', commit]);
+    const entries = listing.matchAll(/(?:^|\0)160000 commit (\w+)\t([^\0]+)/g);
+    return new Map(Array.from(entries, ([, id = '', path = '']) => [path, id]));
   }
 
   async #fetch(refs: readonly string[], depth: number): Promise<boolean> {
     // On a full clone, a depth would cut off history that later steps may need.
-    const isShallow = (await this.#output(['rev-parse', '--is-shallow-repository'])) === 'true';
+    const isShallow = (await this.#output(['rev-parse', '--is-shallow-repository'])) === 'true\n';
     const args = [
       'fetch',
       '--quiet',
@@ -139,16 +160,10 @@ export class Checkout {
     };
   }
 
-  #folder(): string {
-    const folder = mkdtempSync(join(process.env.RUNNER_TEMP || tmpdir(), 'fieldgate-'));
-    this.#folders.push(folder);
-    return folder;
-  }
-
   async #output(args: readonly string[], options?: ProgramOptions): Promise<string> {
     const { status, stdout, stderr } = await this.#git(args, options);
     if (status !== 0) throw new CannotRun(`git failed: ${stderr.trim()}`);
-    return stdout.trim();
+    return stdout;
   }
 
   async #git(args: readonly string[], options: ProgramOptions = {}): Promise<ProgramResult> {

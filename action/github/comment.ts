@@ -1,6 +1,7 @@
 import type { GitHub } from './api.ts';
 import { findOwnPost, markerOf } from './own-post.ts';
-import { digestOf, UNFINISHED } from './status.ts';
+import { digestOf } from './digest.ts';
+import { UNFINISHED } from './status.ts';
 
 // A comment starts with two hidden lines. The marker names the step that wrote it. The stamp names what was checked and
 // the verdict, so that a recheck, which runs in another workflow, can find the comment and tell whether it still holds.
@@ -8,7 +9,7 @@ import { digestOf, UNFINISHED } from './status.ts';
 export interface Comment {
   readonly pullRequest: number;
   readonly marker: string;
-  /** The name of the commit status. */
+  /** The name of what is checked, whatever the base. */
   readonly context: string;
   readonly fingerprint: string;
   readonly text: string;

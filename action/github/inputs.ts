@@ -45,6 +45,7 @@ const Inputs = v.object({
   kubeVersion: text,
   kubeconfig: text,
   secrets: flag,
+  repository: text,
   paths: v.optional(lines, ''),
   deployer: v.optional(v.picklist(DEPLOYERS, `one of ${DEPLOYERS.join(', ')}`)),
   fieldManager: text,

@@ -1,4 +1,4 @@
-import { isAbsolute, join, relative } from 'node:path';
+import { isAbsolute, join, relative, resolve } from 'node:path';
 import { code, prose } from '../../shared/print/markdown-text.ts';
 import type { TokenProvider } from '../cluster/client/connection.ts';
 import { describeCounts } from '../commands/sync/progress.ts';
@@ -6,15 +6,16 @@ import { CannotRun } from '../system/cannot-run.ts';
 import { isWithin } from '../system/files/path-pattern.ts';
 import type { OriginOptions } from '../system/git/origin.ts';
 import { findRepository } from '../system/git/repository.ts';
-import { connect } from './api.ts';
 import { Checkout } from './checkout.ts';
 import { findComparison } from './comparison.ts';
 import type { Inputs } from './inputs.ts';
 import { oidcTokens } from './oidc.ts';
 import type { FinishedRun } from './publisher.ts';
 import { trustFolder } from './safe-directory.ts';
+import { scopeOf } from './scope.ts';
 import { log } from './step-output.ts';
-import { targetBranch, type Workflow } from './workflow.ts';
+import { CannotRebuild, UsedFiles } from './uncommitted.ts';
+import { isAboutChange, targetBranch, type Workflow } from './workflow.ts';
 
 export interface Step {
   readonly workflow: Workflow;
@@ -30,24 +31,38 @@ export async function runCheck(step: Step): Promise<FinishedRun> {
   if (!root) throw new CannotRun('there is no checkout: run actions/checkout before this step');
   const checkout = new Checkout(root, { serverUrl: workflow.serverUrl, token: githubToken });
   try {
-    const { base, hasDiverged, head, links } = await findComparison(workflow, checkout, connect(workflow, githubToken));
+    const { base, hasDiverged, head, links } = await findComparison(workflow, checkout);
     if (!base)
       options.onNote('this event has no base commit, so every manifest is checked, without drift or deletions');
     const tree = head ? await checkout.workTree(head) : root;
     // An absolute path would lead back to the files on disk, which may not be the change's.
     const inTree = (path: string): string =>
       isAbsolute(path) && isWithin(root, path) ? join(tree, relative(root, path)) : path;
+    const [cwd, config] = [inTree(inputs.cwd), inputs.config && inTree(inputs.config)];
+    const used = new UsedFiles(tree);
     const { check } = await import('../commands/check.ts');
-    const { report, failOn } = await check({
+    const result = await check({
       ...options,
-      cwd: inTree(inputs.cwd),
+      cwd,
       paths: inputs.paths.map(inTree),
-      config: inputs.config && inTree(inputs.config),
+      config,
       base,
       exactBase: !hasDiverged,
-      changedOnly: base !== undefined,
-    });
-    return { command: 'check', report, failOn, notes, commits: links };
+      changedOnly: base !== undefined && isAboutChange(workflow),
+      onUse: used.note,
+    }).catch((error: Error) => error);
+    const hasFailed = result instanceof Error;
+    const uncommitted = await used.findUncommitted(
+      checkout,
+      config && resolve(cwd, config),
+      hasFailed ? undefined : result.report,
+    );
+    if (uncommitted && head) throw new CannotRebuild(uncommitted);
+    if (hasFailed) throw result;
+    if (uncommitted && workflow.event.pull_request)
+      options.onNote(`${uncommitted} is not as git holds it, so no recheck can keep this verdict up to date`);
+    const scope = uncommitted ? 'uncommitted' : scopeOf(inputs, workflow.workspace, result.report);
+    return { command: 'check', ...result, notes, commits: links, scope };
   } finally {
     await checkout.cleanUp();
   }

@@ -1,5 +1,5 @@
 import type { GitHub } from './api.ts';
-import { digestOf } from './status.ts';
+import { digestOf } from './digest.ts';
 
 /** GitHub takes 65,536 characters in a comment or an issue. The rest is for the marker, the footer and a notice. */
 export const REPORT_BYTES = 61_000;

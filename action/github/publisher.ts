@@ -7,19 +7,33 @@ import type { Gate } from '../../shared/release/report/gate.ts';
 import { shortened } from '../../shared/value/text/wording.ts';
 import type { Report } from '../../shared/release/report/report.ts';
 import { connect, type GitHub, GitHubError } from './api.ts';
+import { CannotFetch } from './checkout.ts';
 import { reviseComment, writeComment } from './comment.ts';
 import { type DriftState, driftStateOf, writeDriftIssue } from './drift-issue.ts';
 import { type Commits, fileLinks } from './file-links.ts';
 import type { Posting } from './inputs.ts';
 import { markerOf, REPORT_BYTES } from './own-post.ts';
-import { contextOf, type CommitState, commitStateOf, UNFINISHED, writeStatus } from './status.ts';
+import { type CheckScope, printedScope } from './scope.ts';
+import {
+  contextOf,
+  type CommitState,
+  commitStateOf,
+  nameOf,
+  type Status,
+  UNFINISHED,
+  withRemark,
+  writeStatus,
+} from './status.ts';
 import { SUMMARY_BYTES, writeSummary } from './step-output.ts';
+import { CannotRebuild } from './uncommitted.ts';
 import { isFromFork, type Workflow } from './workflow.ts';
 
 export interface FinishedRun extends Gate {
   readonly report: Report;
   readonly notes: readonly string[];
   readonly commits: Commits;
+  /** Of a check. */
+  readonly scope?: CheckScope;
 }
 
 interface Posted {
@@ -39,6 +53,11 @@ export class Publisher {
     this.#workflow = workflow;
     this.#posting = posting;
     this.#marker = markerOf(mode, key ?? [workflow.stepName, matrix, cluster].join('\n'));
+  }
+
+  /** An earlier pass must not stand for a check that is cancelled or dies. A refusal is reported with the verdict. */
+  async begin(): Promise<void> {
+    if (this.#posting.mode === 'check') await this.#status('pending', 'Checking').catch(() => {});
   }
 
   async report(outcome: FinishedRun): Promise<void> {
@@ -63,31 +82,41 @@ export class Publisher {
     if (mode === 'drift') await this.#issue('unverified', this.#notice(shortened(error.message, 300)));
   }
 
-  async comment(result: FinishedRun | Error, { fingerprint }: CommitState): Promise<Posted> {
+  async comment(result: FinishedRun | Error, { state, fingerprint }: CommitState): Promise<Posted> {
     const pullRequest = this.#workflow.event.pull_request?.number;
     if (pullRequest === undefined) return {};
-    // A broken manifest is its author's to hear of. A broken workflow or server would comment on every pull request.
-    const create = result instanceof Error ? result instanceof ManifestError : result.report.objects.length > 0;
-    const about = { marker: this.#marker, context: contextOf(this.#posting), pullRequest, fingerprint, create };
+    // What stops this change is its author's to hear of. A broken workflow or server would comment on every pull request.
+    const create =
+      result instanceof Error
+        ? [ManifestError, CannotFetch, CannotRebuild].some((kind) => result instanceof kind)
+        : state === 'failure' || result.report.objects.length > 0;
+    const about = { marker: this.#marker, context: nameOf(this.#posting), pullRequest, fingerprint, create };
     const write = this.#posting.mode === 'recheck' ? reviseComment : writeComment;
     return this.#post('comment', (github) => write(github, { ...about, text: this.#text(result) }));
   }
 
-  /** The comment, then the commit status. A job need not have the permission for that. */
+  /** The comment, then the commit status. */
   async #verdict(result: FinishedRun | Error, commitState: CommitState): Promise<Posted> {
     const posted = await this.comment(result, commitState);
-    const { comment, status = comment, githubToken } = this.#posting;
-    const { event, runUrl } = this.#workflow;
-    const sha = event.pull_request?.head.sha ?? event.merge_group?.head_sha;
-    if (!sha || !githubToken || status === false) return posted;
-    const written = { ...commitState, sha, context: contextOf(this.#posting), url: posted.url ?? runUrl };
-    await writeStatus(connect(this.#workflow, githubToken), written).catch((error: Error) => {
+    const scope = result instanceof Error ? undefined : result.scope;
+    const description = scope ? withRemark(commitState.description, printedScope(scope)) : commitState.description;
+    await this.#status(commitState.state, description, posted.url).catch((error: Error) => {
+      // A job need not have the permission.
       const isOptional = error instanceof GitHubError && error.denied && this.#posting.status === undefined;
       (isOptional ? core.info : core.warning)(
         printable(`No commit status was set, because ${this.#causeOf(error, 'statuses')}.`),
       );
     });
     return posted;
+  }
+
+  async #status(state: Status['state'], description: string, url = this.#workflow.runUrl): Promise<void> {
+    const { comment, status = comment, githubToken } = this.#posting;
+    const { event } = this.#workflow;
+    const sha = event.pull_request?.head.sha ?? event.merge_group?.head_sha;
+    if (!sha || !githubToken || status === false) return;
+    const context = contextOf(this.#posting, this.#workflow);
+    await writeStatus(connect(this.#workflow, githubToken), { state, description, sha, context, url });
   }
 
   #optionsFor({ command, failOn, report, notes, commits }: FinishedRun): MarkdownOptions {

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { findingSections, groupClusters } from '../../shared/print/grouping.ts';
 import { printable } from '../../shared/print/printable.ts';
 import { withReplacementsJoined } from '../../shared/print/replacements.ts';
@@ -9,7 +8,9 @@ import type { Report } from '../../shared/release/report/report.ts';
 import { shortened } from '../../shared/value/text/wording.ts';
 import { CONFIG_FILE } from '../config/load-config.ts';
 import type { GitHub } from './api.ts';
+import { digestOf } from './digest.ts';
 import type { Posting } from './inputs.ts';
+import { targetBranch, type Workflow } from './workflow.ts';
 
 /** A check's verdict on one commit. */
 export interface CommitState {
@@ -19,7 +20,9 @@ export interface CommitState {
   readonly fingerprint: string;
 }
 
-export interface Status extends CommitState {
+export interface Status {
+  readonly state: CommitState['state'] | 'pending';
+  readonly description: string;
   readonly sha: string;
   readonly context: string;
   readonly url: string;
@@ -29,10 +32,6 @@ const DESCRIPTION_LENGTH = 140;
 const NAME_LENGTH = 100;
 
 export const UNFINISHED: CommitState = { state: 'error', description: 'Could not finish', fingerprint: 'unfinished' };
-
-export function digestOf(text: string): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, 16);
-}
 
 export function commitStateOf({ report, ...gate }: Gate & { readonly report: Report }): CommitState {
   const shown = withReplacementsJoined(report, gate);
@@ -51,10 +50,10 @@ export function commitStateOf({ report, ...gate }: Gate & { readonly report: Rep
 }
 
 /**
- * The status's name. It tells what is checked and not which job does it, so that a check and its recheck share it, and
- * so that one job's pass does not replace another's failure.
+ * It tells what is checked and not which job does it, so that a check and its recheck share it, and so that one job's
+ * pass does not replace another's failure.
  */
-export function contextOf({ key, cluster, workingDirectory, config, paths, matrix }: Posting): string {
+export function nameOf({ key, cluster, workingDirectory, config, paths, matrix }: Posting): string {
   const scope = [
     cluster,
     workingDirectory !== '.' && workingDirectory,
@@ -63,9 +62,26 @@ export function contextOf({ key, cluster, workingDirectory, config, paths, matri
     matrix !== 'null' && matrix,
   ];
   const name = key ?? scope.filter(Boolean).join(' ').replace(/\s+/g, ' ');
+  return name ? `Fieldgate / ${fitted(name)}` : 'Fieldgate';
+}
+
+/** The status's name. A commit can be proposed to several branches, and its pass for one says nothing of another. */
+export function contextOf(posting: Posting, workflow: Workflow): string {
+  const branch = targetBranch(workflow);
+  const isDefault = branch === undefined || branch === workflow.event.repository?.default_branch;
+  return nameOf(posting) + (isDefault ? '' : ` (into ${fitted(branch)})`);
+}
+
+function fitted(name: string): string {
   // GitHub refuses characters of four bytes in a status.
   const shown = shortened(printable(name).replace(/[\u{10000}-\u{10ffff}]/gu, '?'), NAME_LENGTH);
-  return name ? `Fieldgate / ${shown === name ? name : `${shown} ${digestOf(name)}`}` : 'Fieldgate';
+  return shown === name ? name : `${shown} ${digestOf(name)}`;
+}
+
+/** A description with a remark at its end, which is never cut. */
+export function withRemark(description: string, remark: string): string {
+  const end = ` · ${remark}`;
+  return shortened(description, DESCRIPTION_LENGTH - end.length) + end;
 }
 
 export async function writeStatus({ octokit, repo }: GitHub, status: Status): Promise<void> {
@@ -73,16 +89,14 @@ export async function writeStatus({ octokit, repo }: GitHub, status: Status): Pr
   await octokit.repos.createCommitStatus({ ...repo, sha, context, state, description, target_url: url });
 }
 
-/** A commit takes only 1,000 statuses of one name, which a schedule would use up by repeating itself. */
-export async function isCurrent({ octokit, repo }: GitHub, status: Status): Promise<boolean> {
-  const newestFirst = octokit.paginate.iterator(octokit.repos.listCommitStatusesForRef, {
-    ...repo,
-    ref: status.sha,
-    per_page: 100,
-  });
-  for await (const { data } of newestFirst) {
-    const latest = data.find(({ context }) => context === status.context);
-    if (latest) return latest.state === status.state && latest.description === status.description;
+/** A commit's statuses of one name, the newest first. */
+export async function* statusesOf(
+  { octokit, repo }: GitHub,
+  { sha, context }: Pick<Status, 'sha' | 'context'>,
+): AsyncIterable<Pick<Status, 'description'> & { state: string }> {
+  const query = { ...repo, ref: sha, per_page: 100 };
+  for await (const { data } of octokit.paginate.iterator(octokit.repos.listCommitStatusesForRef, query)) {
+    for (const status of data)
+      if (status.context === context) yield { state: status.state, description: status.description ?? '' };
   }
-  return false;
 }

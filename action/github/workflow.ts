@@ -86,6 +86,11 @@ export function isFromFork({ event, owner, repo }: Workflow): boolean {
   return head === null || (head?.full_name !== undefined && head.full_name !== `${owner}/${repo}`);
 }
 
+/** Any other event asks about all that is deployed. */
+export function isAboutChange({ eventName, event }: Workflow): boolean {
+  return eventName === 'push' || Boolean(event.pull_request ?? event.merge_group);
+}
+
 /** The branch that the change is merged into, or pushed to. Left out, it is the default branch. */
 export function targetBranch({ eventName, event }: Workflow): string | undefined {
   const ref = event.pull_request?.base.ref ?? event.merge_group?.base_ref;

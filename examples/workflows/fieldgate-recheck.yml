@@ -1,5 +1,5 @@
 # Checks the open pull requests again, so that a hot-fix made after a green check turns it red.
-# Give it the inputs of the check, and require the commit status "Fieldgate" in a ruleset.
+# Give it the inputs and the submodules of the check, and require the commit status "Fieldgate" in a ruleset.
 name: Fieldgate recheck
 
 on:

@@ -3,6 +3,8 @@ name: Fieldgate
 # No path filter: a required check that does not run blocks the merge.
 on:
   pull_request:
+    # A new base is an edit. Skip no edit with "if": a skipped job counts as a pass.
+    types: [opened, synchronize, reopened, edited]
   merge_group:
 
 permissions:

@@ -5,7 +5,10 @@
 # (Settings > Actions > Policies), or every run fails before it starts.
 name: Fieldgate
 
-on: pull_request_target
+on:
+  pull_request_target:
+    # A new base is an edit. Skip no edit with "if": a skipped job counts as a pass.
+    types: [opened, synchronize, reopened, edited]
 
 permissions:
   contents: read

@@ -1,7 +1,10 @@
 # Needs no Worker: a runner that can reach the clusters reads them with read-only rights. Each job keeps its own comment.
 name: Fieldgate
 
-on: pull_request
+on:
+  pull_request:
+    # A new base is an edit. Skip no edit with "if": a skipped job counts as a pass.
+    types: [opened, synchronize, reopened, edited]
 
 permissions:
   contents: read

@@ -18,7 +18,6 @@ const AUTHORS = {
   'personal-token': { login: 'release-account', type: 'User' },
   'app-token': { login: 'deploy-app[bot]', type: 'Bot' },
 };
-const STATUSES = { A: 'added', D: 'removed', M: 'modified', R: 'renamed' };
 
 export interface Post {
   id: number;
@@ -58,6 +57,11 @@ export class GitHubStandIn {
     github.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
     onTestFinished(() => server.close().closeAllConnections());
     return github;
+  }
+
+  /** The statuses that give a result. */
+  get verdicts() {
+    return this.statuses.filter(({ state }) => state !== 'pending');
   }
 
   get writes() {
@@ -128,25 +132,12 @@ export class GitHubStandIn {
         this.issues.filter((issue) => issue.state === state),
       );
     if (route === 'POST /issues') return [201, this.add(this.issues, { ...sent, user, state: 'open' })];
-    if (route === `GET /pulls/${PULL_REQUEST}/files`) return page(url, this.#changedFiles().slice(0, 3000));
-    if (route.startsWith('GET /contents/')) {
-      const file = `${url.searchParams.get('ref')}:${decodeURIComponent(route.slice('GET /contents/'.length))}`;
-      return [200, { encoding: 'base64', content: Buffer.from(this.origin.git('show', file)).toString('base64') }];
-    }
     const deleted = this.comments.findIndex(({ id }) => route === `DELETE /issues/comments/${id}`);
     if (deleted >= 0) return [200, this.comments.splice(deleted, 1)];
     const edited =
       this.comments.find(({ id }) => route === `PATCH /issues/comments/${id}`) ??
       this.issues.find(({ number }) => route === `PATCH /issues/${number}`);
     return edited ? [200, Object.assign(edited, sent)] : [404, { message: 'Not Found' }];
-  }
-
-  #changedFiles() {
-    const lines = this.origin.git('diff', '--name-status', '-M', 'main...change').split('\n');
-    return lines.map((line) => {
-      const [status, first, second] = line.split('\t');
-      return { status: STATUSES[status[0]], filename: second ?? first, previous_filename: second && first };
-    });
   }
 
   /** A private repository, over version 2 of git's protocol. */

@@ -29,7 +29,7 @@ export function jobOn(github: GitHubStandIn, eventName: string, event: object, r
 /** A job for the pull request from `change` to `main`, by default on its merge commit. */
 export function pullRequestJob(
   github: GitHubStandIn,
-  options: { eventName?: string; ref?: string; depth?: number; from?: string; base?: string } = {},
+  options: { eventName?: string; ref?: string; depth?: number; from?: string; base?: string; into?: string } = {},
 ) {
   const { origin } = github;
   const merge = `refs/pull/${PULL_REQUEST}/merge`;
@@ -37,10 +37,10 @@ export function pullRequestJob(
   origin.merge(merge);
   const pull_request = {
     number: PULL_REQUEST,
-    base: { sha: base, repo: { full_name: REPOSITORY } },
+    base: { sha: base, ref: options.into ?? 'main', repo: { full_name: REPOSITORY } },
     head: { sha: origin.sha('change'), repo: { full_name: from } },
   };
-  return jobOn(github, eventName, { pull_request }, ref, depth);
+  return jobOn(github, eventName, { pull_request, repository: { default_branch: 'main' } }, ref, depth);
 }
 
 /** Runs the built Action as a runner does, and holds its inputs and outputs to those that action.yml declares. */

@@ -16,6 +16,8 @@ export function checkWorkflow(settings: WorkflowSettings): string {
 # No path filter: a required check that does not run blocks the merge.
 on:
   pull_request:
+    # A new base is an edit. Skip no edit with "if": a skipped job counts as a pass.
+    types: [opened, synchronize, reopened, edited]
   merge_group:
 
 permissions:
@@ -34,7 +36,7 @@ ${job('check', settings)}`;
 
 export function recheckWorkflow(settings: WorkflowSettings): string {
   return `# Checks the open pull requests again, so that a hot-fix made after a green check turns it red.
-# Give it the inputs of the check, and require the commit status "Fieldgate" in a ruleset.
+# Give it the inputs and the submodules of the check, and require the commit status "Fieldgate" in a ruleset.
 name: Fieldgate recheck
 
 on:

@@ -1,4 +1,5 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { isWithin } from './path-pattern.ts';
 import type { EntryType, Storage } from './tree.ts';
 
@@ -21,7 +22,8 @@ export function diskStorage(
       return typeOf(path, path !== root && isWithin(root, path) && !PIPE.test(path) ? lstatSync : statSync);
     },
     list: async (folder) => readdirSync(folder),
-    read: async (path) => readFileSync(path),
+    // A pipe may never end, and no signal is heard during a synchronous call.
+    read: async (path) => (PIPE.test(path) ? readFile(path) : readFileSync(path)),
     linkTarget: async (path) => readlinkSync(path),
   };
 }

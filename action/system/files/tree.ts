@@ -27,6 +27,8 @@ export interface TreeOptions {
   readonly isRepository: boolean;
   /** How messages and reports spell a path. */
   readonly nameOf: (path: string) => string;
+  /** Hears of each file that is read, and of each path that is looked for in vain. */
+  readonly onUse?: (path: string, isThere: boolean) => void;
 }
 
 const MOST_LINKS = 40;
@@ -61,6 +63,7 @@ export class Tree {
       const type = await this.#storage.typeOf(here);
       destination = type === 'link' ? await this.#followLink(here, links) : type && { type, path: here };
     }
+    if (!destination) this.#options.onUse?.(path, false);
     // Only a finished answer is shared, since links may lead in a circle.
     this.#destinations.set(path, destination);
     return destination;
@@ -82,7 +85,10 @@ export class Tree {
 
   async read(path: string): Promise<Uint8Array> {
     const destination = await this.follow(path);
-    if (destination?.type === 'file') return this.#storage.read(destination.path);
+    if (destination?.type === 'file') {
+      this.#options.onUse?.(destination.path, true);
+      return this.#storage.read(destination.path);
+    }
     if (destination?.type === 'submodule') {
       const problem = 'the submodule is not checked out at its tracked commit: check out with "submodules: recursive"';
       throw new CannotRender(problem, this.nameOf(destination.path));

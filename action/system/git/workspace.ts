@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { CannotRun } from '../cannot-run.ts';
 import { diskStorage } from '../files/disk-storage.ts';
 import { isWithin, slashedPath } from '../files/path-pattern.ts';
-import { Tree } from '../files/tree.ts';
+import { Tree, type TreeOptions } from '../files/tree.ts';
 import { CommitStorage } from './commit-storage.ts';
 import { type GitIndex, readIndex } from './git-index.ts';
 import { ObjectReaders } from './object-reader.ts';
@@ -37,6 +37,8 @@ export interface WorkspaceOptions {
   readonly exactBase?: boolean;
   /** Names files from the repository's top even without `base`. */
   readonly namesFromRoot?: boolean;
+  /** Hears what is wanted from the disk. */
+  readonly onUse?: TreeOptions['onUse'];
 }
 
 /** The workspace is the repository of the first path, or else that of the working folder. */
@@ -62,10 +64,10 @@ export async function inWorkspace<T>(
     const [missing, sparse] = [pathsOf(index, 'missingSubmodules'), pathsOf(index, 'sparse')];
     const without = (hidden?: ReadonlySet<string>): Tree => {
       const disk = diskStorage(root, missing, hidden);
-      return new Tree(
-        commit ? withSparseFiles(disk, new CommitStorage(root, commit, readers), sparse) : disk,
-        treeOptions,
-      );
+      return new Tree(commit ? withSparseFiles(disk, new CommitStorage(root, commit, readers), sparse) : disk, {
+        ...treeOptions,
+        onUse: options.onUse,
+      });
     };
     const head = without();
     return {

@@ -40,11 +40,15 @@ test('a conflict fails the step, and reaches the comment, the annotations, the s
     'Service unchanged',
   ]);
   expect(github.requests).toEqual([
+    `POST /statuses/${github.origin.sha('change')}`,
     'GET /issues/7/comments',
     'POST /issues/7/comments',
     `POST /statuses/${github.origin.sha('change')}`,
   ]);
-  expect(github.statuses).toMatchObject([{ context: 'Fieldgate / prod', state: 'failure', target_url: html_url }]);
+  expect(github.statuses).toMatchObject([
+    { context: 'Fieldgate / prod', state: 'pending' },
+    { context: 'Fieldgate / prod', state: 'failure', target_url: html_url },
+  ]);
 });
 
 test('later pushes edit the one comment, which turns green, and stays true once no manifest is touched', async () => {
@@ -183,7 +187,7 @@ describe("GitHub's limits and faults", () => {
     github.faults.push(
       { request: /^GET/, answer: [502, {}] },
       { request: /^GET/, answer: [403, { message: 'API rate limit exceeded' }, usedUp(0)] },
-      { request: /^POST/, answer: [429, { message: 'secondary rate limit' }, { 'retry-after': '1' }] },
+      { request: /^POST \/issues/, answer: [429, { message: 'secondary rate limit' }, { 'retry-after': '1' }] },
     );
     await runAction(pullRequestJob(github), inputs);
     expect(github.faults).toEqual([]);
@@ -198,11 +202,14 @@ describe("GitHub's limits and faults", () => {
     expect(summary).toContain('rate limit is used up');
   });
 
-  test('a post that may have been carried out is not repeated', async () => {
+  test('a post that may have been carried out is not repeated, unless it is a status', async () => {
     const github = await proposing(CONFLICTING);
-    github.faults.push({ request: /^POST/, answer: [502, {}] });
+    github.faults.push(
+      { request: /^POST \/issues/, answer: [502, {}] },
+      { request: /^POST \/statuses/, answer: [502, {}] },
+    );
     await runAction(pullRequestJob(github), inputs);
-    expect(github.writes).toHaveLength(1);
+    expect([github.writes.length, github.statuses.length]).toEqual([1, 2]);
   });
 });
 
@@ -213,7 +220,7 @@ describe('a run that cannot finish', () => {
     await runAction(job, inputs);
     await runAction(job, { ...inputs, token: 'wrong' });
     expect(github.comments).toMatchObject([{ body: expect.stringContaining('❌ Could not finish') }]);
-    expect(github.statuses.map(({ state }) => state)).toEqual(['success', 'error']);
+    expect(github.statuses.map(({ state }) => state)).toEqual(['pending', 'success', 'pending', 'error']);
   });
 
   test('marks a broken manifest on its line, and tells its author', async () => {

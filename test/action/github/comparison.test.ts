@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { run } from '../../support/cli.ts';
 import { gitIn, writeFiles } from '../../support/origin.ts';
 import { type Job, jobOn, pullRequestJob, runAction } from '../../support/runner.ts';
-import { BASE, CONFLICTING, LIVE_FILE, proposing, QUEUE, useMirror, web } from '../../support/storefront.ts';
+import { BASE, CONFLICTING, LIVE_FILE, proposing, QUEUE, RESOLVED, useMirror, web } from '../../support/storefront.ts';
 
 const { inputs } = useMirror();
 
@@ -96,35 +96,75 @@ test('a renamed file is no deletion, and a removed one is, linked at the base', 
 test('a manifest behind more than 3,000 other changed files is found', async () => {
   const github = await proposing({ ...manyFiles(), ...CONFLICTING });
   expect(await checked(pullRequestJob(github))).toEqual(WEB_ONLY);
-
-  github.servesGit = false;
-  const { status, log } = await runAction(pullRequestJob(github), inputs);
-  expect(status).toBe(2);
-  expect(log).toMatch(/no more than 3000 changed files.*fetch-depth: 0/);
 });
 
-test.each([
-  ['pull_request', 'refs/pull/7/merge'],
-  ['pull_request_target', 'main'],
-])(
-  'where git cannot fetch on %s, the change comes from the API, page by page and with renames',
-  async (eventName, ref) => {
-    const others = Object.fromEntries(Object.entries(manyFiles()).slice(0, 100));
-    const github = await proposing({ ...others, 'k8s/web.yaml': null, 'k8s/shop.yaml': web('nginx:1.28.0') });
+describe('a base that cannot be fetched blocks', () => {
+  test.each([
+    ['pull_request', 'refs/pull/7/merge'],
+    ['pull_request', 'change'],
+    ['pull_request_target', 'main'],
+  ])('on %s with %s checked out, and the comment says what to do', async (eventName, ref) => {
+    const github = await proposing(RESOLVED);
     github.servesGit = false;
-    const { report } = await runAction(pullRequestJob(github, { eventName, ref }), inputs);
-    expect(report.objects).toMatchObject([
-      { file: 'k8s/shop.yaml', conflicts: [{ base: 'nginx:1.27.0' }] },
-      { outcome: 'unchanged' },
-    ]);
-  },
-);
+    expect((await runAction(pullRequestJob(github, { eventName, ref }), inputs)).status).toBe(2);
+    expect(github.comments).toMatchObject([{ body: expect.stringMatching(/could not fetch.*fetch-depth: 0/) }]);
+    expect(github.verdicts).toMatchObject([{ state: 'error' }]);
+  });
+
+  test.each([
+    ['push', { before: 'f'.repeat(40) }, 'the commit before the push'],
+    ['push', { before: '0'.repeat(40), repository: { default_branch: 'main' } }, 'the branch main'],
+    ['workflow_dispatch', { repository: { default_branch: 'main' } }, 'the branch main'],
+    ['pull_request', {}, 'does not say which change'],
+  ])('on %s with %j', async (eventName, event, message) => {
+    const github = await proposing(RESOLVED);
+    github.servesGit = false;
+    const { status, log } = await runAction(jobOn(github, eventName, event, 'change'), { ...inputs, paths: 'k8s' });
+    expect([status, log]).toEqual([2, expect.stringContaining(message)]);
+  });
+});
+
+test('a stacked pull request that gets another base has no pass there, and its old merge commit is not believed', async () => {
+  const github = await proposing(CONFLICTING);
+  const { origin } = github;
+  origin.git('branch', 'first', 'change');
+  origin.push('change', { 'README.md': 'Harmless' });
+  origin.git('checkout', '--quiet', '--detach', 'first');
+  origin.git('merge', '--quiet', '--no-ff', '--message=Merge', 'change');
+  origin.git('update-ref', 'refs/stacked', 'HEAD');
+  const stacked = pullRequestJob(github, { ref: 'refs/stacked', into: 'first', base: origin.sha('first') });
+  await runAction(stacked, inputs);
+  expect(await checked(pullRequestJob(github, { ref: 'refs/stacked' }))).toEqual(WEB_ONLY);
+  expect(github.verdicts).toMatchObject([
+    { sha: origin.sha('change'), context: 'Fieldgate / prod (into first)', state: 'success' },
+    { sha: origin.sha('change'), context: 'Fieldgate / prod', state: 'failure' },
+  ]);
+});
+
+test('a workflow that is started on a branch checks everything, and sees what the branch deletes', async () => {
+  const github = await proposing({ 'k8s/web.yaml': null }, { ...BASE, '.fieldgate.yaml': 'prune: true\n' });
+  const job = jobOn(github, 'workflow_dispatch', { repository: { default_branch: 'main' } }, 'change');
+  expect((await checked(job, { paths: 'k8s' })).toSorted()).toEqual([
+    'k8s/queue.yaml Deployment unchanged',
+    'k8s/web.yaml Deployment delete',
+    'k8s/web.yaml Service delete',
+  ]);
+});
+
+test('on pull_request_target, a folder that an earlier step rendered from the base gives no pass', async () => {
+  const rules = { '.gitignore': 'out\n', '.fieldgate.yaml': 'targets: [{paths: [out]}]\n' };
+  const github = await proposing({ 'web.tpl': web('nginx:1.28.0') }, rules);
+  const job = pullRequestJob(github, { ref: 'main', eventName: 'pull_request_target' });
+  writeFiles(job.workspace, { 'out/web.yaml': web() });
+  expect((await runAction(job, inputs)).status).toBe(2);
+  expect(github.comments[0].body).toContain('out is not as git holds it');
+});
 
 test('a merge group is checked against its base, with a status and no comment', async () => {
   const github = await proposing(CONFLICTING);
   const merge_group = { base_sha: github.origin.sha('main'), head_sha: github.origin.merge('refs/heads/queue') };
   expect(await checked(jobOn(github, 'merge_group', { merge_group }, 'queue'))).toEqual(WEB_ONLY);
-  expect(github.requests).toEqual([`POST /statuses/${merge_group.head_sha}`]);
+  expect(github.requests).toEqual(Array(2).fill(`POST /statuses/${merge_group.head_sha}`));
 });
 
 test('a push is checked against the commit before it, and a new branch against the default one', async () => {
@@ -148,6 +188,7 @@ test('a dump that an earlier step wrote into the checkout is live data, and no m
   const job = pullRequestJob(await proposing(CONFLICTING));
   writeFiles(job.workspace, { 'live.json': readFileSync(LIVE_FILE, 'utf8') });
   expect(await checked(job, { server: '', token: '', live: 'live.json' })).toEqual(WEB_ONLY);
+  expect(job.github.verdicts[0].description).toContain(' · scope ');
 });
 
 test('manifests that an earlier step rendered are checked', async () => {

@@ -1,19 +1,31 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { application } from '../../support/argocd.ts';
 import { type GitHubStandIn, PULL_REQUEST } from '../../support/github.ts';
-import { jobOn, pullRequestJob, runAction } from '../../support/runner.ts';
-import { CONFLICTING, HOT_FIX, liveObjects, proposing, useMirror, web } from '../../support/storefront.ts';
+import { gitIn, Origin, writeFiles } from '../../support/origin.ts';
+import { type Job, jobOn, pullRequestJob, runAction } from '../../support/runner.ts';
+import {
+  BASE,
+  CONFLICTING,
+  HOT_FIX,
+  liveObjects,
+  proposing,
+  RESOLVED,
+  useMirror,
+  web,
+} from '../../support/storefront.ts';
 
 const mirror = useMirror();
 const { inputs } = mirror;
 
 /** A scheduled run of another workflow, on the default branch. */
-const recheck = (github: GitHubStandIn, more = {}) =>
+const scheduled = (github: GitHubStandIn) => jobOn(github, 'schedule', {}, 'main');
+const recheck = (github: GitHubStandIn, more = {}, job = scheduled(github)) =>
   runAction(
-    jobOn(github, 'schedule', {}, 'main'),
+    job,
     { ...inputs, mode: 'recheck', ...more },
     { GITHUB_WORKFLOW: 'Fieldgate recheck', GITHUB_JOB: 'recheck' },
   );
-const states = ({ statuses }: GitHubStandIn) => statuses.map(({ state }) => state);
+const states = ({ verdicts }: GitHubStandIn) => verdicts.map(({ state }) => state);
 
 test('a hot-fix after a green check turns it red, and undoing the hot-fix turns it green', async () => {
   const shop = { cluster: 'shop' };
@@ -29,7 +41,7 @@ test('a hot-fix after a green check turns it red, and undoing the hot-fix turns 
   github.open();
   await runWith('nginx:1.27.0');
   await runAction(pullRequestJob(github), { ...inputs, ...shop });
-  expect(github.statuses).toMatchObject([
+  expect(github.verdicts).toMatchObject([
     { sha: github.origin.sha('change'), context: 'Fieldgate / shop', state: 'success' },
   ]);
 
@@ -42,10 +54,10 @@ test('a hot-fix after a green check turns it red, and undoing the hot-fix turns 
     summary: expect.stringContaining('Blocked: 1 conflict'),
   });
   expect(github.comments).toMatchObject([{ body: expect.stringMatching(/❌ Blocked: 1 conflict[^]*hotfix/) }]);
-  expect(github.statuses[1]).toMatchObject({
+  expect(github.verdicts[1]).toMatchObject({
     context: 'Fieldgate / shop',
     state: 'failure',
-    description: 'Blocked: 1 conflict',
+    description: 'Blocked: 1 conflict · rechecked',
     target_url: github.comments[0].html_url,
   });
 
@@ -89,10 +101,13 @@ test("the next check removes a recheck's comment that stands beside its own", as
   expect(github.comments).toMatchObject([{ id: own.id, body: expect.stringContaining('❌ Blocked') }]);
 });
 
-test('a pull request that is pushed to meanwhile is left to its own check', async () => {
+test.each([
+  ['is pushed to', { head: { sha: 'f'.repeat(40) } }],
+  ['gets another base', { base: { ref: 'other' } }],
+])('a pull request that %s meanwhile is left to its own check', async (_, moved) => {
   const github = await proposing(CONFLICTING);
   github.open();
-  const pushed = { state: 'open', head: { sha: 'f'.repeat(40) } };
+  const pushed = { ...github.pulls[0], ...moved };
   const request = new RegExp(`^GET /pulls/${PULL_REQUEST}$`);
   github.faults.push({ request, answer: [200, github.pulls[0]] }, { request, answer: [200, pushed] });
   expect((await recheck(github)).status).toBe(0);
@@ -104,4 +119,102 @@ test('a status that cannot be set fails a recheck, and names the permission', as
   github.open();
   const { status, log } = await recheck(github, { 'github-token': 'read-only-token', comment: 'false' });
   expect([status, log]).toEqual([2, expect.stringContaining('`statuses: write`')]);
+});
+
+describe('a recheck does not turn a check green', () => {
+  test('with other inputs', async () => {
+    const github = await proposing(CONFLICTING);
+    github.open();
+    await runAction(pullRequestJob(github), inputs);
+    const { status, summary } = await recheck(github, { 'fail-on': 'none' });
+    expect([status, states(github), summary]).toEqual([2, ['failure'], expect.stringContaining('other inputs')]);
+    expect(github.writes).toHaveLength(1);
+  });
+
+  test('over fewer clusters', async () => {
+    await mirror.sync(
+      'empty',
+      liveObjects().filter(({ kind }) => kind === 'Service'),
+    );
+    const github = await proposing(CONFLICTING, { ...BASE, '.fieldgate.yaml': 'clusters: [prod, empty]\n' });
+    await runAction(pullRequestJob(github), { ...inputs, cluster: '' });
+    github.origin.push('main', { '.fieldgate.yaml': 'clusters: [empty]\n' });
+    github.open();
+    const { summary } = await recheck(github, { cluster: '' });
+    expect([states(github), summary]).toEqual([['failure'], expect.stringContaining('other clusters')]);
+  });
+
+  test('that never ran, did not finish or is still running', async () => {
+    const github = await proposing(RESOLVED);
+    github.open();
+    expect((await recheck(github)).summary).toContain('no finished check');
+    await runAction(pullRequestJob(github), { ...inputs, token: 'wrong' });
+    expect((await recheck(github)).summary).toContain('no finished check');
+    github.statuses.push(github.statuses[0]);
+    expect((await recheck(github)).summary).toContain('has not finished');
+    expect(states(github)).toEqual(['error']);
+  });
+});
+
+test.each([
+  ['renders a folder', { 'web.tpl': 'new' }, { 'out/web.yaml': web('nginx:1.28.0') }, 'out', 'failure'],
+  ['breaks a tracked file', RESOLVED, CONFLICTING, 'k8s', 'failure'],
+  ['mends a tracked file', CONFLICTING, RESOLVED, 'k8s', 'success'],
+])('a check whose earlier step %s is not judged again, and says so', async (_, change, written, target, state) => {
+  const rules = { '.gitignore': 'out\n', '.fieldgate.yaml': `targets: [{paths: [${target}]}]\n` };
+  const github = await proposing(change, { ...BASE, ...rules });
+  github.open();
+  const [job, withStep] = [pullRequestJob(github), scheduled(github)];
+  for (const { workspace } of [job, withStep]) writeFiles(workspace, written);
+  await runAction(job, inputs);
+  expect(github.comments[0].body).toContain('no recheck can keep this verdict up to date');
+  for (const each of [withStep, scheduled(github)]) expect((await recheck(github, {}, each)).status).toBe(2);
+  expect([states(github), github.writes.length]).toEqual([[state], 1]);
+});
+
+test('a submodule that the job has is read at the commit that the pull request gives it', async () => {
+  const vendor = new Origin({ 'web.yaml': web(HOT_FIX) });
+  const github = await proposing({}, { '.fieldgate.yaml': 'targets: [{paths: [vendor]}]\n' });
+  const { origin } = github;
+  const local = ['-c', 'protocol.file.allow=always'];
+  origin.git('checkout', '--quiet', 'main');
+  origin.git(...local, 'submodule', 'add', vendor.folder, 'vendor');
+  origin.push('main', {});
+  origin.git('branch', '--force', 'change');
+  const withSubmodule = (job: Job) => (gitIn(job.workspace, ...local, 'submodule', 'update', '--init'), job);
+  const job = withSubmodule(scheduled(github));
+  vendor.push('main', { 'web.yaml': web('nginx:1.28.0') });
+  origin.git('-C', 'vendor', 'pull', '--quiet');
+  origin.push('change', {});
+  github.open();
+  await recheck(github, {}, job);
+  expect(github.verdicts).toMatchObject([{ description: 'Blocked: 1 conflict · rechecked' }]);
+  const inner = (...args: string[]) => gitIn(job.workspace, '-C', 'vendor', ...args);
+  expect([inner('status', '-s'), inner('worktree', 'list').split('\n').length]).toEqual(['', 1]);
+});
+
+test('no pass outlives a wrong input', async () => {
+  const github = await proposing(RESOLVED);
+  github.open();
+  await runAction(pullRequestJob(github), inputs);
+  expect((await recheck(github, { 'force-conflicts': 'yes' })).status).toBe(2);
+  expect(states(github)).toEqual(['success', 'error']);
+});
+
+test('a check, a recheck and a drift run find a release under the address of a mirror', async () => {
+  const repository = 'https://mirror.example.test/acme/deploy';
+  const source = { repoURL: repository, path: 'k8s', targetRevision: 'main' };
+  const metadata = { uid: 'storefront', resourceVersion: '1' };
+  await mirror.sync('mirrored', [...liveObjects(), application('storefront', { source }, metadata)]);
+  const github = await proposing(CONFLICTING);
+  github.open();
+  const given = { ...inputs, cluster: 'mirrored', deployer: '', 'field-manager': '', repository };
+  await recheck(github, given);
+  expect(github.comments[0].body).toMatch(/Application.*storefront/);
+  const checked = await runAction(pullRequestJob(github), given);
+  const drifted = await runAction(scheduled(github), { ...given, mode: 'drift' });
+  for (const { report } of [checked, drifted])
+    expect(report.objects).toContainEqual(
+      expect.objectContaining({ name: 'web', release: expect.objectContaining({ kind: 'Application' }) }),
+    );
 });

@@ -1,0 +1,47 @@
+// A check notes in its commit status what it looked at. A recheck runs in another job, with other inputs and files, and
+// may turn that status green only if it looked at the same.
+import { basename } from 'node:path';
+import type { Report } from '../../shared/release/report/report.ts';
+import { digestOf } from './digest.ts';
+import type { Inputs } from './inputs.ts';
+
+export interface Scope {
+  /** A digest of the inputs that bear on the verdict. */
+  readonly inputs: string;
+  /** A digest of the clusters, releases and files that were judged, and of what was left out. */
+  readonly coverage: string;
+}
+
+/** `uncommitted`: the check read files that git does not hold, so no recheck can repeat it. */
+export type CheckScope = Scope | 'uncommitted';
+
+const UNCOMMITTED = 'reads uncommitted files';
+const DIGEST_LENGTH = 10;
+
+export function scopeOf({ token: _, live, kubeconfig, ...inputs }: Inputs, workspace: string, report: Report): Scope {
+  // Two runners keep the same files in different folders.
+  const given = JSON.stringify([inputs, live && basename(live), kubeconfig && basename(kubeconfig)], (_key, value) =>
+    typeof value === 'string' && value.startsWith(workspace) ? value.slice(workspace.length) : (value as unknown),
+  );
+  const covered = [
+    ...report.sources.map(({ cluster }) => cluster),
+    ...report.objects.map(({ cluster, release, file, kind, outcome }) => [
+      [cluster, release?.kind, release?.namespace, release?.name],
+      [file, kind, outcome === 'skipped'],
+    ]),
+    ...report.unchecked.map(({ code }) => ({ code })),
+  ].map((each) => JSON.stringify(each));
+  const short = (text: string): string => digestOf(text).slice(0, DIGEST_LENGTH);
+  return { inputs: short(given), coverage: short([...new Set(covered)].sort().join('\n')) };
+}
+
+export function printedScope(scope: CheckScope): string {
+  return scope === 'uncommitted' ? UNCOMMITTED : `scope ${scope.inputs}-${scope.coverage}`;
+}
+
+/** Undefined for the status of a check that did not finish. */
+export function scopeIn(description: string): CheckScope | undefined {
+  if (description.endsWith(UNCOMMITTED)) return 'uncommitted';
+  const [, inputs, coverage] = /scope (\w+)-(\w+)$/.exec(description) ?? [];
+  return inputs && coverage ? { inputs, coverage } : undefined;
+}
