@@ -19,7 +19,7 @@ const tenfold = (level: number) => `a${level + 1}: &a${level + 1} [${Array(10).f
 const ALIASES = `${configMap('web')}a0: &a0 [x]\n${Array.from({ length: 9 }, (_, level) => tenfold(level)).join('')}`;
 
 const runOn = (files: Record<string, string>, program: string, ...args: string[]) =>
-  inSandbox(memoryTree(), undefined, (sandbox) => {
+  inSandbox(memoryTree('/', new Map()), undefined, (sandbox) => {
     writeFiles(sandbox.scratch('home'), files);
     return sandbox.run(program, args);
   });
