@@ -225,7 +225,7 @@ describe('a run that cannot finish', () => {
 
   test('marks a broken manifest on its line, and tells its author', async () => {
     const github = await proposing({ 'k8s/web.yaml': web().replace('replicas: 2', 'replicas: a: b') });
-    const { status, commands } = await runAction(pullRequestJob(github), inputs);
+    const { status, commands } = await runAction(pullRequestJob(github), { ...inputs, paths: 'k8s' });
     expect(status).toBe(2);
     expect(commands).toMatchObject([{ name: 'error', file: 'k8s/web.yaml', line: '7' }]);
     expect(github.comments[0].body).toContain('k8s/web.yaml:7');

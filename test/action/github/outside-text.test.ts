@@ -50,10 +50,16 @@ test('values, managers and file names stay text in the comment, the issue, the s
 
 test('so does the name of a file that cannot be read', async () => {
   const github = await proposing({ [`k8s/${HOSTILE.replaceAll('/', '')}.yaml`]: `${web()}\n  - {` });
-  const result = await runAction(pullRequestJob(github), mirror.inputs);
-  expect(result.status).toBe(2);
-  expectOnlyAnnotations(result);
-  for (const markdown of [github.comments[0].body, result.summary]) expectInert(markdown);
+  // It is a finding, or an error if the step names it.
+  for (const [paths, status] of [
+    ['', 1],
+    ['k8s', 2],
+  ] as const) {
+    const result = await runAction(pullRequestJob(github), { ...mirror.inputs, paths });
+    expect(result.status).toBe(status);
+    expectOnlyAnnotations(result);
+    for (const markdown of [github.comments[0].body, result.summary]) expectInert(markdown);
+  }
 });
 
 test("a Secret's values appear nowhere, be it in conflict, drifted, new, invalid or malformed", async () => {
@@ -93,8 +99,9 @@ test("a Secret's values appear nowhere, be it in conflict, drifted, new, invalid
   expect(github.issues[0].body).toContain('.data.password');
   github.origin.push('change', { 'new.yaml': secret('new', `stringData:\n  password: ${head}: ${head}`) });
   const malformed = await runAction(pullRequestJob(github), inputs);
-  expect(malformed.status).toBe(2);
+  const named = await runAction(pullRequestJob(github), { ...inputs, key: 'named', paths: 'new.yaml' });
+  expect([malformed.status, named.status]).toEqual([1, 2]);
 
-  const everything = JSON.stringify([judged, drifted, malformed, github.comments, github.issues]);
+  const everything = JSON.stringify([judged, drifted, malformed, named, github.comments, github.issues]);
   for (const spelling of [MARKER, btoa(MARKER).slice(0, 16)]) expect(everything).not.toContain(spelling);
 });
