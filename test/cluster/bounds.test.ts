@@ -15,7 +15,7 @@ useRenderers();
 
 const CHART = 'apiVersion: v2\nname: shop\nversion: 1.0.0\n';
 const ENDLESS = '{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}';
-const tenfold = (level: number) => `a${level + 1}: &a${level + 1} [${Array(10).fill(`*a${level}`)}]\n`;
+const tenfold = (level: number) => `a${level + 1}: &a${level + 1} [${Array(10).fill(`*a${level}`).join()}]\n`;
 const ALIASES = `${configMap('web')}a0: &a0 [x]\n${Array.from({ length: 9 }, (_, level) => tenfold(level)).join('')}`;
 
 const runOn = (files: Record<string, string>, program: string, ...args: string[]) =>
