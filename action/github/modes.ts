@@ -124,5 +124,8 @@ function prepare({ workflow, inputs }: Step): Prepared {
   };
   const token = inputs.token ?? (inputs.server && oidcTokens(inputs.server, workflow));
   const origin = { branch: targetBranch(workflow), defaultBranch: workflow.event.repository?.default_branch };
-  return { notes, options: { ...inputs, ...origin, token, namesFromRoot: true, onNote } };
+  // The input is one more address, and the clone's own still counts.
+  const { repository, ...others } = inputs;
+  const repositories = repository === undefined ? [] : [repository];
+  return { notes, options: { ...others, ...origin, repositories, token, namesFromRoot: true, onNote } };
 }
