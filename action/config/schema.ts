@@ -135,7 +135,7 @@ const target = v.strictObject({
 
 export const configSchema = v.strictObject({
   'fail-on': setting(failOn, 'The findings that fail a check. "none" only warns.'),
-  'stale-after': setting(duration, 'How old a sync may be before its objects are unknown.'),
+  'stale-after': setting(duration, 'How old a sync or a dump may be before its objects are unknown.'),
   drift: setting(
     v.strictObject({
       'fail-on': setting(failOn, 'The findings that fail a drift run.'),

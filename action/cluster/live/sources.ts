@@ -42,13 +42,15 @@ export async function withLiveSources<T>(
   }
   if (live !== undefined) {
     const snapshot = import('./dump.ts').then(({ readDump }) => readDump(live, options));
-    return withOpening(snapshot, work);
+    const open: LiveSources['open'] = async (_, seconds) =>
+      seconds === undefined ? snapshot : (await snapshot).staleAfter(seconds);
+    return withOpening(open, work);
   }
   if (kubeconfig !== undefined) {
     const api = import('../kube/kube-api.ts').then(({ KubeApi }) => KubeApi.open(resolve(cwd, kubeconfig)));
     const source = api.then(async (opened) => new (await import('./cluster-source.ts')).ClusterSource(opened));
     try {
-      return await withOpening(source, work);
+      return await withOpening(() => source, work);
     } finally {
       (await api.catch(() => undefined))?.close();
     }
@@ -74,10 +76,10 @@ export function openWorker({ server, cluster, token }: WorkerOptions, staleAfter
 }
 
 /** A source that cannot be opened is an error even if no manifest turns out to need it. */
-async function withOpening<T>(source: Promise<LiveSource>, work: (sources: LiveSources) => Promise<T>): Promise<T> {
+async function withOpening<T>(open: LiveSources['open'], work: (sources: LiveSources) => Promise<T>): Promise<T> {
   const [result, opened] = await Promise.allSettled([
-    work({ open: () => source, mirrors: async () => ({ clusters: [] }) }),
-    source,
+    work({ open, mirrors: async () => ({ clusters: [] }) }),
+    open(undefined),
   ]);
   if (result.status === 'rejected') throw result.reason;
   if (opened.status === 'rejected') throw opened.reason;

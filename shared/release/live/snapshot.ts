@@ -29,7 +29,8 @@ export class Snapshot implements LiveSource {
   readonly #definitions = new Map<string, JsonObject>();
   readonly #namespacesInUse = new Set<string>();
   readonly #rule: CoverageRule;
-  readonly #age: DataAge;
+  readonly #takenAt: string;
+  readonly #now: string;
   #server: ServerInfo | undefined;
 
   constructor(objects: Iterable<JsonObject>, { complete, bare, version, takenAt, now }: SnapshotOptions) {
@@ -47,7 +48,20 @@ export class Snapshot implements LiveSource {
     for (const definition of this.#ofKind(CRD)) this.#definitions.set(kindKey(customKindOf(definition)), definition);
     this.coverage = { listings: [...listings.values()], ...(complete && { completeAt: takenAt }) };
     this.#rule = new CoverageRule(this.coverage);
-    this.#age = { source: 'file', syncedAt: takenAt, ageSeconds: secondsBetween(takenAt, now) };
+    this.#takenAt = takenAt;
+    this.#now = now;
+  }
+
+  /** The same dump, which knows nothing once it is older than this. */
+  staleAfter(staleAfterSeconds: number): LiveSource {
+    const rule = new CoverageRule(this.coverage, { now: this.#now, staleAfterSeconds });
+    return {
+      definitions: (kinds) => this.definitions(kinds, rule),
+      read: (refs) => this.read(refs, rule),
+      list: (kind) => this.list(kind),
+      server: () => this.server(),
+      age: () => this.age(),
+    };
   }
 
   /** Every object, one kind after another. */
@@ -55,14 +69,15 @@ export class Snapshot implements LiveSource {
     for (const ofKind of this.#byKind.values()) yield* ofKind.values();
   }
 
-  async definitions(kinds: readonly GroupKind[]): Promise<Lookup[]> {
+  async definitions(kinds: readonly GroupKind[], rule = this.#rule): Promise<Lookup[]> {
     const anyDefinition: ObjectRef = { ...CRD, namespace: '', name: '' };
-    return kinds.map((kind) => this.#rule.lookUp(anyDefinition, this.#definitions.get(kindKey(kind))));
+    return kinds.map((kind) => rule.lookUp(anyDefinition, this.#definitions.get(kindKey(kind))));
   }
 
-  async read(refs: readonly ObjectRef[]): Promise<Lookup[]> {
+  async read(refs: readonly ObjectRef[], rule = this.#rule): Promise<Lookup[]> {
     return refs.map((ref) =>
-      this.#rule.lookUp(ref, this.#byKind.get(kindKey(ref))?.get(refKey(ref)), {
+      rule.lookUp(ref, this.#byKind.get(kindKey(ref))?.get(refKey(ref)), {
+        storedAt: this.#takenAt,
         namespaceInUse: this.#namespacesInUse.has(ref.name),
       }),
     );
@@ -77,7 +92,7 @@ export class Snapshot implements LiveSource {
   }
 
   async age(): Promise<DataAge> {
-    return this.#age;
+    return { source: 'file', syncedAt: this.#takenAt, ageSeconds: secondsBetween(this.#takenAt, this.#now) };
   }
 
   #ofKind(kind: GroupKind): JsonObject[] {
