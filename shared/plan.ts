@@ -2,6 +2,7 @@ import { DOCUMENTS } from './apiserver/meta/document-kinds.ts';
 import { withMembersListed } from './documents/declared.ts';
 import { forecastDocuments } from './documents/forecast.ts';
 import type { Check, CheckFinding } from './forecast/checks/check.ts';
+import { checkDataLoss } from './forecast/checks/data-loss.ts';
 import { checkRollouts } from './forecast/checks/rollouts.ts';
 import { rehearseChange } from './forecast/rehearse-change.ts';
 import { type PlanRequest, reportOf } from './forecast/report.ts';
@@ -9,7 +10,7 @@ import { forecastObjects } from './forecast/stage.ts';
 import type { LiveSource } from './release/live/live-source.ts';
 import type { Report } from './release/report/report.ts';
 
-const CHECKS: readonly Check[] = [checkRollouts];
+const CHECKS: readonly Check[] = [checkRollouts, checkDataLoss];
 
 /** What deploying a change would do. An object that is refused hides no other. It rejects only if the source cannot be read. */
 export async function plan(request: PlanRequest, source: LiveSource): Promise<Report> {

@@ -20,6 +20,8 @@ export interface DeclaredRelease extends Renderer, Pick<Release, 'id' | 'options
   readonly pin?: string;
   /** What it follows that gets the change next, and not with the merge: a range of tags, or an artifact. */
   readonly follows?: string;
+  /** Files whose change deploys it again, although no render reads them. */
+  readonly triggers?: Inputs;
   /** What it last deployed, if the cluster has a record of that. */
   readonly inventory?: () => Release['inventory'];
   /** The options whose change leads to a deployment, if not all do. */

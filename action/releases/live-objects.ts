@@ -89,7 +89,7 @@ export class LiveObjects {
 
   /** The releases that the change reaches, once these renders are laid over the clusters. Without `reaches`, all of this repository. */
   async affected(rendered: readonly Sides<RenderedRelease>[], reaches?: Reach): Promise<Sides<DeclaredRelease>[]> {
-    const objects = renderedObjects(rendered);
+    const objects = renderedObjects(rendered.filter(({ head }) => !head?.options.isSetOff));
     const destinations = [...objects.keys()].filter((name) => this.run.clusters.includes(name));
     for (const name of new Set([...this.#views.keys(), ...destinations])) {
       (await this.view(name)).rendered = objects.get(name) ?? new Map();
@@ -154,7 +154,9 @@ export class LiveObjects {
     const live = head.restsOnUnknowns ? head : (await object.declared('live')).release;
     if (fingerprint(live) !== fingerprint(head)) return { base, head };
     const render = async (): Promise<Rendering> => ({ manifests: [], inventory: [], notes: [head.idle ?? ''] });
-    return isReached(declaration, reaches) ? { head: { ...head, settings: 'idle', render } } : undefined;
+    if (isReached(declaration, reaches)) return { head: { ...head, settings: 'idle', render } };
+    const setOff = { ...head, options: { ...head.options, isSetOff: true }, compared: head.compared ?? head.options };
+    return head.triggers && reaches?.(head.triggers) ? { base: setOff, head: setOff } : undefined;
   }
 }
 
@@ -170,5 +172,5 @@ function isReached({ release, isRendered }: Declaration, reaches?: Reach): boole
 /** Neither the changed files nor a render bear on what head declares. */
 function isOutOfReach(head: Declaration | undefined, reaches?: Reach): boolean {
   if (!head || head.isRendered || isReached(head, reaches)) return false;
-  return !(head.release?.lists && reaches?.(head.release.lists));
+  return ![head.release?.lists, head.release?.triggers].some((files) => files && reaches?.(files));
 }

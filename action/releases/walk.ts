@@ -58,7 +58,10 @@ export class Walk {
   async #rendered({ base, head }: Sides<DeclaredRelease>, reaches?: Reach): Promise<Sides<RenderedRelease>> {
     const once = async (side: Side, declared: DeclaredRelease): Promise<RenderedRelease> =>
       renderedAs(declared, await keptIn(this.#renders, side + fingerprint(declared), () => this.#render(declared)));
-    const [before, after] = [base && (await once('base', base)), head && (await once('head', head))];
+    const [before, after] = [
+      base && (await once(base === head ? 'head' : 'base', base)),
+      head && (await once('head', head)),
+    ];
     if (base && before && !after) {
       const options = { ...(base.removal?.options ?? before.options), prune: base.uninstalls };
       return { base: { ...withExtras(before, base.uninstalls ? base.removal?.extras : [], before), options } };

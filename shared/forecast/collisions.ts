@@ -1,13 +1,15 @@
 import type { Path } from '../apiserver/fields/path.ts';
 import { fieldsOf } from '../apiserver/merge/fields-of.ts';
+import { refOf, sameKind, SECRET } from '../apiserver/meta/object-ref.ts';
 import { type Owner, sameWriter } from '../apiserver/ownership/owner.ts';
+import { type Difference, differences } from '../release/changes.ts';
+import { DesiredState } from '../release/desired-state.ts';
 import type { Collision, Located, Warning } from '../release/report/report.ts';
 import { equal, type JsonObject } from '../value/json.ts';
-import { type Rehearsal, originOf, otherManagers, valuesAt } from './rehearse/rehearsal.ts';
-import type { Difference } from '../release/changes.ts';
-import { SECRET, sameKind } from '../apiserver/meta/object-ref.ts';
 import { compareQuantities, parseQuantity } from '../value/quantity.ts';
+import { holdsEdit } from './edits.ts';
 import { conflictFix, overwriteFix } from './fixes.ts';
+import { originOf, otherManagers, type Rehearsal, valuesAt } from './rehearse/rehearsal.ts';
 
 const HOLDS_QUANTITIES = /^f:(limits|requests|hard|capacity|overhead)$/;
 
@@ -38,7 +40,7 @@ export interface Losses {
 
 /** The values of other managers that the deployment replaces or removes without being stopped. */
 export function lossesOf(rehearsal: Rehearsal, live: JsonObject, changed: readonly Difference[]): Losses {
-  const { client, deployer, desired, previous } = rehearsal;
+  const { client, deployer, desired, previous, options } = rehearsal;
   const losses: Losses = { overwrites: [], warnings: [] };
   const others = changed.length > 0 ? otherManagers(rehearsal, ownersBefore(rehearsal, live), live) : [];
   if (others.length === 0) return losses;
@@ -48,16 +50,36 @@ export function lossesOf(rehearsal: Rehearsal, live: JsonObject, changed: readon
     if (reordered || from === undefined || stopped.has(path.join())) continue;
     const isDropped = !desired.sets(path);
     // The change itself drops the field, and nobody has put another value there.
-    if (isDropped && (client.recreated || (previous?.sets(path) && equal(previous.yields(path), from)))) continue;
+    if (isDropped && previous?.sets(path) && equal(previous.yields(path), from)) continue;
     for (const owner of others.filter(({ fields }) => !fields.at(path).isEmpty)) {
-      if (isDropped && deployer.serverSide) losses.warnings.push(removal(rehearsal, path, owner));
-      else if (!deployer.predecessors?.includes(owner.manager)) {
-        const fix = overwriteFix(rehearsal, path, owner);
+      // Only a base can show that what the deployer wrote under an earlier name was not from git.
+      const isOwn = deployer.predecessors?.includes(owner.manager) === true;
+      const isLost = isOwn
+        ? previous !== undefined && holdsEdit(rehearsal, path, owner)
+        : (!isDropped && !options.isSetOff) || holdsEdit(rehearsal, path, owner);
+      const removed = isDropped && deployer.serverSide && !client.recreated && removal(rehearsal, path, owner);
+      if (isLost) {
+        const fix = removed ? `${removed.message} ${removed.fix}` : overwriteFix(rehearsal, path, owner);
         losses.overwrites.push({ ...collision(rehearsal, path, owner), desired: desired.at(path) ?? to, fix });
-      }
+      } else if (removed) losses.warnings.push(removed);
     }
   }
   return losses;
+}
+
+/** The edits of a generated ConfigMap that its successor, whose name has another hash, does not have. */
+export function editsLeftBehind(rehearsal: Rehearsal, successor: JsonObject): Located<Collision>[] {
+  const { type, live, owners } = rehearsal;
+  if (!live) return [];
+  const next = { ...rehearsal, desired: new DesiredState(type, successor) };
+  const fix = `${refOf(successor).name} takes the place of this ConfigMap. To keep the live value, put it in the generator's input.`;
+  return differences(live, successor, type.schema)
+    .filter(({ path: [field] }) => field === 'f:data' || field === 'f:binaryData')
+    .flatMap(({ path }) =>
+      otherManagers(rehearsal, owners, live)
+        .filter((owner) => holdsEdit(next, path, owner))
+        .map((owner) => ({ ...collision(next, path, owner), fix })),
+    );
 }
 
 /** An apply finds the fields of an object without managedFields owned by `before-first-apply`. */

@@ -1,25 +1,26 @@
-import { ApiError, CannotTell } from '../apiserver/meta/status.ts';
-import { MissingNamespace } from '../cluster/admission/namespaces.ts';
-import type { Deployer } from '../tools/deployer.ts';
-import { DeployerRefusal } from '../tools/client.ts';
 import { FieldSet } from '../apiserver/fields/field-set.ts';
 import type { Path } from '../apiserver/fields/path.ts';
-import type { Change, Located, Warning } from '../release/report/report.ts';
-import { equal, getIn, type Json, type JsonObject } from '../value/json.ts';
-import { type Rehearsal, originOf } from './rehearse/rehearsal.ts';
+import { valueAt } from '../apiserver/merge/select.ts';
+import { refOf } from '../apiserver/meta/object-ref.ts';
+import { ApiError, CannotTell } from '../apiserver/meta/status.ts';
+import { MissingNamespace } from '../cluster/admission/namespaces.ts';
 import { type Difference, differences, wholeObject } from '../release/changes.ts';
+import { withStringDataFolded } from '../release/desired-state.ts';
+import type { Manifest } from '../release/manifest/manifest.ts';
+import { isWithin } from '../release/patterns.ts';
+import type { Change, Located, Warning } from '../release/report/report.ts';
+import { DeployerRefusal } from '../tools/client.ts';
+import type { Deployer } from '../tools/deployer.ts';
+import { equal, getIn, type Json, type JsonObject } from '../value/json.ts';
+import { mayHoldData } from './checks/data-loss.ts';
 import { conflictsOf, lossesOf } from './collisions.ts';
 import { driftOf } from './drift.ts';
 import { type Findings, UNKNOWN_VALUE } from './findings/findings.ts';
-import { isWithin } from '../release/patterns.ts';
 import { reasonOf, refusalWarnings } from './refusal.ts';
-import { forecastRemoval } from './removal.ts';
+import { originOf, type Rehearsal } from './rehearse/rehearsal.ts';
+import { isAsBefore, type UnknownField } from './rehearse/unknown-values.ts';
 import { restartsPods } from './restarts.ts';
 import { trapsOf } from './traps.ts';
-import { isAsBefore, type UnknownField } from './rehearse/unknown-values.ts';
-import type { Manifest } from '../release/manifest/manifest.ts';
-import { valueAt } from '../apiserver/merge/select.ts';
-import { withStringDataFolded } from '../release/desired-state.ts';
 
 export interface Forecast extends Findings {
   /** The object as the deployment leaves it. */
@@ -32,9 +33,7 @@ export function forecast(rehearsal: Rehearsal, base: Manifest | undefined): Fore
   const doubts = unknown.filter((field) => !keepsLiveValue(rehearsal, field, base));
   const effect = withUnknowns(deploy(rehearsal), doubts);
   const { hook } = rehearsal.deployer;
-  if (hook?.deletesLive && rehearsal.live && effect.result)
-    return { ...forecastRemoval(rehearsal), reason: hook.deletesLive };
-  if (hook) return asHook(effect, hook);
+  if (hook) return asHook(rehearsal, effect, hook);
   return {
     drift: base && previous && driftOf(rehearsal, base, previous),
     ignored: client.ceded.map(({ path, owner }) => ({
@@ -48,9 +47,17 @@ export function forecast(rehearsal: Rehearsal, base: Manifest | undefined): Fore
 }
 
 /** A hook is made anew at each deployment, so nothing in it is an edit or drift. It can still be refused. */
-function asHook(effect: Forecast, { isPassing }: NonNullable<Deployer['hook']>): Forecast {
+function asHook(
+  { type, ref, manifest, live }: Rehearsal,
+  effect: Forecast,
+  { isPassing, deletesLive }: NonNullable<Deployer['hook']>,
+): Forecast {
   if (effect.outcome === 'invalid') return effect;
+  if (deletesLive && live && effect.result)
+    return { outcome: 'delete', reason: deletesLive, changes: wholeObject('remove', live, type.schema) };
   if (isPassing) return { outcome: 'skipped', reason: 'a hook, which is deleted once it has run' };
+  if (!refOf(manifest).name) return { outcome: 'skipped', reason: 'a hook, which gets a new name each time it runs' };
+  if (mayHoldData(ref)) return { ...effect, overwrites: [] };
   return { ...effect, overwrites: [], warnings: effect.warnings?.filter(({ code }) => code !== 'recreated') };
 }
 
@@ -74,7 +81,7 @@ function deploy(rehearsal: Rehearsal): Forecast {
     if (error instanceof CannotTell) return { outcome: 'unknown', reason: error.message };
     if (error instanceof DeployerRefusal) return { outcome: 'invalid', reason: error.message };
     if (!(error instanceof ApiError)) throw error;
-    const reason = reasonOf(rehearsal, error);
+    const reason = reasonOf(rehearsal.type, error);
     const warnings = [...lifeWarnings(rehearsal), ...refusalWarnings(rehearsal, error)];
     if (client.conflicts.length > 0)
       warnings.push({ code: 'invalid-when-forced', path: [], message: `Past its conflicts, it is refused: ${reason}` });

@@ -1,16 +1,16 @@
-import { CRD, SECRET, sameKind } from '../apiserver/meta/object-ref.ts';
-import type { ApiError, StatusCause } from '../apiserver/meta/status.ts';
 import type { Path } from '../apiserver/fields/path.ts';
-import { isImmutableCause } from '../apiserver/validation/immutable.ts';
 import { pathOfKeys } from '../apiserver/merge/place.ts';
 import { valueAt } from '../apiserver/merge/select.ts';
+import { CRD, type GroupKind, sameKind, SECRET } from '../apiserver/meta/object-ref.ts';
+import type { ApiError, StatusCause } from '../apiserver/meta/status.ts';
+import { isImmutableCause } from '../apiserver/validation/immutable.ts';
+import { AdmissionRefusal } from '../cluster/admission/request.ts';
 import type { Located, Warning } from '../release/report/report.ts';
 import { equal, type Json } from '../value/json.ts';
 import { type Rehearsal, valuesAt } from './rehearse/rehearsal.ts';
-import { AdmissionRefusal } from '../cluster/admission/request.ts';
 
 /** The server's message. For a Secret it is cut down to the parts that cannot quote a value. */
-export function reasonOf({ type }: Rehearsal, error: ApiError): string {
+export function reasonOf(type: GroupKind, error: ApiError): string {
   const { message, status } = error;
   if (error instanceof AdmissionRefusal) return message;
   if (!sameKind(type, SECRET) || error.quotesNoValue) return message;
@@ -73,8 +73,12 @@ function storedVersion(path: Path, live: Json | undefined): Located<Warning> {
 }
 
 /** Validation spells a path as `spec.containers[0].env` or `data[key]`. */
+export function keysOfField(field: string): string[] {
+  return [...field.matchAll(/\[([^\]]*)\]|[^.[\]]+/g)].map(([name, bracketed]) => bracketed ?? name);
+}
+
 function pathOfField({ type, live = {}, desired }: Rehearsal, field: string): Path {
-  const keys = [...field.matchAll(/\[([^\]]*)\]|[^.[\]]+/g)].map(([name, bracketed]) => bracketed ?? name);
+  const keys = keysOfField(field);
   const written = pathOfKeys(desired.written, keys, type.schema);
   return desired.sets(written) ? written : pathOfKeys(live, keys, type.schema);
 }

@@ -1,10 +1,11 @@
-import type { Releases } from '../release/release.ts';
 import type { LiveSource } from '../release/live/live-source.ts';
+import type { Releases } from '../release/release.ts';
 import type { RehearsedChange } from './checks/check.ts';
 import type { Findings } from './findings/findings.ts';
 import { Rehearser } from './rehearse/rehearser.ts';
 import { type ReleaseObject, releaseObjects } from './rehearse/release-objects.ts';
 import { schedule, type Stage } from './rehearse/schedule.ts';
+import { refusedAmong } from './stage.ts';
 import { assumeNamespaces, withUnrenderedKinds } from './unrendered.ts';
 
 type Found = Map<ReleaseObject, Findings>;
@@ -15,19 +16,23 @@ export async function rehearseChange(
   source: LiveSource,
   deploy: (stages: readonly Stage[], rehearser: Rehearser) => Found | Promise<Found>,
 ): Promise<RehearsedChange> {
-  const { objects, cluster } = await releaseObjects(change, source);
+  const { objects, encrypted, cluster } = await releaseObjects(change, source);
   const rehearser = new Rehearser(cluster, objects, change.now);
   const unrendered = change.head.filter(({ failure }) => failure?.outcome === 'unknown');
   assumeNamespaces(unrendered, cluster);
   const stages = schedule(objects, (release) => rehearser.toolOf(release));
   const found = await deploy(stages, rehearser);
+  const refused = new Map(refusedAmong(encrypted, rehearser));
   const { requests, admission, budget } = rehearser;
   return {
     before: admission.surroundings.objects.view('before'),
     after: admission.surroundings.objects.view('after'),
     requests,
     objects: new Map(
-      objects.map((each) => [each, withUnrenderedKinds(found.get(each) ?? { outcome: 'unknown' }, unrendered)]),
+      [...objects, ...refused.keys()].map((each) => [
+        each,
+        withUnrenderedKinds(found.get(each) ?? refused.get(each) ?? { outcome: 'unknown' }, unrendered),
+      ]),
     ),
     admission,
     budget,

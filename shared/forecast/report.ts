@@ -1,13 +1,6 @@
 import { DOCUMENTS } from '../apiserver/meta/document-kinds.ts';
-import { groupedBy } from '../value/grouping.ts';
-import type { CheckFinding, RehearsedChange } from './checks/check.ts';
-import { type Findings, outcomeOf, withRemarks } from './findings/findings.ts';
-import { objectReport } from './findings/object-report.ts';
-import type { Manifest } from '../release/manifest/manifest.ts';
-import { describeRef, refKey } from '../apiserver/meta/object-ref.ts';
-import type { ReleaseObject } from './rehearse/release-objects.ts';
-import { isAsBefore } from './rehearse/unknown-values.ts';
-import { describeRelease, type Release, type Releases } from '../release/release.ts';
+import { describeRef, refKey, refOf } from '../apiserver/meta/object-ref.ts';
+import { describeRelease, type Release, releaseKey, type Releases } from '../release/release.ts';
 import {
   buildReport,
   type ObjectReport,
@@ -16,8 +9,15 @@ import {
   type ReportParts,
   type Unchecked,
 } from '../release/report/report.ts';
-import { duplicates, repeatedKeys } from './duplicates.ts';
+import { groupedBy } from '../value/grouping.ts';
 import { equal } from '../value/json.ts';
+import type { CheckFinding, RehearsedChange } from './checks/check.ts';
+import { duplicates, repeatedKeys } from './duplicates.ts';
+import { type Findings, outcomeOf, withRemarks } from './findings/findings.ts';
+import { objectReport } from './findings/object-report.ts';
+import type { ReleaseObject } from './rehearse/release-objects.ts';
+import { isAsBefore } from './rehearse/unknown-values.ts';
+import { onlyLosses, tellsOfLoss } from './set-off.ts';
 
 type Entries = Required<Pick<ReportParts, 'objects' | 'unchecked'>>;
 
@@ -41,13 +41,16 @@ export async function reportOf(
 ): Promise<Report> {
   const holdsDocuments = request.cluster === DOCUMENTS;
   const context = { ...request, cluster: holdsDocuments ? undefined : request.cluster };
-  const byObject = groupedBy(findings, ({ ref }) => refKey(ref));
+  const caused = findings.filter(
+    ({ release, warning }) => !release.options.isSetOff || (warning && tellsOfLoss(warning)),
+  );
+  const byObject = groupedBy(caused, ({ ref }) => refKey(ref));
   const parts = [...objects].map(([object, found]) =>
     entriesOf(object, withRemarks(found, byObject.get(refKey(object.ref)) ?? []), context),
   );
   // A release's idle objects have no entry, so they count as outside the change.
-  for (const [{ ref, manifest }, found] of objects)
-    if (!isIdle(manifest, outcomeOf(found))) byObject.delete(refKey(ref));
+  for (const [{ ref }] of [...objects].filter((_, index) => parts[index]?.objects.length)) byObject.delete(refKey(ref));
+  const entries = parts.flatMap((part) => part.objects);
   const { source, kinds } = admission.surroundings.cluster;
   const age = holdsDocuments ? await source.age() : kinds.server.withVersion(await source.age());
   return buildReport(
@@ -56,13 +59,22 @@ export async function reportOf(
       unchecked: [...kinds.server.unchecked, ...admission.unchecked],
     },
     failureEntries(request, context),
-    { objects: parts.flatMap((part) => part.objects), unchecked: parts.flatMap((part) => part.unchecked) },
+    { objects: entries, unchecked: parts.flatMap((part) => part.unchecked), notes: setOffNotes(request.head, entries) },
     ...[...byObject.values()].map((about) => outsideEntry(about, context)),
   );
 }
 
-function isIdle({ isUntouched = false }: Manifest, outcome: Outcome): boolean {
-  return isUntouched && (outcome === 'unchanged' || outcome === 'skipped');
+function isIdle({ manifest, release }: ReleaseObject, outcome: Outcome): boolean {
+  return (
+    Boolean(manifest.isUntouched ?? release.options.isSetOff) && (outcome === 'unchanged' || outcome === 'skipped')
+  );
+}
+
+function setOffNotes(head: readonly Release[], entries: readonly ObjectReport[]): string[] {
+  const shown = new Set(entries.map(({ release }) => release && releaseKey(release)));
+  return head
+    .filter(({ id, options }) => options.isSetOff && shown.has(releaseKey(id)))
+    .map(({ id }) => `None of the files of ${describeRelease(id)} change, but the new commit deploys it again.`);
 }
 
 function outsideEntry(findings: readonly CheckFinding[], context: Context): ReportParts {
@@ -77,8 +89,9 @@ function outsideEntry(findings: readonly CheckFinding[], context: Context): Repo
 
 function entriesOf(object: ReleaseObject, found: Findings, context: Context): Entries {
   const { release, leavesGit, manifest } = object;
-  const findings = context.changedOnly && isLeftAlone(object) ? withoutDoubt(object, found) : found;
-  const warnings = [...duplicates(object), ...repeatedKeys(object), ...(findings.warnings ?? [])];
+  const all = { ...found, warnings: [...duplicates(object), ...repeatedKeys(object), ...(found.warnings ?? [])] };
+  const isExcused = context.changedOnly && isLeftAlone(object);
+  const findings = release.options.isSetOff ? onlyLosses(object, all) : isExcused ? withoutDoubt(object, all) : all;
   const subject = {
     ref: object.ref,
     apiVersion: object.apiVersion,
@@ -89,35 +102,45 @@ function entriesOf(object: ReleaseObject, found: Findings, context: Context): En
     release: { ...release.id, tool: release.id.tool === 'auto' ? (found.deployer ?? 'auto') : release.id.tool },
   };
   const settings = { cluster: context.cluster, now: context.now, ignore: release.options.ignore };
-  const own = objectReport(subject, { ...findings, warnings }, settings);
+  const own = objectReport(subject, findings, settings);
   const dependents = (findings.dependents ?? []).map(({ ref, ...more }) =>
     objectReport({ ...subject, ref }, more, settings),
   );
   return {
-    objects: isIdle(manifest, own.outcome) ? [] : [own, ...dependents],
+    objects: isIdle(object, own.outcome) ? [] : [own, ...dependents],
     unchecked: [...(findings.unchecked ?? [])],
   };
 }
 
 /** One entry for each release that has no rendering, and all that the renderings left out. */
 export function failureEntries({ head, base = [] }: Releases, context: Context): Entries {
-  const unreadable = base.flatMap(({ id, failure }): Unchecked[] => {
+  const unreadable = base.flatMap(({ id, failure, options }): Unchecked[] => {
     const lost = `Drift and deletions of ${describeRelease(id)}, whose base version cannot be read`;
-    return failure ? [{ code: 'base-unreadable', message: `${lost}: ${failure.reason}` }] : [];
+    return failure && !options.isSetOff ? [{ code: 'base-unreadable', message: `${lost}: ${failure.reason}` }] : [];
   });
   return {
     objects: head.flatMap((release) => failureEntry(release, context) ?? []),
-    unchecked: [...head.flatMap(uncheckedIn), ...unreadable],
+    unchecked: [...head.flatMap(uncheckedIn), ...unreadable, ...removalHooks(head, base)],
   };
 }
 
-function uncheckedIn({ id, failure, unchecked = [] }: Release): readonly Unchecked[] {
-  if (failure?.outcome !== 'unknown') return unchecked;
+function removalHooks(head: readonly Release[], base: readonly Release[]): Unchecked[] {
+  const staying = new Set(head.filter(({ options }) => !options.flux?.reinstalls).map(({ id }) => releaseKey(id)));
+  return base.flatMap(({ id, removalHooks = [] }) =>
+    (staying.has(releaseKey(id)) ? [] : removalHooks).map(({ object }) => {
+      const hook = describeRef({ ...refOf(object), name: refOf(object).name || 'with a generated name' });
+      return { code: 'object-skipped', message: `${hook}: a hook that runs when ${describeRelease(id)} is removed.` };
+    }),
+  );
+}
+
+function uncheckedIn({ id, options, failure, unchecked = [] }: Release): readonly Unchecked[] {
+  if (!failure || (failure.outcome !== 'unknown' && !options.isSetOff)) return unchecked;
   return [...unchecked, { code: 'release-unrendered', message: `${describeRelease(id)}: ${failure.reason}` }];
 }
 
 function failureEntry({ id, failure, options }: Release, context: Context): ObjectReport | undefined {
-  if (!failure) return undefined;
+  if (!failure || options.isSetOff) return undefined;
   const { outcome, reason, file, line } = failure;
   const ref = { group: '', kind: id.kind, namespace: id.namespace, name: id.name };
   const subject = { ref, apiVersion: '', release: id, manifest: { object: {}, file, line } };

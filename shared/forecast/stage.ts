@@ -1,19 +1,21 @@
-import { unknownRules } from '../cluster/unknown-rules.ts';
+import { customKindOf } from '../apiserver/custom/definition.ts';
+import { CRD, describeRef, NAMESPACE, sameKind, SECRET } from '../apiserver/meta/object-ref.ts';
+import { CannotTell } from '../apiserver/meta/status.ts';
 import type { Remark } from '../cluster/admission/request.ts';
 import { objectOf } from '../cluster/cluster.ts';
-import { customKindOf } from '../apiserver/custom/definition.ts';
+import { unknownRules } from '../cluster/unknown-rules.ts';
+import type { Obstacle } from '../release/report/report.ts';
+import { objectsIn } from '../value/json.ts';
+import { NotReady, whenReady } from '../value/on-demand.ts';
+import { editsLeftBehind } from './collisions.ts';
 import { type Findings, outcomeOf, withRemarks } from './findings/findings.ts';
 import { type Forecast, forecast } from './forecast.ts';
-import { admittedRemoval } from './removal.ts';
-import { CRD, describeRef, NAMESPACE, SECRET, sameKind } from '../apiserver/meta/object-ref.ts';
 import type { Rehearsal } from './rehearse/rehearsal.ts';
 import type { Rehearser } from './rehearse/rehearser.ts';
 import type { ReleaseObject } from './rehearse/release-objects.ts';
 import type { Stage } from './rehearse/schedule.ts';
-import type { Obstacle } from '../release/report/report.ts';
-import { objectsIn } from '../value/json.ts';
-import { CannotTell } from '../apiserver/meta/status.ts';
-import { NotReady, whenReady } from '../value/on-demand.ts';
+import { admittedRemoval } from './removal.ts';
+import { validate } from './validation.ts';
 
 /** Rehearses Kubernetes objects in turn, and leaves each result in the working copy. */
 export async function forecastObjects(
@@ -75,16 +77,42 @@ function rehearse(
 ): { rehearsal?: Rehearsal; found: Forecast } {
   try {
     const rehearsal = rehearser.begin(object, unresolved);
-    if ('outcome' in rehearsal) return { found: rehearsal };
-    if (object.leavesGit) return { rehearsal, found: admittedRemoval(rehearsal) };
+    if ('outcome' in rehearsal) return { found: validated(object, rehearsal, rehearser) };
+    const overwrites = object.successor && editsLeftBehind(rehearsal, object.successor.object);
+    if (object.leavesGit) return { rehearsal, found: { ...admittedRemoval(rehearsal), overwrites } };
     createNamespace(rehearsal, rehearser);
     return { rehearsal, found: forecast(rehearsal, object.base) };
   } catch (error) {
-    if (error instanceof NotReady) throw error;
-    if (error instanceof CannotTell) return { found: { outcome: 'unknown', reason: error.message } };
-    const cause = sameKind(object.ref, SECRET) ? 'the error is withheld, since it could quote a value' : String(error);
-    return { found: { outcome: 'unknown', reason: `Fieldgate failed on this object: ${cause}` } };
+    return { found: failureOf(object, error) };
   }
+}
+
+function failureOf({ ref }: ReleaseObject, error: unknown): Obstacle {
+  if (error instanceof NotReady) throw error;
+  if (error instanceof CannotTell) return { outcome: 'unknown', reason: error.message };
+  const cause = sameKind(ref, SECRET) ? 'the error is withheld, since it could quote a value' : String(error);
+  return { outcome: 'unknown', reason: `Fieldgate failed on this object: ${cause}` };
+}
+
+/** Those of the encrypted objects whose readable parts are refused. */
+export function refusedAmong(encrypted: readonly ReleaseObject[], rehearser: Rehearser): [ReleaseObject, Obstacle][] {
+  return encrypted.flatMap((object) => {
+    const type = rehearser.typeOf(object);
+    if ('outcome' in type) return type.outcome === 'invalid' ? [[object, type]] : [];
+    try {
+      const refusal = rehearser.budget.run(() => validate(object, type, rehearser));
+      return refusal ? [[object, refusal]] : [];
+    } catch (error) {
+      return [[object, failureOf(object, error)]];
+    }
+  });
+}
+
+/** What needs no live data is done all the same. */
+function validated(object: ReleaseObject, obstacle: Obstacle, rehearser: Rehearser): Obstacle {
+  const type = obstacle.cause === 'no-live-data' && !object.leavesGit ? rehearser.typeOf(object) : obstacle;
+  const refusal = 'outcome' in type ? undefined : validate(object, type, rehearser);
+  return refusal && refusal.outcome !== obstacle.outcome ? refusal : obstacle;
 }
 
 /** A deployer that creates a Namespace creates only the release's own. */

@@ -1,15 +1,14 @@
-import { type Failure, stopsRollout } from '../release/report/gate.ts';
+import { type Failure, type Words, wordsOfWarning } from '../release/report/gate.ts';
 import type { Collision, Drift, ObjectReport, Warning } from '../release/report/report.ts';
-import type { Json } from '../value/json.ts';
 import { stringifyJson } from '../value/json-text.ts';
+import type { Json } from '../value/json.ts';
+import { moment } from '../value/text/wording.ts';
 import { capped, type Diff } from './diff-line.ts';
 import { valueDiff } from './value-diff.ts';
 import { isLong, showValues } from './values.ts';
-import { moment } from '../value/text/wording.ts';
 
 /** One thing that a report says of an object, in the words that every output uses. The text is not yet escaped. */
-export interface Finding {
-  readonly failure: Failure;
+export interface Finding extends Words {
   readonly title: string;
   readonly path?: string;
   readonly message?: string;
@@ -63,6 +62,7 @@ const COLLISIONS = {
   overwrite: { title: 'Overwrite', effect: "Deploying will silently replace another manager's value." },
 } as const;
 const EQUIVALENT = 'The values are equal, but the server compares their spellings.';
+const REMOVAL = "Deploying will silently remove another manager's value.";
 const MOST_DIFF_LINES = 40;
 const REVERT = 'This change does not touch the field, but the base value is sent again.';
 
@@ -73,13 +73,14 @@ function collisionFinding(
 ): Finding {
   const { path, manager, subresource, time, base, live, desired, origin, fix, line, equivalent } = collision;
   const { title, effect } = COLLISIONS[failure];
+  const cause = equivalent ? EQUIVALENT : origin === 'revert' && base !== undefined && REVERT;
   const remarks = [subresource && `through ${subresource}`, time && `last wrote ${moment(time)}`].filter(Boolean);
   const values = valueFacts({ ...(base !== undefined && { base }), live, wanted: desired });
   return {
     failure,
     title,
     path,
-    message: [effect, equivalent ? EQUIVALENT : origin === 'revert' && REVERT].filter(Boolean).join(' '),
+    message: failure === 'overwrite' && desired === undefined ? REMOVAL : [effect, cause].filter(Boolean).join(' '),
     facts: [
       { label: 'owner', value: manager, remark: remarks.join(', ') || undefined },
       ...values.map((fact) => (fact.label === 'live' && drifted.has(path) ? { ...fact, remark: 'drifted' } : fact)),
@@ -149,13 +150,14 @@ export function driftFinding(drift: Drift): Finding {
   };
 }
 
+const WARNING_TITLES: Partial<Record<Failure, string>> = { rollout: 'Pods refused', 'data-loss': 'Data loss' };
+
 function warningFinding({ code, path, message, manager, base, live, desired, fix, line }: Warning): Finding {
   const values = valueFacts({ base, live, wanted: desired }).filter(({ value }) => value !== undefined);
   const facts = [...optionalFact('owner', manager), ...values];
-  const [failure, title] = stopsRollout({ code })
-    ? (['rollout', 'Pods refused'] as const)
-    : (['warning', 'Warning'] as const);
-  return { failure, title, path: path || undefined, message, facts, fix, line };
+  const words = wordsOfWarning({ code });
+  const title = WARNING_TITLES[words.failure] ?? 'Warning';
+  return { ...words, title, path: path || undefined, message, facts, fix, line };
 }
 
 function valueFacts(values: Record<string, Json | undefined>): Fact[] {

@@ -1,5 +1,5 @@
 import { describeRef } from '../apiserver/meta/object-ref.ts';
-import { FAILURES, type Failure, type Gate } from '../release/report/gate.ts';
+import { FAILURES, type Gate } from '../release/report/gate.ts';
 import type { ObjectReport, Report } from '../release/report/report.ts';
 import type { Verdict } from '../release/report/verdict.ts';
 import { groupedBy } from '../value/grouping.ts';
@@ -78,19 +78,19 @@ export interface FindingSection {
 
 /** Findings from most to least important. Drift keeps a section of its own, whether or not it blocks. */
 export function findingSections(groups: readonly Group[], { blocks }: Verdict): FindingSection[] {
-  const driftBlocks = blocks('drift');
+  const driftBlocks = blocks({ failure: 'drift' });
   const shown = driftBlocks ? groups : groups.map(withoutRepeatedDrift);
-  const section = (title: string, blocking: boolean, takes: (failure: Failure) => boolean): FindingSection => ({
+  const section = (title: string, blocking: boolean, takes: (finding: Finding) => boolean): FindingSection => ({
     title,
     blocking,
     groups: shown
-      .map((group) => ({ ...group, findings: group.findings.filter(({ failure }) => takes(failure)) }))
+      .map((group) => ({ ...group, findings: group.findings.filter(takes) }))
       .filter(({ findings }) => findings.length > 0)
       .sort((a, b) => rank(a) - rank(b)),
   });
-  const blocking = section('Blocking', true, (failure) => failure !== 'drift' && blocks(failure));
-  const others = section('Not blocking', false, (failure) => failure !== 'drift' && !blocks(failure));
-  const drift = section('Drift', driftBlocks, (failure) => failure === 'drift');
+  const blocking = section('Blocking', true, (one) => one.failure !== 'drift' && blocks(one));
+  const others = section('Not blocking', false, (one) => one.failure !== 'drift' && !blocks(one));
+  const drift = section('Drift', driftBlocks, ({ failure }) => failure === 'drift');
   return (driftBlocks ? [blocking, drift, others] : [blocking, others, drift]).filter((one) => one.groups.length > 0);
 }
 

@@ -1,10 +1,10 @@
 import type { DataAge } from '../release/live/live-source.ts';
-import { FAILURES, type Failure, type Gate } from '../release/report/gate.ts';
-import type { Verdict } from '../release/report/verdict.ts';
-import type { Outcome, Report, Unchecked } from '../release/report/report.ts';
-import { counted, duration } from '../value/text/wording.ts';
 import { UNCHECKED } from '../release/report/codes.ts';
+import { type Failure, FAILURES, type Gate } from '../release/report/gate.ts';
+import type { Outcome, Report, Unchecked } from '../release/report/report.ts';
+import type { Verdict } from '../release/report/verdict.ts';
 import { groupedBy } from '../value/grouping.ts';
+import { counted, duration } from '../value/text/wording.ts';
 
 const NOUNS: Record<Exclude<Failure, 'unchecked'>, string> = {
   conflict: 'conflict',
@@ -12,6 +12,7 @@ const NOUNS: Record<Exclude<Failure, 'unchecked'>, string> = {
   invalid: 'invalid object',
   unknown: 'unknown object',
   rollout: 'stuck rollout',
+  'data-loss': 'lost volume',
   delete: 'deletion',
   drift: 'drift finding',
   warning: 'warning',

@@ -31,8 +31,9 @@ export function highlightsOf(groups: readonly Group[]): Highlight[] {
   return [
     named('Refused', isRefused),
     named('Pods refused', (object) => warns(object, 'pods-refused')),
+    named('Data lost', (object) => warns(object, 'data-loss')),
     { title: 'Live edits lost', items: groups.flatMap(lostEdits) },
-    named('Deleted, with all that they hold', losesData),
+    named('Deleted, with all that they hold', (object) => losesData(object) && !warns(object, 'data-loss')),
     named('Deleted', (object) => object.outcome === 'delete' && !losesData(object)),
     named('Deleted and made again', (object) => warns(object, 'recreated') && !losesData(object)),
     named('Pods restart', (object) => object.restarts),
@@ -41,14 +42,10 @@ export function highlightsOf(groups: readonly Group[]): Highlight[] {
 }
 
 function lostEdits({ name, members: [object] }: Group): HighlightItem[] {
-  const { overwrites, warnings, changes, drift } = object;
+  const { overwrites, changes, drift } = object;
   if (isRefused(object)) return [];
   const changed = new Set(changes.map(({ path }) => path));
-  const losses = [
-    ...overwrites,
-    ...warnings.filter(({ code }) => code === 'takeover-deletes'),
-    ...drift.filter(({ path }) => changed.has(path)),
-  ];
+  const losses = [...overwrites, ...drift.filter(({ path }) => changed.has(path))];
   return losses.length > 0 ? [{ subject: name, by: [...new Set(losses.flatMap(({ manager }) => manager ?? []))] }] : [];
 }
 

@@ -1,11 +1,11 @@
 import { fieldPath } from '../apiserver/fields/path.ts';
-import { buildReport, type Change, type ObjectReport, type Outline, type Report } from '../release/report/report.ts';
 import type { Gate } from '../release/report/gate.ts';
+import { buildReport, type Change, type ObjectReport, type Outline, type Report } from '../release/report/report.ts';
 import { verdictOf } from '../release/report/verdict.ts';
 import { MASK } from '../release/secret/mask.ts';
 import { groupedBy } from '../value/grouping.ts';
-import { equal } from '../value/json.ts';
 import { stringifyJson } from '../value/json-text.ts';
+import { equal } from '../value/json.ts';
 
 /** Kustomize's hash: ten hexadecimal digits, five of which it replaces so that no word comes of them. */
 const HASH = /-[2456789bcdfghkmt]{10}$/;
@@ -29,7 +29,8 @@ export function withReplacementsJoined(report: Report, gate: Gate): Report {
     const [old, next] = ['delete', 'create'].map((wanted) => family.find(({ outcome }) => outcome === wanted));
     if (family.length !== 2 || !old?.outline || !next?.outline) continue;
     shown.set(next, [replacement(old, next)]);
-    if (!blocks('delete') && old.warnings.length + old.drift.length === 0) shown.set(old, []);
+    if (!blocks({ failure: 'delete' }) && old.warnings.length + old.drift.length + old.overwrites.length === 0)
+      shown.set(old, []);
   }
   if (shown.size === 0) return report;
   return buildReport({ ...report, objects: report.objects.flatMap((object) => shown.get(object) ?? object) });

@@ -1,5 +1,5 @@
-import type { Failure } from './report/gate.ts';
 import type { JsonObject } from '../value/json.ts';
+import type { Failure } from './report/gate.ts';
 
 export const DEPLOYERS = ['auto', 'ssa', 'kubectl', 'kubectl-client', 'helm', 'argocd', 'flux', 'fieldgate'] as const;
 export type DeployerName = (typeof DEPLOYERS)[number];
@@ -24,6 +24,8 @@ export interface PlanOptions {
   readonly createNamespace?: boolean;
   /** Who deploys. Left out, RBAC is not checked. */
   readonly identity?: Identity;
+  /** The change leaves the release alone, but its commit deploys it again. Only what that loses is held against it. */
+  readonly isSetOff?: boolean;
   readonly argocd?: ArgoCdOptions;
   readonly flux?: FluxOptions;
   readonly cede?: readonly CedeRule[];
@@ -83,6 +85,8 @@ export interface FluxOptions {
   readonly releaseName?: string;
   /** The Helm release is uninstalled first, because it, its namespace, its chart or its HelmRelease gets another name. */
   readonly reinstalls?: boolean;
+  /** `spec.upgrade.force`: a client-side upgrade replaces each object. */
+  readonly replaces?: boolean;
   /** `spec.force`: an object whose change is refused is deleted and created again. */
   readonly force?: boolean;
   /** The controller's `--override-manager` names. */
@@ -124,7 +128,7 @@ export interface CedeRule extends ObjectPattern {
 
 /** Hides the findings that fit every part that is given. */
 export interface IgnoreRule extends ObjectPattern {
-  /** Left out: conflicts, overwrites, drift and warnings. The other three are hidden only by naming them. */
+  /** Left out: conflicts, overwrites, drift and warnings. The others are hidden only by naming them. */
   readonly findings?: readonly Failure[];
   readonly paths?: readonly PathPattern[];
   /** May hold `*`. */

@@ -16,8 +16,10 @@ export interface Release extends Rendering {
 export interface Rendering {
   /** In the order in which the deployer reads them. */
   readonly manifests: readonly Manifest[];
-  /** Objects that the release defines and that are not rehearsed, such as encrypted ones. They are not pruned. */
+  /** Objects that the release defines and that are not rehearsed. They are not pruned. Encrypted ones are validated. */
   readonly definitions?: readonly Manifest[];
+  /** The hooks that run when the release is removed. */
+  readonly removalHooks?: readonly Manifest[];
   /** The objects in the deployer's own record of the release. Given, pruning follows it and not the base. */
   readonly inventory?: readonly Manifest[];
   /** The inventory may lack objects, so pruning follows the base too. */

@@ -1,13 +1,13 @@
-import type { ObjectRef } from '../apiserver/meta/object-ref.ts';
-import type { ResourceType } from '../apiserver/schema/resource-type.ts';
-import { ApiError } from '../apiserver/meta/status.ts';
 import { write } from '../apiserver/api/write.ts';
+import type { ObjectRef } from '../apiserver/meta/object-ref.ts';
+import { ApiError } from '../apiserver/meta/status.ts';
 import type { Admit, Verb, WriteRequest } from '../apiserver/meta/write-request.ts';
 import { type Conflict, ConflictError } from '../apiserver/ownership/conflict.ts';
 import { type Owner, ownersOf, withOwners } from '../apiserver/ownership/owner.ts';
 import { takeOver } from '../apiserver/ownership/takeover.ts';
+import type { ResourceType } from '../apiserver/schema/resource-type.ts';
 import type { Warning } from '../release/report/report.ts';
-import { type JsonObject, stringIn } from '../value/json.ts';
+import { getIn, type JsonObject, stringIn, withIn } from '../value/json.ts';
 
 const NEW_UID = '00000000-0000-0000-0000-000000000000';
 
@@ -59,6 +59,12 @@ export class ObjectClient {
       if (this.conflicts.length === 0) return;
     }
     this.send({ verb: 'apply', body, force: true });
+  }
+
+  /** Puts `body` in the place of the object, whichever version that has. */
+  replace(body: JsonObject, sending?: Sending): void {
+    const version = ['metadata', 'resourceVersion'];
+    this.send({ verb: 'replace', body: withIn(body, version, getIn(this.object, ...version)) }, sending);
   }
 
   /** An unforced apply, which changes nothing if there are conflicts. */

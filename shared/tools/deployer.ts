@@ -1,8 +1,8 @@
-import type { ObjectRef } from '../apiserver/meta/object-ref.ts';
-import type { ResourceType } from '../apiserver/schema/resource-type.ts';
 import type { Path } from '../apiserver/fields/path.ts';
-import type { HelmPart } from '../release/manifest/manifest.ts';
+import type { ObjectRef } from '../apiserver/meta/object-ref.ts';
 import type { Owner } from '../apiserver/ownership/owner.ts';
+import type { ResourceType } from '../apiserver/schema/resource-type.ts';
+import type { HelmPart } from '../release/manifest/manifest.ts';
 import type { DeployerName, PlanOptions } from '../release/options.ts';
 import type { JsonObject } from '../value/json.ts';
 import type { ObjectClient } from './client.ts';
@@ -36,6 +36,8 @@ export interface Deployer {
   readonly serverSide: boolean;
   /** Why it leaves the object alone. */
   readonly skips?: string;
+  /** It is skipped only for want of knowing when it runs. It is then created, so a refusal of that holds. */
+  readonly isValidated?: boolean;
   /** The object is written at each deployment, and is no part of the release. A passing one is deleted again. */
   readonly hook?: { readonly isPassing: boolean; readonly deletesLive?: string };
   /** Whether it deletes objects that leave git, unless the options say otherwise. */
@@ -46,7 +48,7 @@ export interface Deployer {
   /** Earlier managers whose values it treats as its own. */
   readonly predecessors?: readonly string[];
   readonly advice: Advice;
-  /** A manifest with the labels, annotations and live values that the tool adds. */
+  /** A manifest with the labels, annotations, live values and generated name that the tool adds. */
   decorate?(manifest: JsonObject, isBase?: boolean): JsonObject;
   /** The fields of a manifest that the tool is told not to compare. */
   ignores?(manifest: JsonObject): Path[];

@@ -23,3 +23,10 @@ export function inject(manifest: JsonObject, injection: Injection): JsonObject {
   }
   return object;
 }
+
+/** A manifest with a name that is made from its `generateName`, unless it has a name. */
+export function withGeneratedName(manifest: JsonObject, name: (prefix: string) => string): JsonObject {
+  const prefix = stringIn(manifest, 'metadata', 'generateName');
+  if (!prefix || stringIn(manifest, 'metadata', 'name')) return manifest;
+  return withIn(manifest, ['metadata', 'name'], name(prefix));
+}

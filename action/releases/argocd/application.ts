@@ -1,3 +1,4 @@
+import { relative, sep } from 'node:path';
 import { describeRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import type { LiveSource } from '../../../shared/release/live/live-source.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
@@ -15,13 +16,14 @@ import {
   syncSettings,
   trackedObjects,
 } from '../../../shared/tools/argocd/application.ts';
+import { awaitsCommit, watchedBy } from '../../../shared/tools/argocd/auto-sync.ts';
 import { allGenerators, OUTSIDE_GENERATORS } from '../../../shared/tools/argocd/generators.ts';
 import { exclusionsOf } from '../../../shared/tools/argocd/installation.ts';
 import { hasSyncWindow } from '../../../shared/tools/argocd/project.ts';
 import { buildEnvironment, withoutZeros } from '../../../shared/tools/argocd/source.ts';
 import { syncedObjects } from '../../../shared/tools/argocd/sync-objects.ts';
 import { stringifyJson } from '../../../shared/value/json-text.ts';
-import { getIn, objectIn, stringIn } from '../../../shared/value/json.ts';
+import { getIn, type JsonObject, objectIn, stringIn } from '../../../shared/value/json.ts';
 import { Inputs } from '../../render/inputs.ts';
 import { type Renderer, rendererOf } from '../../render/renderer.ts';
 import type { Controller, ControllerContext } from '../controller.ts';
@@ -29,7 +31,7 @@ import { generatorNotRun } from './application-set.ts';
 import { destinationOf } from './clusters.ts';
 import { installationOf } from './installation.ts';
 import { permissionOf } from './project.ts';
-import { addressOf } from './source-context.ts';
+import { addressOf, isHome } from './source-context.ts';
 import { readSource } from './source.ts';
 
 /** Stands for the commit of an Application that has never been synced. */
@@ -73,6 +75,11 @@ export const applications: Controller = {
         [...objections],
       ],
       inputs: Inputs.ofAll(renderers),
+      triggers: triggersOf(
+        application,
+        sources.filter((source) => isHome(source, context)),
+        context.root,
+      ),
       remotes: sources.map(addressOf),
       extras: options.prune ? trackedObjects(application, 'awaiting-prune') : [],
       uninstalls: deletesItsObjects(application),
@@ -94,6 +101,13 @@ export const applications: Controller = {
   },
 };
 
+/** `home` are its sources that follow the change's branch. */
+function triggersOf(application: Application, home: readonly JsonObject[], root: string): Inputs | undefined {
+  if (home.length === 0 || !awaitsCommit(application)) return undefined;
+  const isWatched = watchedBy(application, home);
+  return new Inputs().addFolder(root, (file) => isWatched(relative(root, file).replaceAll(sep, '/')));
+}
+
 function delays(application: Application, project: ArgoCdProject | undefined): string[] {
   const why = !application.isAutomated
     ? 'is synced by hand. This is the forecast of its next sync, with pruning'
@@ -107,6 +121,10 @@ async function assumptions({ object, sources }: Application, context: Controller
   const unchecked: Unchecked[] = [];
   if (stringifyJson(sources).includes('ARGOCD_APP_REVISION')) {
     const message = `${describeRef(ref)} uses ARGOCD_APP_REVISION, which keeps the value of its last sync here.`;
+    unchecked.push({ code: 'setting-unmodelled', message });
+  }
+  for (const version of sources.flatMap((source) => stringIn(source, 'kustomize', 'version') || [])) {
+    const message = `${describeRef(ref)} asks for Kustomize ${version}, and is rendered with the one on the PATH.`;
     unchecked.push({ code: 'setting-unmodelled', message });
   }
   const name = generatingSet(object);

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+import { GENERATE_PATHS } from '../../../shared/tools/argocd/auto-sync.ts';
 import { buildOptionsOf } from '../../../shared/tools/argocd/installation.ts';
 import { kustomizePlugin } from '../../../shared/tools/argocd/plugin.ts';
 import { explicitType, overrideFiles, type SourceType, withOverride } from '../../../shared/tools/argocd/source.ts';
@@ -15,8 +16,6 @@ import { folderAt } from './folder.ts';
 import { pluginConfigMaps } from './installation.ts';
 import { readKustomization } from './kustomization.ts';
 import { addressOf, isHome, type SourceContext } from './source-context.ts';
-
-const GENERATE_PATHS = 'argocd.argoproj.io/manifest-generate-paths';
 
 export async function readSource(source: JsonObject, context: SourceContext): Promise<Render> {
   if (source.ref && !source.path && !source.chart) return async () => ({ manifests: [] });

@@ -25,6 +25,8 @@ export interface ChartSource {
   readonly inputs?: Inputs;
   /** A change of its files is deployed only with a new version. */
   readonly waitsForVersion?: boolean;
+  /** Each commit of the change's branch gives it a new version. */
+  readonly followsCommits?: boolean;
   readonly remotes?: readonly string[];
   /** Throws as a render does. */
   open(context: RenderContext): Promise<Pick<ChartRequest, 'chart' | 'defaults' | 'version'> & { tree?: Tree }>;
@@ -195,6 +197,7 @@ async function chartInFiles(chart: Wanted, context: ControllerContext): Promise<
     name: local?.name,
     inputs,
     waitsForVersion,
+    followsCommits: followsRevision && chart.source.kind === 'GitRepository' && own !== undefined,
     remotes: source.remotes,
     async open() {
       const artifact = await source.open();

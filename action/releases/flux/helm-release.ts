@@ -59,6 +59,8 @@ export const helmReleases: Controller = {
       ],
       restsOnUnknowns: references.restsOnUnknowns || own?.unknownValues !== undefined,
       inputs: chart.inputs ?? new Inputs(),
+      // Where Flux corrects drift, an edit does not last until the next commit.
+      triggers: chart.followsCommits && !corrects ? new Inputs().addFolder(context.root) : undefined,
       idle:
         chart.waitsForVersion && context.trees.base
           ? `The chart of ${describeRef(ref)} changes, but not its version. Flux deploys that change only with a new version.`
@@ -73,7 +75,7 @@ export const helmReleases: Controller = {
         return renderHelmRelease({ object, own, chart, references, release }, context);
       },
     };
-    return spec.suspend === true ? { ...suspended(release), idle: undefined } : release;
+    return spec.suspend === true ? { ...suspended(release), idle: undefined, triggers: undefined } : release;
   },
 };
 

@@ -10,7 +10,7 @@ import type { Rendering } from '../../../shared/release/release.ts';
 import { renderingOf } from '../../../shared/release/rendering.ts';
 import type { Unchecked } from '../../../shared/release/report/report.ts';
 import { capabilitiesOf, namedApi, plainVersion, withApis } from '../../../shared/tools/helm/capabilities.ts';
-import { type Action, inHelmOrder } from '../../../shared/tools/helm/hooks.ts';
+import { type Action, inHelmOrder, isRemovalHook } from '../../../shared/tools/helm/hooks.ts';
 import { LARGEST_RECORD } from '../../../shared/tools/helm/record.ts';
 import {
   kindFromHook,
@@ -105,6 +105,7 @@ class ReleaseRender {
     return {
       manifests: this.#withRecorded(ordered).map(doubted),
       definitions,
+      removalHooks: first.manifests.filter(isRemovalHook),
       ...(inventory && { inventory: inventory.map(doubted), isInventoryPartial: !record }),
       unchecked: [...unchecked, ...this.#notes],
     };

@@ -7,6 +7,7 @@ const core = inGroup('');
 
 export const POD = core('Pod');
 export const CLAIM = core('PersistentVolumeClaim');
+export const VOLUME = core('PersistentVolume');
 export const SERVICE = core('Service');
 export const LIMIT_RANGE = core('LimitRange');
 export const QUOTA = core('ResourceQuota');

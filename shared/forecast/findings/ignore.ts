@@ -1,11 +1,11 @@
-import type { ObjectRef } from '../../apiserver/meta/object-ref.ts';
 import type { Path } from '../../apiserver/fields/path.ts';
-import { type Failure, stopsRollout } from '../../release/report/gate.ts';
+import type { ObjectRef } from '../../apiserver/meta/object-ref.ts';
+import type { IgnoreRule } from '../../release/options.ts';
+import { matchesObject, matchesPath } from '../../release/patterns.ts';
+import { type Failure, wordsOfWarning } from '../../release/report/gate.ts';
 import type { Ignored, Located, Warning } from '../../release/report/report.ts';
 import { matchesWildcard } from '../../value/text/wildcard.ts';
 import { type Findings, UNKNOWN_VALUE } from './findings.ts';
-import type { IgnoreRule } from '../../release/options.ts';
-import { matchesObject, matchesPath } from '../../release/patterns.ts';
 
 interface Candidate {
   readonly path: Path;
@@ -35,15 +35,16 @@ export function applyIgnoreRules(
     return rule;
   }
   const remaining = <T extends Candidate>(failure: Failure, found: readonly T[] = []): T[] =>
-    found.filter(
-      (finding) =>
-        !hides(finding.code === UNKNOWN_VALUE ? 'unknown' : stopsRollout(finding) ? 'rollout' : failure, finding),
-    );
+    found.filter((finding) => !hides(failure, finding));
 
   const conflicts = remaining('conflict', findings.conflicts);
   const overwrites = remaining('overwrite', findings.overwrites);
   const drift = remaining('drift', findings.drift);
-  const warnings = remaining('warning', findings.warnings);
+  const warnings = (findings.warnings ?? []).filter((warning) => {
+    const { failure, alsoAs } = wordsOfWarning(warning);
+    if (warning.code === UNKNOWN_VALUE) return !hides('unknown', warning);
+    return !hides(failure, warning) && !(alsoAs === 'delete' && hides(alsoAs, warning));
+  });
 
   let { outcome, cause, reason } = findings;
   const isPastConflicts = conflicts.length === 0;

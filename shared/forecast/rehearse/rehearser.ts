@@ -1,5 +1,6 @@
 import { read, typeHolding } from '../../apiserver/api/read.ts';
 import { withValuesOf } from '../../apiserver/merge/place.ts';
+import { refOf } from '../../apiserver/meta/object-ref.ts';
 import { ApiError } from '../../apiserver/meta/status.ts';
 import { type Owner, ownersOf } from '../../apiserver/ownership/owner.ts';
 import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
@@ -8,6 +9,7 @@ import type { AdmissionRequest } from '../../cluster/admission/request.ts';
 import type { User } from '../../cluster/admission/review.ts';
 import { type Cluster, objectOf } from '../../cluster/cluster.ts';
 import { DesiredState } from '../../release/desired-state.ts';
+import type { Lookup } from '../../release/live/live-source.ts';
 import type { Manifest } from '../../release/manifest/manifest.ts';
 import { type Release, releaseKey } from '../../release/release.ts';
 import type { Obstacle } from '../../release/report/report.ts';
@@ -16,7 +18,7 @@ import { ObjectClient } from '../../tools/client.ts';
 import type { Deployer, ManagedObject, Tool } from '../../tools/deployer.ts';
 import { Budget } from '../../value/budget.ts';
 import { groupedBy, keptIn } from '../../value/grouping.ts';
-import { withIn } from '../../value/json.ts';
+import { type JsonObject, withIn } from '../../value/json.ts';
 import type { Rehearsal } from './rehearsal.ts';
 import type { ReleaseObject } from './release-objects.ts';
 import { withSecretValues } from './secret-values.ts';
@@ -71,14 +73,17 @@ export class Rehearser {
     if ('outcome' in managed) return managed;
     const { type } = managed;
     const deployer = chooseDeployer(managed, () => this.#traceOf(release));
-    if (deployer.skips) return { outcome: 'skipped', reason: deployer.skips };
-    const lookup = this.cluster.current(ref);
+    if (deployer.skips)
+      return { outcome: 'skipped', cause: deployer.isValidated ? 'no-live-data' : undefined, reason: deployer.skips };
+    const lookup = this.#lookUp(object);
     const obstacle = unknownIdentity(manifest);
     if (obstacle) return obstacle;
-    if ('reason' in lookup) return { outcome: lookup.state, reason: lookup.reason };
+    if ('reason' in lookup) return { outcome: lookup.state, cause: 'no-live-data', reason: lookup.reason };
     if (manifest.doubt) return { outcome: 'unknown', reason: manifest.doubt };
 
     const { now } = this;
+    const desired = desiredStateOf(managed, deployer, manifest);
+    const named = { ...ref, name: refOf(desired.object).name || ref.name };
     const readsFirst = deployer.name !== 'kubectl' && deployer.name !== 'ssa';
     const admit = this.admission.chainFor(type, ref, {
       identity: release.options.identity,
@@ -88,20 +93,31 @@ export class Rehearser {
     const rehearsal = {
       deployer,
       ...managed,
-      desired: desiredStateOf(managed, deployer, manifest),
+      desired,
       previous: base && desiredStateOf(managed, deployer, base, true),
       hasBase,
       admit,
       unknown: unknownFields(manifest, type.schema),
-      client: new ObjectClient({ type, ref, live: managed.live, manager: deployer.manager, now, admit }),
+      client: new ObjectClient({ type, ref: named, live: managed.live, manager: deployer.manager, now, admit }),
       now,
     };
     return withSecretValues(rehearsal, manifest, base);
   }
 
+  /** The deployer as it meets an object that is not live. */
+  creatorOf({ release, ref, manifest: { helm } }: ReleaseObject, type: ResourceType, manifest: JsonObject): Deployer {
+    const managed = { options: release.options, type, ref, manifest, leavesGit: false, owners: [], helm };
+    return chooseDeployer(managed, () => this.#traceOf(release));
+  }
+
+  /** An object whose name is generated is always new. */
+  #lookUp({ ref, manifest }: ReleaseObject): Lookup {
+    return refOf(manifest.object).name ? this.cluster.current(ref) : { state: 'absent' };
+  }
+
   #managed(object: ReleaseObject, served: ResourceType): ManagedObject | Obstacle {
     const { release, ref, manifest, base, moved, leavesGit = false } = object;
-    const stored = objectOf(this.cluster.current(ref));
+    const stored = objectOf(this.#lookUp(object));
     const type = typeHolding(served, stored);
     try {
       const live = stored && !leavesGit ? read(type, stored) : stored;

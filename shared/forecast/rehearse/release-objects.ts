@@ -1,11 +1,14 @@
 import { isDocument } from '../../apiserver/meta/document-kinds.ts';
-import { type ObjectRef, refKey, refOf, sameKind, SECRET } from '../../apiserver/meta/object-ref.ts';
+import { namespaceRef, type ObjectRef, refKey, refOf, sameKind, SECRET } from '../../apiserver/meta/object-ref.ts';
 import { Cluster } from '../../cluster/cluster.ts';
 import type { LiveSource } from '../../release/live/live-source.ts';
+import { classify, isEncrypted } from '../../release/manifest/classify.ts';
 import { isMember, type Manifest } from '../../release/manifest/manifest.ts';
 import { type Release, releaseKey, type Releases } from '../../release/release.ts';
+import { NAME_HASH } from '../../tools/flux/inventory.ts';
 import { groupedBy } from '../../value/grouping.ts';
 import { stringIn, withIn } from '../../value/json.ts';
+import { readablePart } from './readable-part.ts';
 
 /** One object of a release, with what both sides of the change say of it. */
 export interface ReleaseObject {
@@ -20,6 +23,8 @@ export interface ReleaseObject {
   readonly hasBase?: boolean;
   /** Whether the base manifest was another release's. */
   readonly moved?: boolean;
+  /** For a generated ConfigMap that leaves git: the one that has its name with another hash. */
+  readonly successor?: Manifest;
   /** The other manifests that define the same object after the change. */
   readonly twins?: { readonly count: number; readonly example: Manifest };
 }
@@ -28,7 +33,7 @@ export interface ReleaseObject {
 export async function releaseObjects(
   releases: Releases,
   source: LiveSource,
-): Promise<{ objects: ReleaseObject[]; cluster: Cluster }> {
+): Promise<{ objects: ReleaseObject[]; encrypted: ReleaseObject[]; cluster: Cluster }> {
   const { head, base = [] } = releases;
   const all = [...base, ...head].flatMap(({ manifests, definitions = [], inventory = [] }) =>
     [...inventory, ...definitions, ...manifests].map(({ object }) => object),
@@ -36,8 +41,26 @@ export async function releaseObjects(
   const cluster = await Cluster.open(source, all);
   for (const { object } of head.flatMap(({ definitions = [] }) => definitions)) cluster.assume(object);
   const objects = paired(releases, cluster);
-  await cluster.read(objects.map(({ ref }) => ref));
-  return { objects: await withDigestedSecrets(objects, cluster), cluster };
+  const encrypted = encryptedObjects(releases, cluster);
+  const namespaces = encrypted.flatMap(({ ref }) => (ref.namespace ? namespaceRef(ref.namespace) : []));
+  await cluster.read([...objects.map(({ ref }) => ref), ...namespaces]);
+  return { objects: await withDigestedSecrets(objects, cluster), encrypted, cluster };
+}
+
+/** The files of SOPS that show which object of a cluster they hold. */
+function encryptedObjects({ head, base = [] }: Releases, cluster: Cluster): ReleaseObject[] {
+  const isIdentified = (manifest: Manifest): boolean => {
+    const [readable, ref] = [readablePart(manifest).object, refOf(manifest.object)];
+    return classify(readable).is === 'manifest' && refKey(refOf(readable)) === refKey(ref) && !isDocument(ref);
+  };
+  const objectsOf = (releases: readonly Release[]): ReleaseObject[] =>
+    releases.flatMap((release) =>
+      (release.definitions ?? [])
+        .filter((manifest) => isEncrypted(manifest.object) && isIdentified(manifest))
+        .map((manifest) => named(manifest, release, cluster)),
+    );
+  const before = byObject(objectsOf(base));
+  return objectsOf(head).map((object) => ({ ...object, base: before.get(refKey(object.ref))?.at(-1)?.manifest }));
 }
 
 function paired({ head, base }: Releases, cluster: Cluster): ReleaseObject[] {
@@ -79,15 +102,26 @@ function paired({ head, base }: Releases, cluster: Cluster): ReleaseObject[] {
     // A member that goes is deleted by its stack, or stays with it.
     ({ release, ref, manifest }) => !defined.has(refKey(ref)) && !failed.has(releaseKey(release.id)) && !manifest.stack,
   );
+  const generated = groupedBy(
+    kept.filter(({ base }) => !base),
+    familyOf,
+  );
   const removed = [...new Map(candidates.map((object) => [refKey(object.ref), object])).values()].map((object) => {
     const manifest = before.get(refKey(object.ref))?.at(-1)?.manifest ?? object.manifest;
     // The settings that are in force after the change decide whether it is pruned.
     const release = current.get(releaseKey(object.release.id)) ?? object.release;
-    return { ...object, release, manifest, base: manifest, hasBase: true, leavesGit: true };
+    const successor = familyOf(object) === undefined ? undefined : generated.get(familyOf(object))?.[0]?.manifest;
+    return { ...object, release, manifest, base: manifest, hasBase: true, leavesGit: true, successor };
   });
   // What cannot be made again from git is listed first.
   const holdsData = ({ ref }: ReleaseObject): number => Number(ref.kind === 'PersistentVolumeClaim');
   return [...kept, ...removed.sort((a, b) => holdsData(b) - holdsData(a))];
+}
+
+/** Equal for the ConfigMaps that one of Kustomize's generators makes. */
+function familyOf({ release, ref }: ReleaseObject): string | undefined {
+  if (ref.kind !== 'ConfigMap' || ref.group !== '' || !NAME_HASH.test(ref.name)) return undefined;
+  return `${releaseKey(release.id)} ${ref.namespace}/${ref.name.replace(NAME_HASH, '')}`;
 }
 
 function named(manifest: Manifest, release: Release, { kinds }: Cluster): ReleaseObject {

@@ -6,6 +6,7 @@ export const WARNING_CODES = [
   'cascading-delete',
   'cel-rule',
   'conversion-webhook',
+  'data-loss',
   'duplicate',
   'duplicate-key',
   'hidden-value',

@@ -4,6 +4,7 @@ export const FAILURES = [
   'invalid',
   'unknown',
   'rollout',
+  'data-loss',
   'delete',
   'drift',
   'warning',
@@ -11,7 +12,14 @@ export const FAILURES = [
 ] as const;
 export type Failure = (typeof FAILURES)[number];
 
-export const CHECK_FAILS_ON: readonly Failure[] = ['conflict', 'overwrite', 'invalid', 'unknown', 'rollout'];
+export const CHECK_FAILS_ON: readonly Failure[] = [
+  'conflict',
+  'overwrite',
+  'invalid',
+  'unknown',
+  'rollout',
+  'data-loss',
+];
 export const DRIFT_FAILS_ON: readonly Failure[] = ['drift', 'unknown'];
 
 /** Which command made a report, and which findings fail it. */
@@ -20,6 +28,15 @@ export interface Gate {
   readonly failOn: readonly Failure[];
 }
 
-export function stopsRollout({ code }: { readonly code?: string }): boolean {
-  return code === 'pods-refused';
+/** The words of `fail-on` that cover one finding. */
+export interface Words {
+  readonly failure: Failure;
+  /** It blocks under this word too. */
+  readonly alsoAs?: Failure;
+}
+
+export function wordsOfWarning({ code }: { readonly code?: string }): Words {
+  if (code === 'pods-refused') return { failure: 'rollout', alsoAs: 'warning' };
+  if (code === 'data-loss') return { failure: 'data-loss', alsoAs: 'warning' };
+  return { failure: 'warning', alsoAs: code === 'recreated' ? 'delete' : undefined };
 }

@@ -1,6 +1,6 @@
 import type { Path } from '../../apiserver/fields/path.ts';
-import type { DataAge } from '../live/live-source.ts';
 import type { Json } from '../../value/json.ts';
+import type { DataAge } from '../live/live-source.ts';
 import type { UncheckedCode, WarningCode } from './codes.ts';
 
 export const OUTCOMES = [
@@ -36,7 +36,7 @@ export interface Unchecked {
 }
 
 /** Why an object does not simply deploy, where a later step goes by that. A `reason` is only for people. */
-export type Cause = 'no-crd' | 'no-namespace' | 'unknown-value';
+export type Cause = 'no-crd' | 'no-namespace' | 'no-live-data' | 'unknown-value';
 
 /** Why an object or a release gets no forecast. */
 export interface Obstacle {
@@ -147,6 +147,8 @@ export interface Drift {
 
 export interface Warning {
   code: WarningCode;
+  /** For a consequence of the change: whether nothing in the cluster or the change could prevent it. */
+  certain?: boolean;
   path?: string;
   message: string;
   manager?: string;

@@ -1,18 +1,18 @@
-import { SYNC_OPTIONS, UNTRACKED } from './application.ts';
-import { objectRefusal } from './project.ts';
-import { differences } from '../../release/changes.ts';
 import { withValuesOf } from '../../apiserver/merge/place.ts';
 import { CRD, NAMESPACE, refOf, sameKind } from '../../apiserver/meta/object-ref.ts';
 import { clientSideApply } from '../../apiserver/patch/three-way.ts';
-import { getIn, type JsonObject, withIn } from '../../value/json.ts';
-import { ignoredFields } from './ignore.ts';
-import { ARGOCD_HOOK, type Hook, hookOf } from './order.ts';
-import { applicationSet } from './set-deployer.ts';
-import { isTracked, otherApplication, withTracking } from './tracking.ts';
+import { differences } from '../../release/changes.ts';
+import { getIn, type JsonObject } from '../../value/json.ts';
 import { DeployerRefusal, type ObjectClient } from '../client.ts';
 import type { ManagedObject, Profile } from '../deployer.ts';
 import { applyAndMigrate, CLIENT_SIDE_MANAGER } from '../kubectl/deployer.ts';
-import { annotationOf } from '../metadata.ts';
+import { annotationOf, withGeneratedName } from '../metadata.ts';
+import { SYNC_OPTIONS, UNTRACKED } from './application.ts';
+import { ignoredFields } from './ignore.ts';
+import { ARGOCD_HOOK, type Hook, hookOf } from './order.ts';
+import { objectRefusal } from './project.ts';
+import { applicationSet } from './set-deployer.ts';
+import { isTracked, otherApplication, withTracking } from './tracking.ts';
 
 /** Argo CD never asks the server to refuse unknown fields. A server-side apply does so by itself. */
 const LENIENT = { fieldValidation: 'Warn' } as const;
@@ -53,6 +53,7 @@ export const argocd: Profile = (managed, trace) => {
     manager,
     serverSide,
     skips: hook && whyNotRun(hook, managed),
+    isValidated: hook?.phase !== undefined,
     hook: hook && {
       ...hook,
       deletesLive: hook.isPassing ? 'It is a hook that is deleted once it has run.' : undefined,
@@ -67,7 +68,8 @@ export const argocd: Profile = (managed, trace) => {
     },
     ignores: (object) => ignoredFields(object, managed),
     decorate(object, isBase) {
-      const tracked = withTracking(object, managed, manager, isBase);
+      const named = hook?.phase ? withGeneratedName(object, (prefix) => hookName(prefix, hook)) : object;
+      const tracked = withTracking(named, managed, manager, isBase);
       const respects = isSet('RespectIgnoreDifferences=true');
       return respects ? withValuesOf(live, tracked, ignoredFields(object, managed), type.schema) : tracked;
     },
@@ -93,8 +95,12 @@ function whyNotRun({ phase }: Hook, { options, manifest, leavesGit }: ManagedObj
   if (annotationOf(manifest, ARGOCD_HOOK) === 'Skip') return `left out of the sync by ${ARGOCD_HOOK}: Skip`;
   if (!phase) return 'a hook that does not run in a successful sync';
   if (leavesGit) return 'an Argo CD hook, which is never pruned';
-  const isRehearsed = options.argocd?.tracking && refOf(manifest).name;
-  return isRehearsed ? undefined : 'an Argo CD hook, which is created anew when it runs';
+  return options.argocd?.tracking ? undefined : 'an Argo CD hook, which is created anew when it runs';
+}
+
+/** Argo CD names a hook itself, by the commit, the phase and the time, and does not cut the name short. */
+function hookName(prefix: string, { phase = '' }: Hook): string {
+  return `${prefix}${'f'.repeat(7)}-${phase.toLowerCase()}-${'0'.repeat(10)}`;
 }
 
 /** What Argo CD itself checks before it sends anything. */
@@ -132,12 +138,11 @@ function isInSync(client: ObjectClient, body: JsonObject, managed: ManagedObject
   return differences(live, merged, type.schema).length === 0;
 }
 
-function replace(client: ObjectClient, body: JsonObject, { ref, live }: ManagedObject, forces: boolean): void {
+function replace(client: ObjectClient, body: JsonObject, { ref }: ManagedObject, forces: boolean): void {
   // Deleting either of these would take all its objects with it.
   if (forces && !sameKind(ref, CRD) && !sameKind(ref, NAMESPACE)) client.delete();
   if (!client.object) return client.send({ verb: 'create', body }, LENIENT);
-  const version = ['metadata', 'resourceVersion'];
-  client.send({ verb: 'replace', body: withIn(body, version, getIn(live, ...version)) }, LENIENT);
+  client.replace(body, LENIENT);
 }
 
 /** RBAC goes through `kubectl auth reconcile` first, which recreates a binding whose role has changed. */

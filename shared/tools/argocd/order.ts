@@ -1,6 +1,7 @@
-import type { Manifest } from '../../release/manifest/manifest.ts';
 import type { ObjectRef } from '../../apiserver/meta/object-ref.ts';
+import type { Manifest } from '../../release/manifest/manifest.ts';
 import { compareText, type JsonObject } from '../../value/json.ts';
+import { isRemovalHook } from '../helm/hooks.ts';
 import { annotationOf } from '../metadata.ts';
 
 export const ARGOCD_HOOK = 'argocd.argoproj.io/hook';
@@ -44,6 +45,11 @@ export function hookOf(manifest: JsonObject): Hook | undefined {
     isFresh: policies.length === 0 || policies.includes('beforehookcreation'),
     isPassing: policies.includes('hooksucceeded'),
   };
+}
+
+/** Whether it runs when its Application is deleted. */
+export function runsOnDeletion(manifest: Manifest): boolean {
+  return /\b(?:Pre|Post)Delete\b/.test(annotationOf(manifest.object, ARGOCD_HOOK) ?? '') || isRemovalHook(manifest);
 }
 
 /** By phase, wave, kind and name. */

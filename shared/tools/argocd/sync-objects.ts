@@ -1,10 +1,11 @@
-import type { Manifest } from '../../release/manifest/manifest.ts';
 import { describeRef, type GroupKind, NAMESPACE, refKey, refOf, sameKind } from '../../apiserver/meta/object-ref.ts';
+import type { Manifest } from '../../release/manifest/manifest.ts';
 import type { Rendering } from '../../release/release.ts';
 import type { Unchecked } from '../../release/report/report.ts';
 import { objectsIn, stringIn, stringsIn } from '../../value/json.ts';
 import { type Application, managedNamespace } from './application.ts';
 import { jqPath } from './jq-path.ts';
+import { runsOnDeletion } from './order.ts';
 
 /** What a sync takes of all that the sources rendered. Of two definitions of one object, only the last is applied. */
 export function syncedObjects(
@@ -27,6 +28,7 @@ export function syncedObjects(
     ...rendering,
     manifests: [...(namespace ? [namespace] : []), ...taken.filter((manifest) => last.has(manifest))],
     definitions: [...(rendering.definitions ?? []), ...taken.filter((manifest) => !last.has(manifest))],
+    removalHooks: taken.filter(runsOnDeletion),
     unchecked: [...(rendering.unchecked ?? []), ...unreadExpressions(application)],
   };
 }

@@ -1,17 +1,17 @@
-import { CRD, LAST_APPLIED, sameKind } from '../../apiserver/meta/object-ref.ts';
 import { fieldName, fieldPath, type Path } from '../../apiserver/fields/path.ts';
-import { hasSwitch, sparedBy } from './pruning.ts';
-import { HELM_GROUP as HELM, KUSTOMIZE_GROUP as KUSTOMIZE } from './references.ts';
-import { isTargeted } from './selector.ts';
 import { pathOfPointer, withValuesOf } from '../../apiserver/merge/place.ts';
+import { CRD, LAST_APPLIED, sameKind } from '../../apiserver/meta/object-ref.ts';
 import type { Owner } from '../../apiserver/ownership/owner.ts';
 import { matchesObject } from '../../release/patterns.ts';
 import { getIn, type JsonObject, stringIn } from '../../value/json.ts';
-import type { Deployer, Profile, ManagedObject } from '../deployer.ts';
-import { normalize, withoutPlaceholderBundle } from './normalize.ts';
-import { helmRelease } from '../helm/deployer.ts';
-import { annotationOf, type Injection, inject, labelOf } from '../metadata.ts';
 import { DeployerRefusal, type ObjectClient } from '../client.ts';
+import type { Deployer, ManagedObject, Profile } from '../deployer.ts';
+import { helmRelease } from '../helm/deployer.ts';
+import { annotationOf, inject, type Injection, labelOf } from '../metadata.ts';
+import { normalize, withoutPlaceholderBundle } from './normalize.ts';
+import { hasSwitch, sparedBy } from './pruning.ts';
+import { HELM_GROUP as HELM, KUSTOMIZE_GROUP as KUSTOMIZE } from './references.ts';
+import { isTargeted } from './selector.ts';
 
 /** What kustomize-controller strips from an object: traces of kubectl and of earlier versions of Flux. */
 const STRIPPED = {
@@ -83,11 +83,12 @@ function kustomizeController(managed: ManagedObject): Deployer {
 
 function helmController(managed: ManagedObject, trace: Owner | undefined): Deployer {
   const { options, type, manifest, live, helm: part } = managed;
-  const { releaseName, reinstalls } = options.flux ?? {};
+  const { releaseName, reinstalls, replaces } = options.flux ?? {};
   const manager = options.fieldManager ?? 'helm-controller';
   const helm = helmRelease(managed, reinstalls ? undefined : trace, {
     manager,
     force: true,
+    replaces,
     takeOwnership: options.takeOwnership ?? true,
     // A target names only the HelmRelease, so the release's own name is then taken from the live object.
     release: releaseName === undefined ? {} : { name: releaseName, namespace: options.namespace },

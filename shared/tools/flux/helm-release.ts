@@ -1,7 +1,7 @@
 import { type ObjectRef, refOf } from '../../apiserver/meta/object-ref.ts';
 import type { PlanOptions } from '../../release/options.ts';
-import { sha256 } from '../../value/text/sha256.ts';
 import { equal, getIn, type Json, type JsonObject, objectIn, objectsIn, stringIn } from '../../value/json.ts';
+import { sha256 } from '../../value/text/sha256.ts';
 import type { ControllerFlags } from './controller-flags.ts';
 import { identityOf, ignoreRulesIn } from './spec.ts';
 
@@ -107,6 +107,7 @@ export function optionsOf(
     createNamespace: Boolean(spec.targetNamespace) && getIn(spec, 'install', 'createNamespace') === true,
     flux: {
       reinstalls: reinstalling,
+      replaces: isUpgrade && action.force === true,
       overrideManagers,
       controller: 'helm',
       namespace: ref.namespace,

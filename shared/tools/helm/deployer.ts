@@ -1,19 +1,21 @@
-import { CRD, sameKind } from '../../apiserver/meta/object-ref.ts';
 import { FieldSet } from '../../apiserver/fields/field-set.ts';
-import { deletePoliciesOf, isHook } from './hooks.ts';
-import type { HelmPart } from '../../release/manifest/manifest.ts';
 import { extract } from '../../apiserver/merge/select.ts';
 import { asMap } from '../../apiserver/merge/shape.ts';
+import { CRD, refOf, sameKind } from '../../apiserver/meta/object-ref.ts';
 import type { Owner } from '../../apiserver/ownership/owner.ts';
 import { threeWayPatch } from '../../apiserver/patch/three-way.ts';
+import type { HelmPart } from '../../release/manifest/manifest.ts';
 import { type JsonObject, objectsIn } from '../../value/json.ts';
-import type { Deployer, Profile, ManagedObject } from '../deployer.ts';
-import { annotationOf, inject, labelOf } from '../metadata.ts';
 import { DeployerRefusal, type ObjectClient } from '../client.ts';
+import type { Deployer, ManagedObject, Profile } from '../deployer.ts';
+import { annotationOf, inject, labelOf, withGeneratedName } from '../metadata.ts';
+import { deletePoliciesOf, eventsOf, isHook } from './hooks.ts';
 
 const MANAGED_BY = 'app.kubernetes.io/managed-by';
 const RELEASE_NAME = 'meta.helm.sh/release-name';
 const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
+/** The server cuts a `generateName` to this length. */
+const LONGEST_PREFIX = 58;
 const RESOURCE_POLICY = 'helm.sh/resource-policy';
 /** Client-side, Helm asks for no validation, so the server drops an unknown field with a warning. */
 const LENIENT = { fieldValidation: 'Warn' } as const;
@@ -22,6 +24,8 @@ const LENIENT = { fieldValidation: 'Warn' } as const;
 export interface HelmSettings {
   readonly manager: string;
   readonly force: boolean;
+  /** Whether a client-side upgrade replaces each object instead of patching it. */
+  readonly replaces?: boolean;
   readonly takeOwnership: boolean;
   /** Those parts of the release's identity that are known. */
   readonly release: { readonly name?: string; readonly namespace?: string };
@@ -44,13 +48,10 @@ export function helmRelease(managed: ManagedObject, trace: Owner | undefined, se
   // A release stays in the mode in which it was installed, whatever the version of Helm.
   const serverSide = options.serverSide ?? part?.serverSide ?? trace?.operation !== 'Update';
   const own = owners.filter((owner) => owner.manager === manager && !owner.subresource);
-  // Output that was rendered beforehand does not tell which hooks run.
-  const isUnplacedHook = !part && isHook(managed.manifest);
   const deployer: Deployer = {
     name: 'helm',
     manager,
     serverSide,
-    skips: isUnplacedHook ? 'a Helm hook, which is created anew when it runs and is no part of the release' : undefined,
     prunes: true,
     sparedBy: annotationOf(live, RESOURCE_POLICY) === 'keep' ? `${RESOURCE_POLICY}: keep` : undefined,
     advice: {
@@ -68,6 +69,7 @@ export function helmRelease(managed: ManagedObject, trace: Owner | undefined, se
     deploy(client, manifest, base) {
       const adopts = !(part?.isRecorded ?? (managed.base && !isHook(managed.base) && own.length > 0));
       if (live && adopts && !settings.takeOwnership) requireOwnership(live, release);
+      if (!serverSide && live && settings.replaces) return client.replace(manifest, LENIENT);
       if (!serverSide) return patch(client, managed, manifest, part?.previous ?? base ?? lastSent(managed, own));
       if (own.length > 0 && own.every(({ operation }) => operation === 'Update')) {
         client.takeOver((owner) => owner.manager === manager);
@@ -75,7 +77,23 @@ export function helmRelease(managed: ManagedObject, trace: Owner | undefined, se
       client.apply(manifest, settings.force);
     },
   };
-  return part && part.role !== 'member' ? besideRelease(deployer, managed, part) : deployer;
+  if (!part) return isHook(managed.manifest) ? unplacedHook(deployer, managed) : deployer;
+  return part.role === 'member' ? deployer : besideRelease(deployer, managed, part);
+}
+
+/** Output that was rendered beforehand does not tell which hooks run, or how they are sent. */
+function unplacedHook(member: Deployer, { manifest }: ManagedObject): Deployer {
+  return {
+    ...member,
+    skips: 'a Helm hook, which is created anew when it runs and is no part of the release',
+    isValidated: eventsOf(manifest).some((event) => /-(?:install|upgrade)$/.test(event)),
+    decorate: namedByServer,
+    deploy: (client, body) => client.send({ verb: 'create', body }, LENIENT),
+  };
+}
+
+function namedByServer(hook: JsonObject): JsonObject {
+  return withGeneratedName(hook, (prefix) => `${prefix.slice(0, LONGEST_PREFIX)}xxxxx`);
 }
 
 /** Hooks and the `crds` folder are only created, and get none of the release's marks. */
@@ -107,7 +125,14 @@ function besideRelease(
     ...plain,
     hook: leavesRelease && role === 'post-hook' ? undefined : { isPassing: deletesLive !== undefined, deletesLive },
     advice: { recreate: 'add before-hook-creation to its helm.sh/hook-delete-policy' },
+    decorate: namedByServer,
     deploy(client, body) {
+      const needsName = serverSide || policies.includes('before-hook-creation') || byPolicy !== undefined;
+      if (needsName && !refOf(manifest).name) {
+        throw new DeployerRefusal(
+          'resource name may not be empty: Helm cannot apply or delete a hook with generateName. Give it a name',
+        );
+      }
       if (policies.includes('before-hook-creation') || (leavesRelease && role === 'post-hook')) client.delete();
       if (client.object && hasFailed(client.object)) {
         throw new DeployerRefusal(

@@ -1,5 +1,5 @@
-import type { HelmPart, Manifest } from '../../release/manifest/manifest.ts';
 import { refOf } from '../../apiserver/meta/object-ref.ts';
+import type { HelmPart, Manifest } from '../../release/manifest/manifest.ts';
 import { compareText, type JsonObject, stringIn } from '../../value/json.ts';
 
 export const HELM_HOOK = 'helm.sh/hook';
@@ -8,6 +8,15 @@ export type Action = 'install' | 'upgrade';
 
 export function isHook(object: JsonObject | undefined): boolean {
   return stringIn(object, 'metadata', 'annotations', HELM_HOOK) !== undefined;
+}
+
+export function eventsOf(hook: JsonObject): string[] {
+  return wordsIn(hook, HELM_HOOK) ?? [];
+}
+
+/** Whether it runs when its release is uninstalled. */
+export function isRemovalHook({ object }: Manifest): boolean {
+  return eventsOf(object).some((event) => event.endsWith('-delete'));
 }
 
 /** When Helm deletes a hook. */
@@ -26,7 +35,7 @@ export function inHelmOrder(
 ): Manifest[] {
   const hooks = (role: 'pre-hook' | 'post-hook'): [HelmPart['role'], Manifest[]][] =>
     rendered
-      .filter(({ object }) => hooksOf && wordsIn(object, HELM_HOOK)?.includes(role.replace('hook', hooksOf)))
+      .filter(({ object }) => hooksOf && eventsOf(object).includes(role.replace('hook', hooksOf)))
       .sort(({ object: a }, { object: b }) => weightOf(a) - weightOf(b) || compareText(refOf(a).name, refOf(b).name))
       // A hook is made anew each time, so one random value in it serves as well as another.
       .filter(({ unknownValues = [] }) => unknownValues.every(({ at, isStable }) => at.length > 0 || !isStable))

@@ -87,6 +87,72 @@ test('says that an Application is synced by hand, and that the forecast prunes',
   expect(report.notes).toEqual([expect.stringContaining('Application argocd/web is synced by hand')]);
 });
 
+describe('an Application whose files the change leaves alone', () => {
+  const EDITED = [{ ...SYNCED, manager: 'kubectl-edit', fieldsV1: { 'f:data': { 'f:a': {} } } }];
+  const hotFix = { ...settings('c', { a: 'hot' }), metadata: { name: 'c', managedFields: EDITED } };
+  const last = (phase: string, syncResult?: object) => ({ operationState: { phase, syncResult } });
+  const automated = (settings: object) => ({ spec: { syncPolicy: { automated: settings } } });
+  const watching = (paths: string) => ({ annotations: { 'argocd.argoproj.io/manifest-generate-paths': paths } });
+  const PRUNED = { kind: 'ConfigMap', version: 'v1', name: 'old', status: 'OutOfSync', requiresPruning: true };
+  async function lost({ spec = {}, annotations, status, operation }: any) {
+    const object = application('other', { ...at('apps/other'), ...AUTOMATED, ...spec }, { annotations });
+    const live = {
+      ...object,
+      operation,
+      status: { sync: { status: 'OutOfSync' }, ...last('Succeeded', {}), ...status },
+    };
+    const { objects } = await forecast(
+      [live, hotFix],
+      { 'docs/README.md': 'text' },
+      { 'apps/other/c.json': settings('c') },
+    );
+    return objects.map(({ name, overwrites }) => [name, ...overwrites.map(({ live }) => live)]);
+  }
+
+  test.each([
+    ['is out of sync', {}],
+    ['has failed, and so no longer heals itself', { ...automated({ selfHeal: true }), status: last('Failed', {}) }],
+    ['watches the changed file', watching('.; ../../docs')],
+    ['watches it by a pattern', watching('/docs/*.md')],
+  ])('loses its hot-fix to a change of prose if it %s', async (_, fields) => {
+    expect(await lost(fields)).toEqual([['c', 'hot']]);
+  });
+
+  test.each([
+    ['is in sync', { status: { sync: { status: 'Synced' } } }],
+    ['is synced by hand', { spec: { syncPolicy: {} } }],
+    ['has its automation paused', automated({ enabled: false })],
+    ['is not reconciled', { annotations: { 'argocd.argoproj.io/skip-reconcile': 'true' } }],
+    ['heals itself anyway', automated({ selfHeal: true })],
+    ['is being synced', { operation: { sync: {} } }],
+    ['last failed without a result', { status: last('Error') }],
+    ['watches other files', watching('.;/doc')],
+    [
+      'only has objects to prune, and does not prune',
+      { ...automated({}), status: { resources: [PRUNED, { status: 'Synced' }] } },
+    ],
+    ['follows another branch', { spec: at('apps/other', { targetRevision: 'stable' }) }],
+    ['cannot be rendered', { spec: at('apps/other', { plugin: { name: 'vault' } }) }],
+    ['deploys to a cluster without data', { spec: { destination: { name: 'far', namespace: 'default' } } }],
+  ])('does not block if it %s', async (_, fields) => {
+    expect(await lost(fields)).toEqual([]);
+  });
+});
+
+test('names the hooks that run when an Application is removed', async () => {
+  const base = {
+    'root/web.json': web(),
+    'root/c.json': settings('c'),
+    'apps/web/z.json': settings('z', {}, { 'argocd.argoproj.io/hook': 'PostDelete' }),
+  };
+  const messages = async (...args: [object[], object, object]) =>
+    (await forecast(...args)).unchecked.map(({ message }) => message);
+  expect(await messages([root, web()], { 'root/web.json': null }, base)).toEqual([
+    'ConfigMap z: a hook that runs when Application argocd/web is removed.',
+  ]);
+  expect(await messages([root, web()], EDIT, base)).toEqual([]);
+});
+
 test('deletes what awaits pruning once the change turns pruning on', async () => {
   const off = web({ syncPolicy: { automated: {} } });
   const status = {

@@ -110,5 +110,5 @@ it("forecasts Flux's takeover of an app that kubectl installed", async () => {
     kustomizeController,
     options,
   );
-  expect(reports.flatMap(codesOf)).toContain('takeover-deletes');
+  expect(reports.flatMap(({ overwrites }) => overwrites.map(({ manager }) => manager))).toContain('kubectl-set');
 });

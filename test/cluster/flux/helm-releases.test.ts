@@ -70,6 +70,17 @@ test('only a new chart, new values or a new release upgrade', async () => {
   expect(effectsOf(await fleet.check({ 'cluster/web.yaml': null }))).toEqual(['delete ConfigMap web']);
 });
 
+test('with the strategy Revision, any commit upgrades, and so undoes a hot-fix', async () => {
+  const settings = { test: { enable: true }, upgrade: { preserveValues: true } };
+  const fleet = await new Fleet({ ...CHART, ...release(settings, { reconcileStrategy: 'Revision' }) }).deploy();
+  const prose = { 'README.md': 'text' };
+  expect((await fleet.check(prose)).objects).toEqual([]);
+  await fleet.cluster.patch(WEB, { data: { host: 'hot-fix' } }, 'kubectl-edit');
+  const { objects, unchecked } = await fleet.check(prose);
+  expect(objects).toMatchObject([{ name: 'web', overwrites: [{ path: '.data.host', live: 'hot-fix' }] }]);
+  expect(unchecked.filter(({ code }) => code === 'setting-unmodelled')).toHaveLength(2);
+});
+
 test("values files replace the chart's, and with the strategy Revision any edit is deployed", async () => {
   const chart = { reconcileStrategy: 'Revision', valuesFiles: ['prod.yaml'] };
   const fleet = await new Fleet({ ...CHART, ...release({}, chart), 'prod.yaml': 'level: p\nhost: p\n' }).deploy();

@@ -116,13 +116,13 @@ describe('a refused change', () => {
   });
 });
 
-it("warns when a removed list item takes another manager's field with it", async () => {
+it("blocks when a removed list item takes another manager's field with it", async () => {
   const base = deployment({ container: { env: [{ name: 'A', value: '1' }] } });
   const world = new World()
     .apply(base)
     .patch(base, containerPatch({ env: [{ name: 'A', value: '2' }] }), 'kubectl-edit');
-  expect((await world.check(deployment(), base)).warnings).toMatchObject([
-    { code: 'removes-foreign-field', path: env('A'), manager: 'kubectl-edit' },
+  expect((await world.check(deployment(), base)).overwrites).toMatchObject([
+    { path: env('A'), manager: 'kubectl-edit', fix: expect.stringContaining('takes with it') },
   ]);
 });
 

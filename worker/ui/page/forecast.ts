@@ -1,7 +1,7 @@
 import { describeRef, splitApiVersion } from '../../../shared/apiserver/meta/object-ref.ts';
 import { type Finding, findingsOf } from '../../../shared/print/findings.ts';
-import { objectDiff } from '../../../shared/print/object-diff.ts';
 import { describeAge, headlineOf, tally } from '../../../shared/print/headline.ts';
+import { objectDiff } from '../../../shared/print/object-diff.ts';
 import type { DeployerName } from '../../../shared/release/options.ts';
 import { CHECK_FAILS_ON } from '../../../shared/release/report/gate.ts';
 import type { ObjectReport, Report } from '../../../shared/release/report/report.ts';
@@ -60,7 +60,7 @@ function nameOf(cluster: string, object: ObjectReport, mayAsk: boolean): HTMLEle
 
 function objectSection(object: ObjectReport, name: HTMLElement, { blocks }: Verdict, showLine: ShowLine): HTMLElement {
   const { outcome, reason, deployer, fieldManager } = object;
-  const isAside = ({ failure }: Finding): number => Number(!blocks(failure));
+  const isAside = (finding: Finding): number => Number(!blocks(finding));
   const tool = deployer && (DEPLOYER_NAMES[deployer as DeployerName] ?? deployer);
   return el(
     'article',

@@ -17,6 +17,7 @@ const report = buildReport({
     }),
     entry('forced', 'update', { overwrites: [collision('.a')] }),
     entry('stuck', 'update', { warnings: [{ code: 'pods-refused', message: 'No room.' }] }),
+    entry('emptied', 'update', { warnings: [{ code: 'data-loss', certain: true, message: 'Gone.' }] }),
     entry('stale', 'conflict'),
     entry('broken', 'invalid'),
     entry('hidden', 'unknown'),
@@ -35,6 +36,7 @@ it('lists what blocks by object and word, apart from what does not', () => {
     ['fought', 'conflict', 2],
     ['forced', 'overwrite', 1],
     ['stuck', 'rollout', 1],
+    ['emptied', 'data-loss', 1],
     ['stale', 'conflict', 1],
     ['broken', 'invalid', 1],
     ['hidden', 'unknown', 1],
@@ -58,7 +60,9 @@ it('tells a pass that fail-on allows from a clean one', () => {
   ]);
 });
 
-it('shows refused Pods as blocking where they block as a warning', () => {
+it('shows refused Pods and lost data as blocking where they block as a warning', () => {
   const [, blocking] = render(report, 'text', ['warning']).split('\nBlocking\n');
-  expect(blocking).toMatch(/^ {2}Pod stuck\n {4}Pods refused\n.*\n\nBlocked: 1 warning\n/);
+  expect(blocking).toMatch(
+    /^ {2}Pod stuck\n {4}Pods refused\n.*\n+ {2}Pod emptied\n {4}Data loss\n.*\n\nBlocked: 2 warnings\n/,
+  );
 });

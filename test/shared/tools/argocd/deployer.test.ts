@@ -21,8 +21,8 @@ describe('the move to server-side apply', () => {
   it('takes over from the migration manager, unless that is turned off', async () => {
     const world = synced().setEnv('HOT', '1', 'old-tool');
     const options = { syncOptions: ['ServerSideApply=true'], migrationManager: 'old-tool' };
-    expect((await world.check(deployment(), deployment(), argo(options))).warnings).toMatchObject([
-      { code: 'takeover-deletes', path: env('HOT') },
+    expect((await world.check(deployment(), deployment(), argo(options))).overwrites).toMatchObject([
+      { path: env('HOT') },
     ]);
     const off = argo({ ...options, syncOptions: ['ServerSideApply=true', 'ClientSideApplyMigration=false'] });
     expect(findingsIn(await world.check(deployment(), deployment(), off))).toEqual([]);

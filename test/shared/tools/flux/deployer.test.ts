@@ -14,17 +14,17 @@ describe('kustomize-controller', () => {
   it('deletes what kubectl added', async () => {
     const report = await reconciled().setEnv('HOT', '1').check(deployment(), deployment(), flux());
     expect(report.changes).toMatchObject([{ path: env('HOT'), type: 'remove', origin: 'revert' }]);
-    expect(report.warnings).toMatchObject([
-      { code: 'takeover-deletes', manager: 'kubectl-set', fix: expect.stringContaining('flux-client-side-apply') },
+    expect(report.overwrites).toMatchObject([
+      { path: env('HOT'), manager: 'kubectl-set', fix: expect.stringContaining('flux-client-side-apply') },
     ]);
   });
 
   it('spares other managers, unless they are overridden', async () => {
     const world = reconciled().setEnv('HOT', '1', 'k9s');
     expect(findingsIn(await world.check(deployment(), deployment(), flux()))).toEqual([]);
-    expect(codesOf(await world.check(deployment(), deployment(), flux({ overrideManagers: ['k9s'] })))).toEqual([
-      'takeover-deletes',
-    ]);
+    expect(
+      (await world.check(deployment(), deployment(), flux({ overrideManagers: ['k9s'] }))).overwrites,
+    ).toMatchObject([{ path: env('HOT') }]);
   });
 
   it('spares kubectl scale, and every edit under ssa: Merge', async () => {
@@ -94,9 +94,9 @@ describe('helm-controller', () => {
   it('spares what kubectl added, unless that manager is overridden', async () => {
     const world = released().setEnv('HOT', '1');
     expect(findingsIn(await world.check(deployment(), deployment(), flux()))).toEqual([]);
-    expect(codesOf(await world.check(deployment(), deployment(), flux({ overrideManagers: ['kubectl-set'] })))).toEqual(
-      ['takeover-deletes'],
-    );
+    expect(
+      (await world.check(deployment(), deployment(), flux({ overrideManagers: ['kubectl-set'] }))).overwrites,
+    ).toMatchObject([{ path: env('HOT') }]);
   });
 
   it('adopts an object of no release, unless that is turned off', async () => {

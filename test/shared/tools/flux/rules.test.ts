@@ -6,7 +6,7 @@ import { inventoryOf, withoutPossibleMatches } from '../../../../shared/tools/fl
 import { postBuild } from '../../../../shared/tools/flux/post-build.ts';
 import { isIgnored, patternsIn } from '../../../../shared/tools/flux/source-ignore.ts';
 import { refOf } from '../../../../shared/apiserver/meta/object-ref.ts';
-import { codesOf, core, deployment, World, widget, widgetDefinition, withMetadata } from '../../../support/world.ts';
+import { core, deployment, env, World, widget, widgetDefinition, withMetadata } from '../../../support/world.ts';
 
 const MANAGER = 'kustomize-controller';
 
@@ -74,9 +74,9 @@ describe('kustomize-controller', () => {
 
   test('takes over the managers whose names start with an override', async () => {
     const world = new World().apply(deployment(), MANAGER).setEnv('HOT', '1', 'k9s-edit');
-    expect(codesOf(await world.check(deployment(), deployment(), flux({ overrideManagers: ['k9s'] })))).toContain(
-      'takeover-deletes',
-    );
+    expect(
+      (await world.check(deployment(), deployment(), flux({ overrideManagers: ['k9s'] }))).overwrites,
+    ).toMatchObject([{ path: env('HOT') }]);
   });
 
   test.each([

@@ -11,10 +11,10 @@ it('removes what an earlier client-side apply set, under any manager name', asyn
   }
 });
 
-it('warns when the migration deletes a field that git never had', async () => {
+it('blocks when the migration deletes a field that git never had', async () => {
   const report = await clientSide().check(deployment(), deployment(), { deployer: 'kubectl' });
-  expect(report.warnings).toMatchObject([
-    { code: 'takeover-deletes', path: '.spec.minReadySeconds', manager: 'kubectl-client-side-apply', live: 5 },
+  expect(report.overwrites).toMatchObject([
+    { path: '.spec.minReadySeconds', manager: 'kubectl-client-side-apply', live: 5 },
   ]);
 });
 

@@ -1,0 +1,108 @@
+import { describe, expect, it } from 'vitest';
+import { passes, render } from '../../../shared/index.ts';
+import { plan } from '../../../shared/plan.ts';
+import { codesOf, core, deployment, env, IMAGE, manifestsOf, NOW, releasesOf, World } from '../../support/world.ts';
+
+const FLUX = { deployer: 'flux' } as const;
+const reconciled = (object = deployment()) => new World().apply(object, 'kustomize-controller');
+const RESTART = { spec: { template: { metadata: { annotations: { 'kubectl.kubernetes.io/restartedAt': NOW } } } } };
+const paths = ({ overwrites }) => overwrites.map(({ path }) => path);
+
+describe('a value that the deployment removes', () => {
+  it.each([
+    ['a restart', RESTART],
+    ['a reconciliation', { metadata: { annotations: { 'reconcile.fluxcd.io/requestedAt': NOW } } }],
+    ['an empty field', { spec: { template: { spec: { affinity: { nodeAffinity: {} } } } } }],
+  ])('is no edit if it is %s', async (_, patch) => {
+    const report = await reconciled()
+      .patch(deployment(), patch, 'kubectl-patch')
+      .check(deployment(), deployment(), FLUX);
+    expect([report.overwrites, codesOf(report)]).toEqual([[], ['takeover-deletes']]);
+  });
+
+  it("is no edit if another manager only shares the base's value", async () => {
+    const service = (...ports) =>
+      core('Service', 'web', { spec: { type: 'NodePort', ports: ports.map((port) => ({ name: `p${port}`, port })) } });
+    const allocated = { spec: { ports: [{ port: 81, nodePort: 30081 }] } };
+    const world = new World().apply(service(80, 81)).patch(service(), allocated, 'k9s');
+    expect(paths(await world.check(service(80), service(80, 81)))).toHaveLength(1);
+    const shared = reconciled(service(80, 81))
+      .apply(service(80, 81), 'kubectl')
+      .patch(service(), allocated, 'kustomize-controller');
+    expect(paths(await shared.check(service(80), service(80, 81), FLUX))).toEqual([]);
+  });
+
+  it('is lost when its object is made again, unless a controller puts it back', async () => {
+    const world = reconciled()
+      .setEnv('HOT', '1', 'k9s')
+      .patch(deployment(), { metadata: { labels: { a: 'b' } } }, 'kube-controller-manager')
+      .patch(deployment(), { metadata: { finalizers: ['example.com/hold'] } }, 'operator');
+    const head = deployment({ selector: { matchLabels: { app: 'other' } } });
+    expect(paths(await world.check(head, deployment(), { ...FLUX, flux: { force: true } }))).toEqual([env('HOT')]);
+  });
+
+  it("is lost to a HelmRelease's upgrade.force, which holds only client-side", async () => {
+    const upgraded = async (serverSide, replaces) => {
+      const world = serverSide
+        ? new World().apply(deployment(), 'helm-controller')
+        : new World().create(deployment(), 'helm-controller');
+      return paths(await world.setEnv('HOT', '1').check(deployment(), deployment(), { ...FLUX, flux: { replaces } }));
+    };
+    expect([await upgraded(false, true), await upgraded(false, false), await upgraded(true, true)]).toEqual([
+      [env('HOT')],
+      [],
+      [],
+    ]);
+  });
+});
+
+it('blocks where a server-side kubectl undoes a hot-fix that was applied client-side', async () => {
+  const world = new World().apply(deployment(), 'kubectl').applyClientSide(deployment({ image: 'nginx:hot' }));
+  expect(paths(await world.check(deployment(), deployment(), { deployer: 'kubectl' }))).toEqual([IMAGE]);
+});
+
+it('blocks where a generated ConfigMap gets a new name, and its hot-fix stays behind', async () => {
+  const generated = (hash, data) => core('ConfigMap', `settings-${hash.repeat(10)}`, { data });
+  const base = generated('b', { size: '1', colour: 'red' });
+  const world = reconciled(base).patch(base, { data: { size: '9' } }, 'kubectl-edit');
+  const reportOn = (head) =>
+    plan(
+      { now: NOW, ...releasesOf({ options: FLUX, manifests: manifestsOf(head), base: manifestsOf(base) }) },
+      world.source,
+    );
+  const report = await reportOn(generated('c', { size: '1', colour: 'blue' }));
+  expect(report.objects[1].overwrites).toMatchObject([{ path: '.data.size', live: '9', desired: '1' }]);
+  expect(render(report, 'markdown')).toContain('takes the place of this ConfigMap');
+  expect(passes(await reportOn(generated('c', { size: '9', colour: 'blue' })))).toBe(true);
+  expect(passes(await reportOn([]))).toBe(true);
+});
+
+describe('a release that the commit only sets off', () => {
+  const options = { deployer: 'argocd', isSetOff: true };
+  const synced = () => new World().applyClientSide(deployment(), 'argocd-controller');
+  const planned = (world: World, objects: any = deployment(), more = {}) => {
+    const manifests = manifestsOf(objects);
+    return plan({ now: NOW, ...releasesOf({ options, manifests, base: manifests, ...more }) }, world.source);
+  };
+  const STRICT = ['conflict', 'overwrite', 'invalid', 'unknown', 'rollout', 'drift', 'warning'] as const;
+
+  it('blocks for a hot-fix or a count that a person set, and says why it is deployed', async () => {
+    const report = await planned(synced().setImage('nginx:hot').scale(9, 'kubectl'));
+    expect(paths(report.objects[0])).toEqual(['.spec.replicas', IMAGE]);
+    expect(report.notes).toEqual([expect.stringContaining('the new commit deploys it again')]);
+  });
+
+  it("shows an autoscaler's count, and does not block for it", async () => {
+    const report = await planned(synced().scale(9));
+    expect([report.objects[0].changes, passes(report, STRICT)]).toMatchObject([[{ from: 9, to: 3 }], true]);
+  });
+
+  it('names what was broken or unknown before, and does not block for it', async () => {
+    const reports = [
+      await planned(synced(), deployment({ replicas: -1 })),
+      await planned(Object.assign(new World(), { complete: false })),
+      await planned(synced(), [], { failure: { outcome: 'invalid', reason: 'it does not render' } }),
+    ];
+    for (const { objects, unchecked } of reports) expect([objects, unchecked.length]).toEqual([[], 1]);
+  });
+});
