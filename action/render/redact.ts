@@ -12,13 +12,25 @@ const OPAQUE = /(?=[A-Za-z\d+/]*\d)(?=[A-Za-z\d+/]*[A-Z])[A-Za-z\d+/]{24,}|[\da-
 /** A file or a field, which tells where to look. */
 const PLACE = /\/templates\/|\.(?:ya?ml|tpl|json)$|^\$?\.[A-Z]/;
 
-/** A renderer's message as one line, without any word of the texts that may hold Secret values, however encoded. */
-export function redact(message: string, sensitive: readonly string[]): string {
+/** Kustomize quotes a generator's literals, whatever their length. */
+const LITERALS = /(?<=literal sources )\[[^]*\](?=: )|(?<=invalid literal source )[^]*(?=, expected)/g;
+/** The words around a file's name in Kustomize's messages. */
+const OWN_WORDS = /^(?:accumulat(?:ing|ion)|resources?|components?|from|such|file|directory|path|must|build)$/;
+
+/**
+ * A renderer's message as one line, without any word of the texts that may hold Secret values, however encoded.
+ * The names of `files`, and of their folders, stay.
+ */
+export function redact(message: string, sensitive: readonly string[], files: readonly string[] = []): string {
   const secrets = new Secrets(sensitive.join('\n'));
-  return message
+  const paths = files.map((file) => `/${file}/`).join('\n');
+  const namesFile = (word: string): boolean => paths.includes(`/${word.replace(/^(?:\.{0,2}\/)+|\/$/g, '')}/`);
+  const isHidden = (word: string): boolean => !OWN_WORDS.test(word) && !namesFile(word) && secrets.showIn(word);
+  return secrets
+    .withoutPhrases(message.replace(LITERALS, '***'))
     .slice(0, LONGEST_MESSAGE)
     .replace(DUMPS, '***')
-    .replace(WORD, (word) => (secrets.showIn(word.replace(/\.+$/, '')) ? '***' : word))
+    .replace(WORD, (word) => (isHidden(word.replace(/\.+$/, '')) ? '***' : word))
     .replace(/\s+/g, ' ');
 }
 
@@ -34,6 +46,17 @@ class Secrets {
     this.#text = [written, ...decoded.filter((text) => !text.includes('\ufffd'))].join('\n');
     this.#lowerCase = this.#text.toLowerCase();
     this.#words = new Set(this.#lowerCase.match(WORD));
+  }
+
+  /** A value with much punctuation falls into words that are too short to tell, so it is sought whole. */
+  withoutPhrases(message: string): string {
+    return this.#text
+      .split('\n')
+      .flatMap((line) => [line, line.slice(line.search(/[=:]/) + 1)])
+      .map((text) => text.trim().replace(/^(["'])(.*)\1$/, '$2'))
+      .filter((text) => text.length >= SHORTEST_SECRET && (text.match(WORD)?.length ?? 0) > 1)
+      .flatMap((text) => [text, JSON.stringify(text).slice(1, -1)])
+      .reduce((rest, text) => rest.replaceAll(text, '***'), message);
   }
 
   showIn(word: string): boolean {
@@ -66,6 +89,7 @@ export function valueText(text: string): string {
     .replace(/^[ \t]*#.*|^[ \t-]*(?:kind: .*|apiVersion: .*|[\w./-]+:(?=\s|$))/gm, '');
 }
 
+/** It may be a Secret with a slip in it, or a patch for one. */
 export function mentionsSecret(text: string): boolean {
-  return /kind["']?:\s*["']?Secret\b|stringData/.test(text);
+  return /kind["']?:?\s*["']?Secret\b|stringData|path["']?:\s*["']?\/?data\b/i.test(text);
 }

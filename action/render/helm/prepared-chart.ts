@@ -109,7 +109,8 @@ export class PreparedChart {
     }
     const [, template = '', line] = /([^\s():]+\/templates\/[^\s():]+)(?::(\d+))?/.exec(why) ?? [];
     const file = this.#fileOf(template);
-    const problem = `helm failed: ${redact(why, [...sensitive, ...this.values.texts].map(valueText))}`;
+    const files = [...this.#parts.sources.values(), ...(file ? [template] : [])];
+    const problem = `helm failed: ${redact(why, [...sensitive, ...this.values.texts].map(valueText), files)}`;
     const place = [file ?? this.file, file && line ? Number(line) : undefined] as const;
     if (doubt === undefined) return new ManifestError(problem, ...place);
     return new CannotRender(`${problem}. That may be only because ${doubt}`, ...place);

@@ -1,7 +1,7 @@
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
 import { keptIn } from '../../../shared/value/grouping.ts';
-import type { Json, JsonObject } from '../../../shared/value/json.ts';
+import { type Json, type JsonObject, objectIn } from '../../../shared/value/json.ts';
 import { parseYamlValue, YamlSyntaxError } from '../../../shared/value/yaml/read.ts';
 import { splitDocuments } from '../../../shared/value/yaml/stream.ts';
 import { goesAboveTop, isWithin } from '../../system/files/path-pattern.ts';
@@ -148,7 +148,7 @@ class OverlayScanner {
   }
 
   /** `file` is the kustomization that makes the reference. Gives the path, if it is a local one. */
-  async #add(reference: string, file: string): Promise<string | undefined> {
+  async #add(reference: string, file: string, name = `"${reference}"`): Promise<string | undefined> {
     const overlay = this.#overlay;
     if (isInline(reference)) {
       overlay.mayHidePaths ||= /[/\\]\.\.[/\\]/.test(reference);
@@ -163,7 +163,7 @@ class OverlayScanner {
     // Only a reference that spells out the whole path can have gone above the top on its way.
     const overshoots = reference.length > path.length && goesAboveTop(folder, reference);
     if (isAbsolute(reference) || overshoots || !this.#tree.mayReach(file, path)) {
-      this.#note(this.#tree.error(file, `"${reference}" is outside the repository`));
+      this.#note(this.#tree.error(file, `${name} is outside the repository`));
       return undefined;
     }
     const destination = await this.#tree.follow(path);
@@ -190,9 +190,10 @@ class OverlayScanner {
   }
 
   async #addSecrets(settings: Json, keys: readonly string[], file: string): Promise<void> {
-    for (const literal of stringsAt(settings, ...keys, 'literals')) this.#overlay.secretLiterals.push(literal);
+    const literals = valuesAt(settings, ...keys).flatMap(literalsIn);
+    this.#overlay.secretLiterals.push(...literals);
     for (const reference of generatorFiles(settings, ...keys)) {
-      const path = await this.#add(reference, file);
+      const path = await this.#add(reference, file, literals.includes(reference) ? "a generator's file" : undefined);
       if (path) this.#overlay.secretFiles.push(path);
     }
   }
@@ -227,6 +228,18 @@ function pluginSettings(text: string): Json {
 
 function pluginFiles(settings: Json): string[] {
   return PLUGIN_FILE_FIELDS.flatMap((keys) => stringsAt(settings, ...keys));
+}
+
+/** A generator's literals, and those that a slip has made a key, or put among its files. */
+function literalsIn(generator: Json): string[] {
+  const misplaced = ['files', 'envs', 'env']
+    .flatMap((key) => stringsAt(generator, key))
+    .filter((entry) => entry.includes('=') && !/=[\w./-]+\.\w{1,5}$/.test(entry));
+  return [
+    ...stringsAt(generator, 'literals'),
+    ...Object.keys(objectIn(generator) ?? {}).filter((key) => /\W/.test(key)),
+    ...misplaced.flatMap((entry) => [entry, entry.slice(entry.indexOf('=') + 1)]),
+  ];
 }
 
 function generatorFiles(settings: Json, ...keys: readonly string[]): string[] {

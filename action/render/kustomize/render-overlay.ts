@@ -86,10 +86,15 @@ async function withoutSecrets(message: string, overlay: Overlay, tree: Tree): Pr
     if (!(await tree.has(file))) continue;
     const text = new TextDecoder().decode(await tree.read(file));
     if (overlay.secretFiles.includes(file)) sensitive.push(text);
-    else if (mentionsSecret(text) || isValues(file)) sensitive.push(valueText(text));
+    else sensitive.push(...(isValues(file) ? [text] : text.split(/^---$/m).filter(mentionsSecret)).map(valueText));
     if (/\.ya?ml$/i.test(file) && message.includes(basename(file))) refuseBrokenYaml(text, tree, file);
   }
-  return redact(message, sensitive);
+  const isSlip = (path: string): boolean => overlay.secretLiterals.some((text) => path.endsWith(text));
+  const slips = await Promise.all(
+    overlay.secretFiles.filter(isSlip).map(async (path) => (await tree.has(path)) || path),
+  );
+  const files = [...overlay.inputs, ...overlay.bases].filter((path) => !slips.includes(path));
+  return redact(message, sensitive, files);
 }
 
 function refuseBrokenYaml(text: string, tree: Tree, file: string): void {
