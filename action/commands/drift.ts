@@ -19,6 +19,7 @@ import { CannotRun } from '../system/cannot-run.ts';
 import type { CheckOptions, CheckResult } from './check.ts';
 import { withDocuments } from './documents/document-source.ts';
 import { withFirstSeen } from './drift/first-seen.ts';
+import { withoutSecretValues } from './drift/secret-values.ts';
 import { clusterAgainstStamps, dumpAgainstStamps } from './drift/stamps.ts';
 import { namedInWorker } from './edit/named-object.ts';
 
@@ -87,7 +88,8 @@ async function withoutManifests(options: DriftOptions, config: Config, sources: 
     const reports: Report[] = [];
     for (const name of names) {
       const client = openWorker({ ...options, cluster: name }, config.staleAfterSeconds);
-      reports.push(inNamespace(await client.drift(rules), namespace));
+      const report = inNamespace(await client.drift(rules), namespace);
+      reports.push(await withoutSecretValues(report, await sources.open(name, config.staleAfterSeconds)));
     }
     return buildReport(...reports);
   }

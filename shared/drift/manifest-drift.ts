@@ -1,24 +1,25 @@
-import { declare, withMembersListed } from '../documents/declared.ts';
 import { FieldSet } from '../apiserver/fields/field-set.ts';
-import { driftOf } from '../forecast/drift.ts';
-import { isPrerequisite } from '../tools/order.ts';
-import type { LiveSource } from '../release/live/live-source.ts';
 import { fieldsOf } from '../apiserver/merge/fields-of.ts';
 import { DOCUMENTS } from '../apiserver/meta/document-kinds.ts';
 import { refOf } from '../apiserver/meta/object-ref.ts';
-import { failureEntries } from '../forecast/report.ts';
+import { CannotTell } from '../apiserver/meta/status.ts';
+import { declare, withMembersListed } from '../documents/declared.ts';
+import { driftOf } from '../forecast/drift.ts';
 import { Rehearser } from '../forecast/rehearse/rehearser.ts';
 import { type ReleaseObject, releaseObjects } from '../forecast/rehearse/release-objects.ts';
+import { rendersSecretValues } from '../forecast/rehearse/secret-takers.ts';
+import { failureEntries } from '../forecast/report.ts';
+import type { LiveSource } from '../release/live/live-source.ts';
 import { isWithin } from '../release/patterns.ts';
 import type { Release } from '../release/release.ts';
 import { buildReport, type ObjectReport, type Report } from '../release/report/report.ts';
+import { isPrerequisite } from '../tools/order.ts';
 import { batches } from '../value/batches.ts';
+import { Budget } from '../value/budget.ts';
 import { stringIn } from '../value/json.ts';
 import { addedFields } from './added.ts';
 import { documentDrift } from './document-drift.ts';
 import { compared, type DriftQuery, notCompared } from './drift-report.ts';
-import { Budget } from '../value/budget.ts';
-import { CannotTell } from '../apiserver/meta/status.ts';
 
 /** Live objects are read and let go this many at a time, so that memory does not grow with the cluster. */
 const OBJECTS_AT_ONCE = 1000;
@@ -31,9 +32,10 @@ export async function manifestDrift(releases: readonly Release[], source: LiveSo
   const context = { ...query, cluster: holdsDocuments ? undefined : query.cluster };
   const { head } = holdsDocuments ? withMembersListed({ head: releases }) : { head: releases };
   const definitions = head.flatMap(({ manifests }) => manifests).filter(({ object }) => isPrerequisite(refOf(object)));
-  const slices = head.flatMap(({ id, options, manifests }) =>
-    batches(manifests, OBJECTS_AT_ONCE).map((some): Release => ({ id, options, manifests: some })),
-  );
+  const slices = head.flatMap((release) => {
+    const common = { id: release.id, options: release.options, takesSecretValues: rendersSecretValues(release) };
+    return batches(release.manifests, OBJECTS_AT_ONCE).map((some): Release => ({ ...common, manifests: some }));
+  });
   const reports: ObjectReport[] = [];
   const budget = new Budget();
   for (const some of batches(slices, Infinity, { of: ({ manifests }) => manifests.length, most: OBJECTS_AT_ONCE })) {

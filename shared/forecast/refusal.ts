@@ -20,7 +20,7 @@ export function reasonOf(type: GroupKind, error: ApiError): string {
 
 function withoutValue({ reason, field = '', message }: StatusCause): string {
   const isHarmless =
-    /^FieldValue(Required|Forbidden|TooLong)$/.test(reason ?? '') || /^(type|metadata\.(name|labels))/.test(field);
+    /^FieldValue(Required|Forbidden|TooLong)$/.test(reason ?? '') || /^(type|metadata\.name)/.test(field);
   return isHarmless ? message : 'Invalid value';
 }
 

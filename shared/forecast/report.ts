@@ -14,7 +14,7 @@ import { equal } from '../value/json.ts';
 import type { CheckFinding, RehearsedChange } from './checks/check.ts';
 import { duplicates, repeatedKeys } from './duplicates.ts';
 import { type Findings, outcomeOf, withRemarks } from './findings/findings.ts';
-import { objectReport } from './findings/object-report.ts';
+import { objectReport, secretTextsOf } from './findings/object-report.ts';
 import type { ReleaseObject } from './rehearse/release-objects.ts';
 import { isAsBefore } from './rehearse/unknown-values.ts';
 import { onlyLosses, tellsOfLoss } from './set-off.ts';
@@ -106,9 +106,11 @@ function entriesOf(object: ReleaseObject, found: Findings, context: Context): En
   const dependents = (findings.dependents ?? []).map(({ ref, ...more }) =>
     objectReport({ ...subject, ref }, more, settings),
   );
+  const { unchecked = [] } = findings;
+  const texts = unchecked.length > 0 ? secretTextsOf(subject) : undefined;
   return {
     objects: isIdle(object, own.outcome) ? [] : [own, ...dependents],
-    unchecked: [...(findings.unchecked ?? [])],
+    unchecked: unchecked.map(({ code, message }) => ({ code, message: texts?.inProse(message) ?? message })),
   };
 }
 

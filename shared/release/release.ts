@@ -24,6 +24,8 @@ export interface Rendering {
   readonly inventory?: readonly Manifest[];
   /** The inventory may lack objects, so pruning follows the base too. */
   readonly isInventoryPartial?: boolean;
+  /** It takes a value from a Secret, so any of its live objects may hold one. */
+  readonly takesSecretValues?: boolean;
   /** Why there is no rendering. Nothing is then known to be deleted. `didNotRun`: a tool or a fetch failed, whatever the files say. */
   readonly failure?: Obstacle & Pick<Manifest, 'file' | 'line'> & { readonly didNotRun?: boolean };
   readonly unchecked?: readonly Unchecked[];

@@ -1,9 +1,9 @@
+import { describeRef, refOf } from '../apiserver/meta/object-ref.ts';
+import { equal } from '../value/json.ts';
 import { ENCRYPTED, isEncrypted } from './manifest/classify.ts';
 import type { ManifestFile } from './manifest/read-manifests.ts';
-import { describeRef, refOf } from '../apiserver/meta/object-ref.ts';
-import type { SkippedFile, Unchecked } from './report/report.ts';
-import { equal } from '../value/json.ts';
 import type { Rendering } from './release.ts';
+import type { SkippedFile, Unchecked } from './report/report.ts';
 
 /** What a deployer gets from these files, in their order. */
 export function renderingOf(files: readonly ManifestFile[]): Rendering {
@@ -31,5 +31,6 @@ export function joinedRendering(parts: readonly Rendering[]): Rendering {
     manifests: parts.flatMap(({ manifests }) => manifests),
     definitions: parts.flatMap(({ definitions = [] }) => definitions),
     unchecked: parts.flatMap(({ unchecked = [] }) => unchecked),
+    takesSecretValues: parts.some((part) => part.takesSecretValues),
   };
 }

@@ -9,7 +9,7 @@ import { inheritedDoubts, withInheritedDoubts } from '../../../shared/tools/flux
 import { inventoryOf, withoutPossibleMatches } from '../../../shared/tools/flux/inventory.ts';
 import { postBuild } from '../../../shared/tools/flux/post-build.ts';
 import { prunesOnDeletion, sparedBy } from '../../../shared/tools/flux/pruning.ts';
-import { KUSTOMIZE_GROUP, refIn, SOURCE_GROUP } from '../../../shared/tools/flux/references.ts';
+import { KUSTOMIZE_GROUP, type Reference, refIn, SOURCE_GROUP } from '../../../shared/tools/flux/references.ts';
 import {
   crossNamespaceRefusal,
   dependenciesOf,
@@ -28,7 +28,8 @@ import type { Controller } from '../controller.ts';
 import type { DeclaredRelease } from '../declared-release.ts';
 import { Build } from './build.ts';
 import { controllerFlags, destinationOf, endlessWaits, replacedPeers, suspended } from './common.ts';
-import { type References, referencesOf } from './references.ts';
+import { referencesOf } from './references.ts';
+import { type SecretInputs, secretInputsOf, withoutSecrets } from './secret-inputs.ts';
 import { sourceOf } from './source.ts';
 
 const RENDERED_FIELDS = [...EDITING_FIELDS, 'path', 'ignoreMissingComponents', 'commonMetadata', 'decryption'];
@@ -90,8 +91,12 @@ export const kustomizations: Controller = {
         if (refusal) throw new ManifestError(refusal, own?.file);
         if (isLost) throw new CannotRender('what it builds depends on a variable that is not known');
         const artifact = await source.open();
-        const built = await (artifact === build?.artifact ? build : new Build(artifact, spec)).run(context, flags);
-        const rendering = await finished(built, object, { references, isStrict, own });
+        const read = await references.read();
+        const given = await secretInputsOf(object, read, context);
+        const rendering = await (artifact === build?.artifact ? build : new Build(artifact, spec))
+          .run(context, flags)
+          .then((built) => finished(built, object, { read, isStrict, own, ...given }))
+          .catch((error: unknown) => Promise.reject(withoutSecrets(error, given)));
         const races = replaced.flatMap((old) => raceWith(old, ref, rendering.manifests));
         return { ...rendering, unchecked: [...waits, ...(rendering.unchecked ?? [])], notes: races };
       },
@@ -112,17 +117,16 @@ function raceWith(old: JsonObject, ref: ObjectRef, manifests: readonly Manifest[
 }
 
 /** What the controller does between the build and the first request. `own` is the Kustomization's own manifest. */
-async function finished(
+function finished(
   built: ManifestFile,
   object: JsonObject,
-  { references, isStrict, own }: { references: References; isStrict: boolean; own?: Manifest },
-): Promise<Rendering> {
+  given: SecretInputs & { read: readonly Reference[]; isStrict: boolean; own?: Manifest },
+): Rendering {
+  const { read, isStrict, own, secrets, takesSecretValues } = given;
   const spec = objectIn(object, 'spec') ?? {};
-  const read = await references.read();
   const inherited = inheritedDoubts(
     [own, ...read.map(({ manifest }) => manifest)].filter((each) => each !== undefined),
   );
-  const secrets = own?.secrets ?? [];
   const { manifests: plain, encrypted = [] } = withEncryptedApart(built, objectIn(spec, 'decryption') !== undefined);
   const inputs = { references: read, isStrict, inherited, secrets };
   const { manifests, unchecked } = postBuild([...plain, ...encrypted], objectIn(spec, 'postBuild') ?? {}, inputs);
@@ -136,6 +140,7 @@ async function finished(
   const inventory = inventoryOf(object);
   return {
     ...rendering,
+    takesSecretValues,
     inventory: inventory && withoutPossibleMatches(inventory, all),
     unchecked: [...unchecked, ...(rendering.unchecked ?? [])],
   };

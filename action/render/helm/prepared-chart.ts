@@ -109,7 +109,7 @@ export class PreparedChart {
     }
     const [, template = '', line] = /([^\s():]+\/templates\/[^\s():]+)(?::(\d+))?/.exec(why) ?? [];
     const file = this.#fileOf(template);
-    const files = [...this.#parts.sources.values(), ...(file ? [template] : [])];
+    const files = [...this.sources.values(), ...(file ? [template] : [])];
     const problem = `helm failed: ${redact(why, [...sensitive, ...this.values.texts].map(valueText), files)}`;
     const place = [file ?? this.file, file && line ? Number(line) : undefined] as const;
     if (doubt === undefined) return new ManifestError(problem, ...place);

@@ -19,7 +19,7 @@ import {
   SIZE_TOLERANCE,
   stuckRelease,
 } from '../../../shared/tools/helm/refusals.ts';
-import { reusableValues } from '../../../shared/tools/helm/stand-ins.ts';
+import { looksUpSecrets, reusableValues } from '../../../shared/tools/helm/stand-ins.ts';
 import type { JsonObject } from '../../../shared/value/json.ts';
 import { listed } from '../../../shared/value/text/wording.ts';
 import { DryRun, type DryRunResult, type Trial } from './dry-run.ts';
@@ -106,6 +106,8 @@ class ReleaseRender {
       manifests: this.#withRecorded(ordered).map(doubted),
       definitions,
       removalHooks: first.manifests.filter(isRemovalHook),
+      takesSecretValues:
+        this.#dryRun.lookups.askedForSecret || withheld === true || looksUpSecrets(record?.content?.release),
       ...(inventory && { inventory: inventory.map(doubted), isInventoryPartial: !record }),
       unchecked: [...unchecked, ...this.#notes],
     };

@@ -1,3 +1,5 @@
+import type { ObjectRef } from '../../apiserver/meta/object-ref.ts';
+import type { Remark } from '../../cluster/admission/request.ts';
 import type {
   Cause,
   Change,
@@ -9,8 +11,7 @@ import type {
   Unchecked,
   Warning,
 } from '../../release/report/report.ts';
-import type { ObjectRef } from '../../apiserver/meta/object-ref.ts';
-import type { Remark } from '../../cluster/admission/request.ts';
+import type { Secrecy } from '../../release/secret/made-from.ts';
 import type { JsonObject } from '../../value/json.ts';
 
 /** What was found about one object, with its values still in the clear. */
@@ -31,7 +32,7 @@ export interface Findings {
   readonly ignored?: readonly Located<Ignored>[];
   readonly unchecked?: readonly Unchecked[];
   /** Values of Secrets that may stand in the findings. */
-  readonly secrets?: readonly string[];
+  readonly secrets?: Secrecy;
   /** The live and base versions of the object. */
   readonly versions?: readonly (JsonObject | undefined)[];
   /** Other objects that change with this one, such as the members that a stack drops. */

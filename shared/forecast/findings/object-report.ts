@@ -1,17 +1,18 @@
-import { type ObjectRef, SECRET, sameKind } from '../../apiserver/meta/object-ref.ts';
-import { maskEnv } from '../../release/secret/env.ts';
-import { isDocument } from '../../apiserver/meta/document-kinds.ts';
 import { fieldName, formatPath, type Path } from '../../apiserver/fields/path.ts';
+import { isDocument } from '../../apiserver/meta/document-kinds.ts';
+import { type ObjectRef, sameKind, SECRET } from '../../apiserver/meta/object-ref.ts';
 import type { Manifest } from '../../release/manifest/manifest.ts';
+import type { IgnoreRule } from '../../release/options.ts';
 import type { ObjectReport, ReleaseId } from '../../release/report/report.ts';
 import { quotingAcross } from '../../release/secret/copies.ts';
-import { SecretTexts } from '../../release/secret/made-from.ts';
+import { maskEnv } from '../../release/secret/env.ts';
+import { type Secrecy, SecretTexts } from '../../release/secret/made-from.ts';
 import { maskSecret } from '../../release/secret/mask.ts';
+import { slipsIn } from '../../release/secret/slips.ts';
 import { getIn, type Json, type JsonObject } from '../../value/json.ts';
 import { type Findings, outcomeOf } from './findings.ts';
 import { applyIgnoreRules } from './ignore.ts';
 import { outlineOf } from './outline.ts';
-import type { IgnoreRule } from '../../release/options.ts';
 
 export interface Subject {
   readonly ref: ObjectRef;
@@ -19,7 +20,7 @@ export interface Subject {
   readonly manifest?: Manifest;
   readonly release?: ReleaseId;
   /** Values of Secrets that went into it, if more than its manifest knows of. */
-  readonly secrets?: readonly string[];
+  readonly secrets?: Secrecy;
   /** A Secret's live and base versions, whose annotations may quote its values. */
   readonly versions?: readonly (JsonObject | undefined)[];
 }
@@ -33,20 +34,17 @@ export interface ReportContext {
 const VALUE_KEYS: ReadonlySet<string> = new Set(['base', 'live', 'desired', 'expected', 'from', 'to']);
 
 /** The one way into a report: it applies the ignore rules, spells paths, finds lines and hides secret values. */
-export function objectReport(
-  { ref, apiVersion, manifest, release, secrets = manifest?.secrets, versions = [] }: Subject,
-  found: Findings,
-  context: ReportContext,
-): ObjectReport {
+export function objectReport(subject: Subject, found: Findings, context: ReportContext): ObjectReport {
+  const { ref, apiVersion, manifest, release, secrets, versions = [] } = subject;
   const findings = applyIgnoreRules(found, ref, context.ignore ?? [], context.now);
   const isSecret = sameKind(ref, SECRET);
   const quoting = isSecret ? quotingAcross([manifest?.object, ...versions]) : undefined;
   const maskValues = (value: Json, path: Path): Json => maskSecret(value, path, quoting);
   const mask = isSecret ? maskValues : isDocument(ref) ? maskEnv : undefined;
-  const texts = secrets?.length ? new SecretTexts(secrets) : undefined;
+  const texts = secretTextsOf(subject);
 
   function spelled<T extends { path: Path }>(finding: T): Omit<T, 'path'> & { path: string } {
-    const shown: Record<string, unknown> = { path: formatPath(finding.path) };
+    const shown: Record<string, unknown> = { path: formatPath(texts?.inPath(finding.path) ?? finding.path) };
     for (const key in finding) {
       const value = finding[key];
       if (key === 'path' || value === undefined) continue;
@@ -58,8 +56,9 @@ export function objectReport(
     finding.path.length > 0 && manifest ? { ...finding, line: lineOf(manifest, finding.path, isSecret) } : finding;
   const { conflicts = [], overwrites = [], changes = [], drift = [], warnings = [], ignored = [] } = findings;
   // Context comes from the manifest alone, and from none that may hold a secret or stand in for one.
+  const holdsSecrets = mask || secrets?.known?.length || manifest?.secrets?.length;
   const surroundings =
-    mask || texts || manifest?.partial || manifest?.unknownValues?.length ? undefined : manifest?.object;
+    holdsSecrets || manifest?.partial || manifest?.unknownValues?.length ? undefined : manifest?.object;
   const paths = changes.map(({ path }) => path);
   const shownChanges = changes.map(spelled);
   const hidesPath = texts && paths.some((path, index) => formatPath(path) !== shownChanges[index]?.path);
@@ -86,6 +85,15 @@ export function objectReport(
     warnings: warnings.map(withLine).map(spelled).map(withoutEmptyPath),
     ignored: ignored.length > 0 ? ignored.map(spelled).map(withoutEmptyPath) : undefined,
   });
+}
+
+/** What no text about the object may show. Undefined if there is nothing. */
+export function secretTextsOf({ ref, manifest, secrets, versions = [] }: Subject): SecretTexts | undefined {
+  const { known = manifest?.secrets ?? [], suspect = [] } = secrets ?? {};
+  const [live, base] = versions;
+  const written = sameKind(ref, SECRET) ? [manifest?.object, base] : [];
+  const all = [...suspect, ...written.flatMap((secret) => (secret ? slipsIn(secret, live) : []))];
+  return known.length + all.length > 0 ? new SecretTexts({ known, suspect: all }) : undefined;
 }
 
 function lineOf({ object, lineOf }: Manifest, path: Path, isSecret: boolean): number | undefined {

@@ -66,7 +66,7 @@ function isNewChecksum(path: Path, { type }: Rehearsal, manifest: Manifest, base
 }
 
 /** The deployer's fields in the live object, and those of all other managers. */
-export function fieldsByOwner({ live = {}, owners, deployer }: Rehearsal): { own: FieldSet; others: FieldSet } {
+function fieldsByOwner({ live = {}, owners, deployer }: Rehearsal): { own: FieldSet; others: FieldSet } {
   const held = (isOwn: boolean): FieldSet =>
     storedFields(
       fieldsOwnedBy(

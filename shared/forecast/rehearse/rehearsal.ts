@@ -1,12 +1,13 @@
-import type { AdmissionChain } from '../../cluster/admission/plugins.ts';
-import type { ObjectClient } from '../../tools/client.ts';
-import type { Deployer, ManagedObject } from '../../tools/deployer.ts';
 import type { Path } from '../../apiserver/fields/path.ts';
 import { valueAt } from '../../apiserver/merge/select.ts';
 import type { Owner } from '../../apiserver/ownership/owner.ts';
+import type { AdmissionChain } from '../../cluster/admission/plugins.ts';
 import type { DesiredState } from '../../release/desired-state.ts';
-import { watchedFields } from '../../release/watched-fields.ts';
 import type { Origin } from '../../release/report/report.ts';
+import type { Secrecy } from '../../release/secret/made-from.ts';
+import { watchedFields } from '../../release/watched-fields.ts';
+import type { ObjectClient } from '../../tools/client.ts';
+import type { Deployer, ManagedObject } from '../../tools/deployer.ts';
 import type { Json, JsonObject } from '../../value/json.ts';
 import type { UnknownField } from './unknown-values.ts';
 
@@ -21,7 +22,7 @@ export interface Rehearsal extends ManagedObject {
   /** The fields of `desired` that hold their live values because their own cannot be known. */
   readonly unknown: readonly UnknownField[];
   /** Values of Secrets that its manifests or its live object hold. */
-  readonly secrets?: readonly string[];
+  readonly secrets?: Secrecy;
   readonly client: ObjectClient;
   readonly admit: AdmissionChain;
   readonly now: string;

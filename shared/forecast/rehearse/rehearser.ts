@@ -101,7 +101,7 @@ export class Rehearser {
       client: new ObjectClient({ type, ref: named, live: managed.live, manager: deployer.manager, now, admit }),
       now,
     };
-    return withSecretValues(rehearsal, manifest, base);
+    return withSecretValues(rehearsal, object);
   }
 
   /** The deployer as it meets an object that is not live. */

@@ -9,6 +9,7 @@ import { NAME_HASH } from '../../tools/flux/inventory.ts';
 import { groupedBy } from '../../value/grouping.ts';
 import { stringIn, withIn } from '../../value/json.ts';
 import { readablePart } from './readable-part.ts';
+import { withSecretTakersMarked } from './secret-takers.ts';
 
 /** One object of a release, with what both sides of the change say of it. */
 export interface ReleaseObject {
@@ -25,6 +26,8 @@ export interface ReleaseObject {
   readonly moved?: boolean;
   /** For a generated ConfigMap that leaves git: the one that has its name with another hash. */
   readonly successor?: Manifest;
+  /** Whether its deployer may have put a Secret's value into it. */
+  readonly takesSecretValues?: boolean;
   /** The other manifests that define the same object after the change. */
   readonly twins?: { readonly count: number; readonly example: Manifest };
 }
@@ -44,7 +47,8 @@ export async function releaseObjects(
   const encrypted = encryptedObjects(releases, cluster);
   const namespaces = encrypted.flatMap(({ ref }) => (ref.namespace ? namespaceRef(ref.namespace) : []));
   await cluster.read([...objects.map(({ ref }) => ref), ...namespaces]);
-  return { objects: await withDigestedSecrets(objects, cluster), encrypted, cluster };
+  const marked = await withSecretTakersMarked(objects, releases, cluster);
+  return { objects: await withDigestedSecrets(marked, cluster), encrypted, cluster };
 }
 
 /** The files of SOPS that show which object of a cluster they hold. */

@@ -1,6 +1,6 @@
+import { describeRef } from '../../apiserver/meta/object-ref.ts';
 import type { Manifest } from '../../release/manifest/manifest.ts';
 import { ManifestError } from '../../release/manifest/read-manifests.ts';
-import { describeRef } from '../../apiserver/meta/object-ref.ts';
 import type { Unchecked } from '../../release/report/report.ts';
 import { getIn, type JsonObject, objectIn, scalarsIn } from '../../value/json.ts';
 import { ExpressionError } from './envsubst.ts';
@@ -16,7 +16,7 @@ export interface PostBuildInputs {
   readonly isStrict: boolean;
   /** Expressions that the parent left in the spec, and would have settled. */
   readonly inherited: Doubts;
-  /** Values of Secrets that the parent put into the spec. */
+  /** Values of Secrets that a parent put into the spec, or into a ConfigMap. */
   readonly secrets: readonly string[];
 }
 
@@ -32,9 +32,12 @@ export function postBuild(
   const { values, unread, mayOverride } = variablesOf(settings, inputs);
   if (values.size + unread.length === 0 && settings.substituteStrategy !== 'Always')
     return { manifests, unchecked: [] };
-  const invalid = [...values.keys()].find((name) => !VARIABLE_NAME.test(name));
-  if (invalid !== undefined)
-    throw new ManifestError(`substitution fails: "${invalid}" is no valid name for a variable`);
+  const [invalid, held] = [...values].find(([name]) => !VARIABLE_NAME.test(name)) ?? [];
+  if (held) {
+    // A slip may have made a key of a Secret's value.
+    const name = 'text' in held && held.isSecret ? 'a key of a Secret' : `"${invalid}"`;
+    throw new ManifestError(`substitution fails: ${name} is no valid name for a variable`);
+  }
 
   const unchecked: Unchecked[] = [];
   const variables = (name: string, hasDefault: boolean): Value => {
@@ -62,7 +65,10 @@ function variablesOf(
 ): { values: Map<string, Value>; unread: Doubt[]; mayOverride: Map<string, string> } {
   const [values, mayOverride, unread] = [new Map<string, Value>(), new Map<string, string>(), [] as Doubt[]];
   const set = (name: string, value: Value): void => {
-    values.set(name, 'text' in value ? { ...value, text: value.text.replaceAll('\n', '') } : value);
+    if ('text' in value) {
+      const isSecret = value.isSecret === true || secrets.some((secret) => value.text.includes(secret));
+      values.set(name, { text: value.text.replaceAll('\n', ''), isSecret });
+    } else values.set(name, value);
     mayOverride.delete(name);
   };
   for (const { ref, entry, held } of references) {
@@ -79,8 +85,7 @@ function variablesOf(
     }
   }
   for (const name of Object.keys(objectIn(settings, 'substitute') ?? {})) {
-    const text = scalarsIn(getIn(settings, 'substitute', name)).join();
-    set(name, { text, isSecret: secrets.some((secret) => text.includes(secret)) });
+    set(name, { text: scalarsIn(getIn(settings, 'substitute', name)).join() });
   }
   return { values, unread, mayOverride };
 }

@@ -24,6 +24,8 @@ interface Withheld {
 export class Lookups {
   /** What the live source could not answer, and why. */
   readonly unanswered = new Map<string, string>();
+  /** Whether the chart has asked for any Secret. */
+  askedForSecret = false;
   readonly #live: LiveSource;
   readonly #keys: () => readonly string[];
   readonly #read = new Map<string, Promise<Lookup | undefined>>();
@@ -78,6 +80,7 @@ export class Lookups {
   }
 
   #lookUp(ref: ObjectRef): Promise<Lookup | undefined> {
+    this.askedForSecret ||= sameKind(ref, SECRET);
     return keptIn(this.#read, refKey(ref), () => this.#live.read([ref]).then(([first]) => first));
   }
 

@@ -1,9 +1,9 @@
 // A chart can print whatever it is given, in any encoding. So it never gets a Secret's value, only a stand-in that is
 // made from the value's place. A second render gets other stand-ins, and what differs came from a Secret.
-import { refOf, SECRET, sameKind } from '../../apiserver/meta/object-ref.ts';
+import { refOf, sameKind, SECRET } from '../../apiserver/meta/object-ref.ts';
+import { isNumber, isObject, type Json, type JsonObject, objectIn, objectsIn, stringIn } from '../../value/json.ts';
 import { base64ToText } from '../../value/text/base64.ts';
 import { sha256 } from '../../value/text/sha256.ts';
-import { isNumber, isObject, type Json, type JsonObject, objectIn, objectsIn, stringIn } from '../../value/json.ts';
 
 export type Round = 'first' | 'second';
 
@@ -32,9 +32,7 @@ export function reusableValues(
       ...textsIn(stringData),
     ]);
   const shown = objects.filter((object) => !isSecret(object)).flatMap(textsIn);
-  const templates = objectsIn(release, 'chart', 'templates').map(
-    (file) => base64ToText(stringIn(file, 'data') ?? '') ?? '',
-  );
+  const templates = templatesIn(release);
   const isOpen = (text: string): boolean => {
     const isShort = text.length < SHORTEST_SOUGHT;
     if (secrets.some((secret) => (isShort ? secret === text : secret.includes(text)))) return false;
@@ -54,6 +52,15 @@ export function reusableValues(
     Object.fromEntries(Object.entries(map).map(([key, member]) => [key, replaced(member, prefix + key, round)]));
   const values = objectIn(release, 'config') ?? {};
   return { first: members(values, '', 'first'), second: members(values, '', 'second'), withheld: [...withheld] };
+}
+
+/** Whether the chart in a decoded record may have asked for a Secret. */
+export function looksUpSecrets(release: JsonObject | undefined): boolean {
+  return templatesIn(release).some((text) => /\blookup\s+"v1"\s+"Secret"/.test(text));
+}
+
+function templatesIn(release: JsonObject | undefined): string[] {
+  return objectsIn(release, 'chart', 'templates').map((file) => base64ToText(stringIn(file, 'data') ?? '') ?? '');
 }
 
 function textsIn(value: Json | undefined): string[] {

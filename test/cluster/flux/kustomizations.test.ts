@@ -275,7 +275,7 @@ describe('a variable from a Secret', () => {
       'unknown ConfigMap web',
     ]);
     expect(await check(fleet, { 'web/map.yaml': map({ ...data, host: 'plain' }) })).toEqual([
-      'update ConfigMap web "(hidden)"',
+      'update ConfigMap web "plain"',
     ]);
     expect(await check(fleet, { 'web/map.yaml': null, ...named })).toEqual([
       'unknown ConfigMap for-${DOMAIN}',

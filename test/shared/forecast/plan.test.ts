@@ -125,7 +125,7 @@ describe('objects', () => {
     const world = new World().apply(deployment()).setImage('nginx:hotfix');
     const broken = {
       object: core('Secret', 'broken'),
-      get unknownValues(): never {
+      get doubt(): never {
         throw new TypeError('hunter2');
       },
     };

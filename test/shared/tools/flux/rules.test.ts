@@ -126,7 +126,10 @@ test('a chart that lacks some values still shows a new checksum, and a hot-fix t
   });
   expect(outcome).toBe('update');
   // The live checksum is made from the Secret's values.
-  expect(changes.map(({ to }) => to)).toEqual(['(hidden)', 'nginx:1.25']);
+  expect(changes).toMatchObject([
+    { from: '(hidden)', to: '(a new checksum)' },
+    { from: 'nginx:hot-fix', to: 'nginx:1.25' },
+  ]);
 });
 
 test('an object is unknown, and not invalid, while a release that was not rendered may bring its kind', async () => {
