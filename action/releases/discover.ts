@@ -92,7 +92,7 @@ async function walkTargets(walk: Walk, given: Omit<TargetRun, 'scope'>, found: F
     const diff = await given.diff;
     // Nothing is left to account for, so the repository's other overlays need not be read.
     const isEdited = config.addedTargets.length > 0 || Boolean(config.editedCharts?.length);
-    if (!diff || (!isEdited && (await unreadBy(deployed, diff.files, given)).length === 0)) return;
+    if (!isEdited && (await unreadBy(deployed, diff?.files ?? [], given)).length === 0) return;
   }
   // Live releases are those of the whole repository, wherever the command runs.
   const cwd =

@@ -62,13 +62,21 @@ export class Walk {
       base && (await once(base === head ? 'head' : 'base', base)),
       head && (await once('head', head)),
     ];
+    // Without its base, only the cluster's record of a release tells what the change deletes.
+    const isBaseLost = before?.failure?.outcome === 'unknown';
+    const tracked = isBaseLost ? base?.removal?.extras : undefined;
+    const mayDelete = after ? !after.failure && after.options.prune !== false : base?.uninstalls;
+    if (isBaseLost && mayDelete && !(after?.inventory ?? before.inventory) && !tracked?.length) {
+      const reason = `what it deletes is not known, since its base version cannot be rendered: ${before.failure.reason}`;
+      return { head: { ...(after ?? before), manifests: [], failure: { outcome: 'unknown', reason } } };
+    }
     if (base && before && !after) {
       const options = { ...(base.removal?.options ?? before.options), prune: base.uninstalls };
       return { base: { ...withExtras(before, base.uninstalls ? base.removal?.extras : [], before), options } };
     }
     if (!head || !after) return {};
     const { failure } = after;
-    if (!failure) return { base: before, head: withExtras(after, head.extras, before) };
+    if (!failure) return { base: before, head: withExtras(after, (mayDelete && tracked) || head.extras, before) };
     const isLeftAlone = !this.#run.trees.base || (fingerprint(base) === fingerprint(head) && !reaches?.(head.inputs));
     if (failure.outcome === 'unknown' && head.standIn && isLeftAlone) {
       return { head: { ...after, failure: undefined, unchecked: [head.standIn(failure.reason)] } };

@@ -205,6 +205,19 @@ describe('another repository', () => {
     );
   });
 
+  test('that has lost the old tag tells no deletions, unless the Application records its objects', async () => {
+    const url = tagged();
+    const moving = (status: object) =>
+      forecast(
+        [root, { ...pinned(url, 'v0'), status }],
+        { 'root/web.json': pinned(url, 'v2') },
+        { 'root/web.json': pinned(url, 'v0') },
+      );
+    expect(effects(await moving({}))).toEqual(['unknown web', 'update web']);
+    const resources = ['a', 'b'].map((name) => ({ version: 'v1', kind: 'ConfigMap', namespace: 'default', name }));
+    expect(effects(await moving({ resources }))).toEqual(['delete b', 'update a', 'update web']);
+  });
+
   test('is not fetched if only the change names it', async () => {
     const report = await forecast(
       [root, web()],
