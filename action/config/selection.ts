@@ -25,6 +25,8 @@ export interface Selection extends WorkspaceOptions, OriginOptions {
   readonly namespace?: string;
   /** Hears of each release that a live object declares, and whether a target is used in its place. */
   readonly onLiveRelease?: (id: ReleaseId, hasTarget: boolean) => void;
+  /** Hears which files the targets or the named paths would deploy. */
+  readonly onTargets?: (deploys: (file: string) => boolean) => void;
   /** Hears what the user should know, but is no error. */
   readonly onNote?: (text: string) => void;
 }

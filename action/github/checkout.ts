@@ -86,11 +86,18 @@ export class Checkout {
     return related();
   }
 
-  /** What differs from HEAD on disk, ignored files too. A folder of which git holds nothing is named once. */
-  async uncommitted(): Promise<string[]> {
+  /** What differs from HEAD on disk, and whether git ignores it. A folder of which git holds nothing is named once. */
+  async uncommitted(): Promise<Map<string, 'ignored' | 'changed'>> {
     const flags = ['--porcelain', '-z', '--no-renames', '--ignored', '-unormal', '--ignore-submodules=none'];
     const entries = (await this.#output(['--no-optional-locks', 'status', ...flags])).split('\0');
-    return entries.filter(Boolean).map((entry) => entry.slice(3).replace(/\/$/, ''));
+    return new Map(
+      entries
+        .filter(Boolean)
+        .map((entry) => [
+          join(this.root, entry.slice(3).replace(/\/$/, '')),
+          entry.startsWith('!') ? 'ignored' : 'changed',
+        ]),
+    );
   }
 
   /** Writes a commit's files to a folder of their own. */

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import { code, prose } from '../../shared/print/markdown-text.ts';
 import type { TokenProvider } from '../cluster/client/connection.ts';
@@ -49,19 +50,20 @@ export async function runCheck(step: Step): Promise<FinishedRun> {
       base,
       exactBase: !hasDiverged,
       changedOnly: base !== undefined && isAboutChange(workflow),
-      onUse: used.note,
+      ...used.listeners,
     }).catch((error: Error) => error);
     const hasFailed = result instanceof Error;
-    const uncommitted = await used.findUncommitted(
-      checkout,
-      config && resolve(cwd, config),
-      hasFailed ? undefined : result.report,
-    );
+    const configPath = config && resolve(cwd, config);
+    const uncommitted = await used.findUncommitted(checkout, configPath, hasFailed ? undefined : result.report);
     if (uncommitted && head) throw new CannotRebuild(uncommitted);
     if (hasFailed) throw result;
     if (uncommitted && workflow.event.pull_request)
       options.onNote(`${uncommitted} is not as git holds it, so no recheck can keep this verdict up to date`);
-    const scope = uncommitted ? 'uncommitted' : scopeOf(inputs, workflow.workspace, result.report);
+    // No commit vouches for rules from outside the repository, so they count as an input.
+    const rules = configPath && !isWithin(tree, configPath) ? readFileSync(configPath, 'utf8') : inputs.config;
+    const scope = uncommitted
+      ? 'uncommitted'
+      : scopeOf({ ...inputs, config: rules }, workflow.workspace, result.report);
     return { command: 'check', ...result, notes, commits: links, scope };
   } finally {
     await checkout.cleanUp();

@@ -1,7 +1,10 @@
+import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Report } from '../../shared/release/report/report.ts';
+import type { Selection } from '../config/selection.ts';
 import { CannotRun } from '../system/cannot-run.ts';
 import { ancestry, isWithin } from '../system/files/path-pattern.ts';
+import { madeManifests } from '../system/git/made-manifests.ts';
 import type { Checkout } from './checkout.ts';
 
 /** The change was fetched into a folder of its own, which lacks what the job's earlier steps made of it. */
@@ -17,25 +20,41 @@ export class CannotRebuild extends CannotRun {
 export class UsedFiles {
   readonly #tree: string;
   readonly #read = new Set<string>();
-  readonly #missed = new Set<string>();
+  /** Whether an ignored file would have counted, by each path that was read or looked for. */
+  readonly #wanted = new Map<string, boolean>();
+  #deploys?: (file: string) => boolean;
 
   /** `tree`: the top of the files that are checked. */
   constructor(tree: string) {
     this.#tree = tree;
   }
 
-  readonly note = (path: string, isThere: boolean): void => void (isThere ? this.#read : this.#missed).add(path);
+  readonly listeners: Pick<Selection, 'onUse' | 'onTargets'> = {
+    onUse: (path, { isThere, seesIgnored }) => {
+      if (isThere) this.#read.add(path);
+      if (!this.#wanted.get(path)) this.#wanted.set(path, seesIgnored);
+    },
+    onTargets: (deploys) => void (this.#deploys = deploys),
+  };
 
   /** One that an earlier step wrote, changed or removed, or that lies outside the repository, as only `config` may. */
   async findUncommitted(checkout: Checkout, config?: string, report?: Report): Promise<string | undefined> {
-    const tree = this.#tree;
-    const uncommitted = new Set((await checkout.uncommitted()).map((name) => join(tree, name)));
+    const [tree, { root }, deploys] = [this.#tree, checkout, this.#deploys];
+    const uncommitted = await checkout.uncommitted();
     const unrelated = new Set([config, ...(report?.skippedFiles ?? []).map(({ file }) => join(tree, file))]);
-    const found = [...this.#read, ...this.#missed].find(
-      (path) =>
-        !unrelated.has(path) &&
-        (isWithin(tree, path) ? ancestry(tree, path).some((each) => uncommitted.has(each)) : this.#read.has(path)),
-    );
-    return found && isWithin(tree, found) ? relative(tree, found) : found;
+    const isUncommitted = (path: string, seesIgnored: boolean): boolean => {
+      const states = ancestry(root, path).flatMap((each) => uncommitted.get(each) ?? []);
+      if (states.length === 0 || (!seesIgnored && states.includes('ignored'))) return false;
+      // What is looked for in a new folder, and is not there, is not in the commit either.
+      return uncommitted.has(path) || existsSync(path);
+    };
+    for (const [path, seesIgnored] of this.#wanted) {
+      if (unrelated.has(path)) continue;
+      const name = isWithin(tree, path) ? relative(tree, path) : undefined;
+      if (name === undefined ? this.#read.has(path) : isUncommitted(join(root, name), seesIgnored)) return name ?? path;
+    }
+    // A fetched change never asks for a manifest that only the job's own files have.
+    if (tree === root || !deploys) return undefined;
+    return (await madeManifests(root, (name) => deploys(join(tree, name))))[0];
   }
 }

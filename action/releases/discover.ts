@@ -99,6 +99,7 @@ async function walkTargets(walk: Walk, given: Omit<TargetRun, 'scope'>, found: F
     deployed && config.targets.length === 0 ? (config.path ? dirname(config.path) : workspace.root) : selection.cwd;
   const live = selection.live && resolve(selection.cwd, selection.live);
   const run = { ...given, scope: await SearchScope.of(workspace, config, { ...selection, cwd, live }) };
+  selection.onTargets?.((file) => run.scope.deploys(file));
   const targets = await findTargets(run);
   const changed = await walk.add(targets.releases);
   raiseFailures(changed, run);

@@ -31,7 +31,7 @@ export function stopAtExit(stop: () => void): () => void {
 /** For an entry point. A signal still ends the process, unless the command listens for it too. */
 export function leaveNothingBehind(): void {
   process.on('exit', clearUp);
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const) {
     process.on(signal, () => {
       if (process.listenerCount(signal) > 1) return;
       clearUp();

@@ -76,7 +76,7 @@ describe.runIf(process.platform === 'linux')('an interrupted check leaves no pro
     expect(readdirSync(temporary)).toEqual([]);
   }
 
-  test.each(['SIGINT', 'SIGTERM', 'SIGHUP'] as const)('on %s in a render', (signal) =>
+  test.each(['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const)('on %s in a render', (signal) =>
     interrupt({ 'shop/Chart.yaml': CHART, 'shop/templates/a.yaml': ENDLESS }, signal, 'helm\0template'),
   );
 

@@ -1,8 +1,10 @@
+import { join } from 'node:path';
 import type { Rendering } from '../../../shared/release/release.ts';
 import { keptIn } from '../../../shared/value/grouping.ts';
 import { failedRendering } from '../../render/renderer.ts';
 import type { Tree } from '../../system/files/tree.ts';
 import type { Diff } from '../../system/git/diff.ts';
+import { madeManifests } from '../../system/git/made-manifests.ts';
 import type { Sides } from '../declared-release.ts';
 import { isFree } from './assign.ts';
 import {
@@ -74,9 +76,14 @@ export function deployedAlong(release: TargetRelease): TargetRelease {
   return { ...release, render };
 }
 
-/** What git's diff does not show: a folder that git ignores, as one rendered by an earlier step, and a new target's files. */
+/** What git's diff does not show: what git ignores, as when an earlier step renders it, and a new target's files. */
 async function addUntracked(diff: Diff, base: Tree, run: TargetRun): Promise<void> {
   const { scope, config } = run;
+  const pathOf = (name: string): string => join(run.root, name);
+  if (scope.declared.patterns.length > 0) {
+    for (const name of await madeManifests(run.root, (each) => scope.deploys(pathOf(each))))
+      await diff.add(pathOf(name));
+  }
   for (const { root } of scope.searched.patterns) if (!(await base.has(root))) await diff.add(root);
   for (const { paths } of config.addedTargets) {
     for (const { root } of paths.patterns) await diff.add(root, (file) => paths.covers(file) && isFree(file, run));

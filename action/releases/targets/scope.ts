@@ -5,6 +5,7 @@ import { CannotRun } from '../../system/cannot-run.ts';
 import { isWithin, type PathPattern, pathPattern, PathSet, plainPath } from '../../system/files/path-pattern.ts';
 import type { Tree } from '../../system/files/tree.ts';
 import type { Workspace } from '../../system/git/workspace.ts';
+import { isHidden } from '../deployable.ts';
 import { MARKERS, Sources } from './sources.ts';
 
 export const STANDARD_INPUT = '-';
@@ -14,6 +15,8 @@ export const NOTHING_NAMED = 'no manifests were named: give their paths (-f), or
 export class SearchScope {
   /** What the user named; the configuration's targets if nothing, and for a change the working folder too. */
   readonly searched: PathSet;
+  /** The same without the working folder. */
+  readonly declared: PathSet;
   readonly isNamed: boolean;
   readonly #root: string;
   readonly #config: Config;
@@ -28,6 +31,7 @@ export class SearchScope {
     const values = [config.defaults, ...rules].flatMap(({ helm }) => helm.values);
     this.isNamed = paths.length > 0;
     this.searched = new PathSet(this.isNamed ? named : [...targets, ...here]);
+    this.declared = new PathSet(this.isNamed ? named : targets);
     this.#root = root;
     this.#config = config;
     this.#others = new Set([config.path, live && resolve(cwd, live), ...values]);
@@ -63,6 +67,11 @@ export class SearchScope {
     ];
     const wanted = [...files].filter((file) => this.wants(file));
     return Sources.find(tree, this.#root, wanted, written);
+  }
+
+  /** Whether a target or a named path would deploy this file, if it were there. */
+  deploys(file: string): boolean {
+    return this.declared.covering(file).some(({ root }) => !isHidden(root, file)) && this.wants(file);
   }
 
   wants(file: string): boolean {

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { CannotRun } from '../cannot-run.ts';
 import { diskStorage } from '../files/disk-storage.ts';
 import { isWithin, slashedPath } from '../files/path-pattern.ts';
-import { Tree, type TreeOptions } from '../files/tree.ts';
+import { Tree } from '../files/tree.ts';
 import { CommitStorage } from './commit-storage.ts';
 import { type GitIndex, readIndex } from './git-index.ts';
 import { ObjectReaders } from './object-reader.ts';
@@ -37,8 +37,8 @@ export interface WorkspaceOptions {
   readonly exactBase?: boolean;
   /** Names files from the repository's top even without `base`. */
   readonly namesFromRoot?: boolean;
-  /** Hears what is wanted from the disk. */
-  readonly onUse?: TreeOptions['onUse'];
+  /** Hears what is wanted from the disk, and whether ignored files count for that use. */
+  readonly onUse?: (path: string, use: { isThere: boolean; seesIgnored: boolean }) => void;
 }
 
 /** The workspace is the repository of the first path, or else that of the working folder. */
@@ -66,13 +66,14 @@ export async function inWorkspace<T>(
       const disk = diskStorage(root, missing, hidden);
       return new Tree(commit ? withSparseFiles(disk, new CommitStorage(root, commit, readers), sparse) : disk, {
         ...treeOptions,
-        onUse: options.onUse,
+        onUse: (path, isThere) => options.onUse?.(path, { isThere, seesIgnored: !hidden }),
       });
     };
     const head = without();
     return {
       head,
-      unignored: () => ignoredPaths(root).then((ignored) => (ignored.size > 0 ? without(ignored) : head)),
+      unignored: () =>
+        ignoredPaths(root).then((ignored) => (ignored.size > 0 || options.onUse ? without(ignored) : head)),
     };
   };
   const treeOf = (commit: string): Tree => new Tree(new CommitStorage(root, commit, readers), treeOptions);

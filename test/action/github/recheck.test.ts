@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { application } from '../../support/argocd.ts';
+import { scratchFolder } from '../../support/cli.ts';
 import { type GitHubStandIn, PULL_REQUEST } from '../../support/github.ts';
 import { gitIn, Origin, writeFiles } from '../../support/origin.ts';
 import { type Job, jobOn, pullRequestJob, runAction } from '../../support/runner.ts';
@@ -131,6 +132,18 @@ describe('a recheck does not turn a check green', () => {
     expect(github.writes).toHaveLength(1);
   });
 
+  test('with other rules from outside the repository', async () => {
+    const github = await proposing(CONFLICTING);
+    github.open();
+    const folder = scratchFolder();
+    const config = `${folder}/rules.yaml`;
+    writeFiles(folder, { 'rules.yaml': 'fail-on: [conflict]\n' });
+    await runAction(pullRequestJob(github), { ...inputs, config });
+    writeFiles(folder, { 'rules.yaml': 'fail-on: [invalid]\n' });
+    const { summary } = await recheck(github, { config });
+    expect([states(github), summary]).toEqual([['failure'], expect.stringContaining('other inputs')]);
+  });
+
   test('over fewer clusters', async () => {
     await mirror.sync(
       'empty',
@@ -170,6 +183,52 @@ test.each([
   expect(github.comments[0].body).toContain('no recheck can keep this verdict up to date');
   for (const each of [withStep, scheduled(github)]) expect((await recheck(github, {}, each)).status).toBe(2);
   expect([states(github), github.writes.length]).toEqual([[state], 1]);
+});
+
+test.each([
+  ['an ignored manifest beside tracked ones', { 'k8s/web.yaml': null }, 'k8s/web.yaml'],
+  ['a new manifest', { 'k8s/web.yaml': null }, ''],
+  ['an edit of a manifest', {}, ''],
+])('%s that an earlier step makes from the change is never passed over', async (_, removed, ignored) => {
+  const rules = { '.gitignore': ignored, '.fieldgate.yaml': 'targets: [{paths: [k8s]}]\n' };
+  const base = Object.entries({ ...BASE, ...rules }).filter(([name]) => !(name in removed));
+  const github = await proposing({ 'image.txt': 'nginx:1.28.0' }, Object.fromEntries(base));
+  const jobs = [pullRequestJob(github), pullRequestJob(github, { eventName: 'pull_request_target', ref: 'main' })];
+  for (const { workspace } of jobs) writeFiles(workspace, CONFLICTING);
+  expect((await runAction(jobs[0], inputs)).summary).toContain('Blocked: 1 conflict');
+  expect(await runAction(jobs[1], inputs)).toMatchObject({
+    status: 2,
+    summary: expect.stringContaining('is not as git holds it'),
+  });
+});
+
+test.each(['a live release', 'a target'])('what a job leaves around %s does not stop its recheck', async (kind) => {
+  const repository = 'https://mirror.example.test/acme/deploy';
+  const source = { repoURL: repository, path: 'k8s', targetRevision: 'main' };
+  await mirror.sync('littered', [
+    ...liveObjects(),
+    application('shop', { source }, { uid: 'shop', resourceVersion: '1' }),
+  ]);
+  const isLive = kind === 'a live release';
+  const given = isLive ? { cluster: 'littered', deployer: '', 'field-manager': '', repository } : {};
+  const rules = isLive ? {} : { '.fieldgate.yaml': 'targets: [{paths: [k8s]}]\n' };
+  const github = await proposing(RESOLVED, { ...BASE, ...rules, '.gitignore': '*.log\ncache\n' });
+  github.open();
+  const litter = {
+    'bin/helm': 'a program',
+    'credentials.json': '{}',
+    kubeconfig: 'apiVersion: v1\nkind: Config\n',
+    'k8s/lint.log': 'fine',
+    'k8s/cache/Chart.yaml': 'apiVersion: v2\nname: cached\n',
+    'k8s/cache/templates/web.yaml': web(),
+  };
+  const outside = Object.entries(litter).filter(([name]) => isLive || !name.startsWith('k8s/'));
+  const jobs = [pullRequestJob(github), scheduled(github)];
+  for (const { workspace } of jobs) writeFiles(workspace, Object.fromEntries(outside));
+  await runAction(jobs[0], { ...inputs, ...given });
+  expect(github.verdicts).toMatchObject([{ state: 'success', description: expect.stringContaining('scope') }]);
+  for (const job of [jobs[1], scheduled(github)])
+    expect(await recheck(github, given, job)).toMatchObject({ status: 0, summary: expect.stringContaining('Passed') });
 });
 
 test('a submodule that the job has is read at the commit that the pull request gives it', async () => {
