@@ -89,7 +89,8 @@ export class ServedKinds {
     const served = this.#served.versionsOf({ group, kind }).map((type) => type.apiVersion);
     if (served.length > 0) return { outcome: 'invalid', reason: `${noMatch}; it is served in ${served.join(', ')}` };
     if (definition && 'reason' in definition) {
-      return { outcome: 'unknown', reason: `the CRD of ${kind} is not known: ${definition.reason}` };
+      const reason = `the CRD of ${kind} is not known: ${definition.reason}`;
+      return { outcome: 'unknown', cause: 'no-live-data', reason };
     }
     const isNowhere = definition?.state === 'absent' && !this.#upcoming.has(key);
     if (!isNowhere) return { outcome: 'invalid', reason: noMatch };

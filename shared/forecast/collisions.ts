@@ -1,13 +1,15 @@
-import type { Path } from '../apiserver/fields/path.ts';
+import { type Path, startsWith } from '../apiserver/fields/path.ts';
 import { fieldsOf } from '../apiserver/merge/fields-of.ts';
+import { valueAt } from '../apiserver/merge/select.ts';
 import { refOf, sameKind, SECRET } from '../apiserver/meta/object-ref.ts';
 import { type Owner, sameWriter } from '../apiserver/ownership/owner.ts';
 import { type Difference, differences } from '../release/changes.ts';
-import { DesiredState } from '../release/desired-state.ts';
+import { DesiredState, withStringDataFolded } from '../release/desired-state.ts';
 import type { Collision, Located, Warning } from '../release/report/report.ts';
-import { equal, type JsonObject } from '../value/json.ts';
+import { fieldsOwnedBy, storedFields } from '../release/watched-fields.ts';
+import { equal, type JsonObject, scalarsIn } from '../value/json.ts';
 import { compareQuantities, parseQuantity } from '../value/quantity.ts';
-import { holdsEdit } from './edits.ts';
+import { holdsEdit, putsValuesBack } from './edits.ts';
 import { conflictFix, overwriteFix } from './fixes.ts';
 import { originOf, otherManagers, type Rehearsal, valuesAt } from './rehearse/rehearsal.ts';
 
@@ -65,6 +67,31 @@ export function lossesOf(rehearsal: Rehearsal, live: JsonObject, changed: readon
     }
   }
   return losses;
+}
+
+/**
+ * The edits of fields that hold one of Flux's variables, and that the rehearsal leaves at their live values. What Flux
+ * sends is not known. But a manager takes a field from Flux only by giving it another value.
+ */
+export function editsOfVariables(rehearsal: Rehearsal, paths: readonly Path[]): Located<Collision>[] {
+  const { type, live, owners, deployer, manifest, helm } = rehearsal;
+  const own = fieldsOwnedBy(owners.filter(({ manager, subresource }) => manager === deployer.manager && !subresource));
+  if (!live || paths.length === 0 || deployer.name !== 'flux' || own.isEmpty) return [];
+  const written = withStringDataFolded(type, manifest);
+  const [sent, held] = [deployer.decorate?.(written) ?? written, storedFields(own, live)];
+  return otherManagers(rehearsal, owners, live)
+    .filter(({ manager }) => !putsValuesBack(manager))
+    .flatMap((owner) =>
+      owner.fields.leaves().flatMap((path) => {
+        if (!paths.some((each) => startsWith(each, path)) || !held.at(path).isEmpty) return [];
+        const [found, desired] = [collision(rehearsal, path, owner), valueAt(sent, path, type.schema)];
+        // A chart that looks a value up keeps an edit of it.
+        const isVariable = !helm || scalarsIn(desired).some((text) => text.includes('${'));
+        if (!isVariable || desired === undefined || equal(desired, found.live)) return [];
+        const fix = "To keep the live value, put it in the manifest or in its variable's source.";
+        return { ...found, base: desired, desired, fix };
+      }),
+    );
 }
 
 /** The edits of a generated ConfigMap that its successor, whose name has another hash, does not have. */

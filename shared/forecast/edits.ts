@@ -41,10 +41,14 @@ export function holdsEdit(rehearsal: Rehearsal, path: Path, { manager, fields }:
   const isEdit = (leaf: Path): boolean => {
     const value = filled(valueAt(live, leaf, type.schema));
     if (value === undefined || isRequest(leaf) || equal(value, filled(previous?.yields(leaf)))) return false;
-    const isKept = CONTROLLERS.has(manager) || (leaf[1] === 'f:finalizers' && !manager.startsWith('kubectl'));
+    const isKept = putsValuesBack(manager) || (leaf[1] === 'f:finalizers' && !manager.startsWith('kubectl'));
     return !isKept || (previous ? !previous.agreesWith(desired, leaf) : isReplicas(rehearsal, leaf));
   };
   return fields.at(path).leaves(path).some(isEdit);
+}
+
+export function putsValuesBack(manager: string): boolean {
+  return CONTROLLERS.has(manager);
 }
 
 function isRequest(path: Path): boolean {

@@ -1,5 +1,5 @@
 import { FieldSet } from '../apiserver/fields/field-set.ts';
-import type { Path } from '../apiserver/fields/path.ts';
+import { type Path, startsWith } from '../apiserver/fields/path.ts';
 import { valueAt } from '../apiserver/merge/select.ts';
 import { refOf } from '../apiserver/meta/object-ref.ts';
 import { ApiError, CannotTell } from '../apiserver/meta/status.ts';
@@ -13,7 +13,7 @@ import { DeployerRefusal } from '../tools/client.ts';
 import type { Deployer } from '../tools/deployer.ts';
 import { equal, getIn, type Json, type JsonObject } from '../value/json.ts';
 import { mayHoldData } from './checks/data-loss.ts';
-import { conflictsOf, lossesOf } from './collisions.ts';
+import { conflictsOf, editsOfVariables, lossesOf } from './collisions.ts';
 import { driftOf } from './drift.ts';
 import { type Findings, UNKNOWN_VALUE } from './findings/findings.ts';
 import { reasonOf, refusalWarnings } from './refusal.ts';
@@ -34,6 +34,11 @@ export function forecast(rehearsal: Rehearsal, base: Manifest | undefined): Fore
   const effect = withUnknowns(deploy(rehearsal), doubts);
   const { hook } = rehearsal.deployer;
   if (hook) return asHook(rehearsal, effect, hook);
+  const { overwrites = [], result } = effect;
+  const kept = result ? unknown.filter((field) => !doubts.includes(field)).map(({ path }) => path) : [];
+  const unseen = editsOfVariables(rehearsal, kept).filter(
+    (edit) => !overwrites.some(({ path }) => startsWith(edit.path, path)),
+  );
   return {
     drift: base && previous && driftOf(rehearsal, base, previous),
     ignored: client.ceded.map(({ path, owner }) => ({
@@ -42,6 +47,7 @@ export function forecast(rehearsal: Rehearsal, base: Manifest | undefined): Fore
       reason: `ceded to ${owner.manager}`,
     })),
     ...effect,
+    ...(unseen.length > 0 && { outcome: 'update', overwrites: [...overwrites, ...unseen] }),
     conflicts: conflictsOf(rehearsal, effect.outcome === 'invalid'),
   };
 }

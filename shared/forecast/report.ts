@@ -13,7 +13,7 @@ import { groupedBy } from '../value/grouping.ts';
 import { equal } from '../value/json.ts';
 import type { CheckFinding, RehearsedChange } from './checks/check.ts';
 import { duplicates, repeatedKeys } from './duplicates.ts';
-import { type Findings, outcomeOf, withRemarks } from './findings/findings.ts';
+import { type Findings, isOutOfSight, outcomeOf, withRemarks } from './findings/findings.ts';
 import { objectReport, secretTextsOf } from './findings/object-report.ts';
 import type { ReleaseObject } from './rehearse/release-objects.ts';
 import { isAsBefore } from './rehearse/unknown-values.ts';
@@ -155,9 +155,9 @@ function isLeftAlone({ manifest, base, moved, leavesGit }: ReleaseObject): boole
   return !leavesGit && !moved && isSettled && equal(manifest.object, base?.object);
 }
 
-/** What cannot be known of an object that the change leaves alone is not held against the change. */
+/** What no live data could tell of an object that the change leaves alone is not held against the change. */
 function withoutDoubt({ ref }: ReleaseObject, found: Findings): Findings {
-  if (outcomeOf(found) !== 'unknown') return found;
+  if (outcomeOf(found) !== 'unknown' || isOutOfSight(found)) return found;
   const reason = `the change leaves it alone, and ${found.reason}`;
   return {
     ...found,

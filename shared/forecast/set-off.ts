@@ -1,7 +1,7 @@
 // A commit can deploy a release although it changes none of its files. The change answers for what that loses, and no more.
 import { describeRef } from '../apiserver/meta/object-ref.ts';
 import type { Warning } from '../release/report/report.ts';
-import { type Findings, outcomeOf } from './findings/findings.ts';
+import { type Findings, isOutOfSight, outcomeOf } from './findings/findings.ts';
 import type { ReleaseObject } from './rehearse/release-objects.ts';
 
 export function tellsOfLoss({ code }: Pick<Warning, 'code'>): boolean {
@@ -9,6 +9,7 @@ export function tellsOfLoss({ code }: Pick<Warning, 'code'>): boolean {
 }
 
 export function onlyLosses({ ref }: ReleaseObject, found: Findings): Findings {
+  if (isOutOfSight(found)) return found;
   const { outcome } = found;
   const losses = { ...found, cause: undefined, drift: [], warnings: found.warnings?.filter(tellsOfLoss) };
   if (outcome !== 'invalid' && outcome !== 'unknown') {

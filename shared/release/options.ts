@@ -52,6 +52,8 @@ export interface ArgoCdOptions {
     readonly installationId?: string;
   };
   readonly project?: ArgoCdProject;
+  /** It has `sources`, and so no one commit. */
+  readonly hasSources?: boolean;
   /** The Application itself is deleted, which has other rules than pruning. */
   readonly isDeleted?: boolean;
   /** The release is an ApplicationSet, and its objects are the Applications that it generates. */

@@ -22,11 +22,20 @@ import { exclusionsOf } from '../../../shared/tools/argocd/installation.ts';
 import { hasSyncWindow } from '../../../shared/tools/argocd/project.ts';
 import { buildEnvironment, withoutZeros } from '../../../shared/tools/argocd/source.ts';
 import { syncedObjects } from '../../../shared/tools/argocd/sync-objects.ts';
+import { deployersOf } from '../../../shared/tools/flux/secret-sources.ts';
+import { fieldsIn } from '../../../shared/tools/flux/spec.ts';
 import { stringifyJson } from '../../../shared/value/json-text.ts';
-import { getIn, type JsonObject, objectIn, stringIn } from '../../../shared/value/json.ts';
+import { getIn, type JsonObject, objectIn, objectsIn, stringIn } from '../../../shared/value/json.ts';
 import { Inputs } from '../../render/inputs.ts';
 import { type Renderer, rendererOf } from '../../render/renderer.ts';
 import type { Controller, ControllerContext } from '../controller.ts';
+import {
+  derivedTexts,
+  GIVING_SOURCE_FIELDS,
+  type SecretInputs,
+  secretInputsOf,
+  withoutSecrets,
+} from '../flux/secret-inputs.ts';
 import { generatorNotRun } from './application-set.ts';
 import { destinationOf } from './clusters.ts';
 import { installationOf } from './installation.ts';
@@ -51,15 +60,17 @@ export const applications: Controller = {
 
     const sources = application.sources.map(withoutZeros);
     const revision = stringIn(object, 'status', 'operationState', 'syncResult', 'revision') || NO_REVISION;
-    const renderers: Renderer[] = [];
-    for (const source of sources) {
+    const rendererFor = (source: JsonObject): Promise<Renderer> => {
       const expand = buildEnvironment(application, source, revision);
       const reading = { ...context, application, installation, expand, home: context, target };
-      renderers.push(await rendererOf((inputs) => readSource(source, { ...reading, inputs })));
-    }
+      return rendererOf((inputs) => readSource(source, { ...reading, inputs }));
+    };
+    const renderers: (Renderer & { source: JsonObject })[] = [];
+    for (const source of sources) renderers.push({ ...(await rendererFor(source)), source });
 
     const compared = syncSettings(application, installation);
-    const options = { ...compared, argocd: { ...compared.argocd, project } };
+    const hasSources = objectsIn(object, 'spec', 'sources').length > 0;
+    const options = { ...compared, argocd: { ...compared.argocd, project, ...(hasSources && { hasSources }) } };
     const namespaceMetadata = getIn(object, 'spec', 'syncPolicy', 'managedNamespaceMetadata') ?? null;
     return {
       id: { tool: 'argocd', kind: APPLICATION.kind, namespace: refOf(object).namespace, name: application.name },
@@ -91,7 +102,9 @@ export const applications: Controller = {
         if (refusal) throw new ManifestError(refusal);
         if (sources.length === 0) throw new ManifestError('it has no source');
         const parts: Rendering[] = [];
-        for (const { render } of renderers) parts.push(await render());
+        const given = deployersOf(object).length > 0 ? await secretInputsOf(object, [], context) : undefined;
+        for (const each of renderers)
+          parts.push(await (given ? withSecretsMarked(each, given, rendererFor) : each.render()));
         parts.push({ manifests: [], unchecked: await assumptions(application, context) });
         const isExcluded = exclusionsOf(installation, destination.address.server);
         const notes = context.trees.base && context.side === 'head' ? delays(application, project) : [];
@@ -100,6 +113,23 @@ export const applications: Controller = {
     };
   },
 };
+
+/** Renders a source into which Flux may have put a Secret's value. */
+async function withSecretsMarked(
+  { source, render }: Renderer & { source: JsonObject },
+  given: SecretInputs,
+  rendererFor: (source: JsonObject) => Promise<Renderer>,
+): Promise<Rendering> {
+  const rendering = await render().catch((error: unknown) => Promise.reject(withoutSecrets(error, given)));
+  const renderWith = async (fields: JsonObject): Promise<Rendering> =>
+    (await rendererFor({ ...source, ...fields })).render();
+  const derived = await derivedTexts(rendering, fieldsIn(source, GIVING_SOURCE_FIELDS), given, renderWith);
+  const secrets = [...given.secrets, ...derived];
+  const manifests = rendering.manifests.map((each) =>
+    secrets.length > 0 ? { ...each, secrets: [...secrets, ...(each.secrets ?? [])] } : each,
+  );
+  return { ...rendering, manifests, takesSecretValues: given.takesSecretValues || rendering.takesSecretValues };
+}
 
 /** `home` are its sources that follow the change's branch. */
 function triggersOf(application: Application, home: readonly JsonObject[], root: string): Inputs | undefined {

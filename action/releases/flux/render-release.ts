@@ -9,21 +9,8 @@ import { releaseValues } from '../../../shared/tools/flux/helm-values.ts';
 import { inheritedDoubts, withInheritedDoubts } from '../../../shared/tools/flux/inherited.ts';
 import { type Reference, SOURCE_GROUP } from '../../../shared/tools/flux/references.ts';
 import { withOwnerMetadata } from '../../../shared/tools/flux/spec.ts';
-import { standIn } from '../../../shared/tools/helm/stand-ins.ts';
-import {
-  equal,
-  getIn,
-  isNumber,
-  isObject,
-  type Json,
-  type JsonObject,
-  objectIn,
-  objectsIn,
-  scalarsIn,
-  stringIn,
-} from '../../../shared/value/json.ts';
+import { getIn, type JsonObject, objectIn, objectsIn, stringIn } from '../../../shared/value/json.ts';
 import { findLastRelease } from '../../render/helm/last-release.ts';
-import { unlessRefused } from '../../render/helm/prepared-chart.ts';
 import { renderChart } from '../../render/helm/render-chart.ts';
 import type { ChartRequest } from '../../render/helm/request.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
@@ -33,7 +20,7 @@ import type { ChartSource } from './chart.ts';
 import { endlessWaits, isAsDeployed, liveObjects, trustedPart } from './common.ts';
 import { postRendered } from './post-render.ts';
 import type { References } from './references.ts';
-import { secretInputsOf, withoutSecrets } from './secret-inputs.ts';
+import { derivedTexts, secretInputsOf, withoutSecrets } from './secret-inputs.ts';
 
 /** One side's HelmRelease, with what its declaration found. */
 export interface HelmRelease {
@@ -77,8 +64,7 @@ export async function renderHelmRelease(subject: HelmRelease, context: Controlle
     return { manifests: [], inventory: recorded, failure: { outcome: 'unknown', reason: failure.problem } };
   });
 
-  const standingIn = withStandIns(values, given.liveSecrets);
-  const derived = equal(standingIn, values) ? [] : textsOnlyIn(rendering, await unlessRefused(render(standingIn)));
+  const derived = await derivedTexts(rendering, values, given, render);
   const hidden = [...secrets, ...given.secrets, ...derived, ...manifests.flatMap((each) => each.secrets ?? [])];
   const marked = (manifest: Manifest): Manifest => ({
     ...withInheritedDoubts(manifest, standIns),
@@ -114,25 +100,6 @@ function unmodelled(object: JsonObject): Unchecked[] {
     isOn('upgrade', 'preserveValues') && 'keeps the values of its last release, and is rendered without them here',
     isOn('test', 'enable') && !isOn('test', 'ignoreFailures') && "runs its chart's tests, which are not rehearsed",
   ].flatMap((what) => (what ? { code: 'setting-unmodelled', message: `${describeRef(refOf(object))} ${what}.` } : []));
-}
-
-/** A chart can encode or cut up what it is given. What it makes of a Secret's value changes when that is replaced. */
-function withStandIns(values: JsonObject, secrets: readonly string[]): JsonObject {
-  const replaced = (value: Json): Json => {
-    if (Array.isArray(value)) return value.map(replaced);
-    if (isObject(value)) return withStandIns(value, secrets);
-    if (!secrets.some((secret) => scalarsIn(value).join().includes(secret))) return value;
-    return isNumber(value) ? Number(value) + 1 : standIn('value', 'second');
-  };
-  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, replaced(value)]));
-}
-
-function textsOnlyIn(rendering: Rendering, other: Rendering | undefined): string[] {
-  const [texts = [], shared] = [rendering, other].map((each) =>
-    each?.manifests.flatMap(({ object }) => scalarsIn(object)),
-  );
-  const kept = new Set(shared);
-  return texts.filter((text) => !kept.has(text));
 }
 
 function requestOf(

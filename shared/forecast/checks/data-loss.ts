@@ -1,4 +1,13 @@
-import { describeRef, NAMESPACE, type ObjectRef, refKey, refOf, sameKind } from '../../apiserver/meta/object-ref.ts';
+import { customKindOf } from '../../apiserver/custom/definition.ts';
+import {
+  CRD,
+  describeRef,
+  NAMESPACE,
+  type ObjectRef,
+  refKey,
+  refOf,
+  sameKind,
+} from '../../apiserver/meta/object-ref.ts';
 import { CLAIM, VOLUME } from '../../cluster/admission/kinds.ts';
 import { objectOf } from '../../cluster/cluster.ts';
 import { getIn, type JsonObject, objectIn, objectsIn, stringIn } from '../../value/json.ts';
@@ -16,7 +25,8 @@ interface Loss {
 /** Warns on each object whose deployment deletes a volume's data. */
 export async function checkDataLoss(change: RehearsedChange): Promise<CheckFinding[]> {
   const deleted = new Set([...change.objects].flatMap(([{ ref }, found]) => (isDeleted(found) ? refKey(ref) : [])));
-  const isCustom = (ref: ObjectRef): boolean => change.admission.surroundings.cluster.kinds.isDefined(ref);
+  const { kinds } = change.admission.surroundings.cluster;
+  const isCustom = (ref: ObjectRef): boolean => sameKind(ref, CRD) || kinds.isDefined(ref);
   const findings = [...change.objects.keys()]
     .filter(
       ({ ref }) => (deleted.has(refKey(ref)) && (mayHoldData(ref) || isCustom(ref))) || sameKind(ref, STATEFUL_SET),
@@ -66,10 +76,14 @@ async function lossesAmong(
   return { losses: (await Promise.all(claims.map((claim) => claimLoss(claim, change)))).flat(), gap };
 }
 
-/** The garbage collector spares a claim that has another owner. */
+/** The garbage collector spares a claim that has another owner. A CRD takes all its objects with it. */
 function isOwnedBy(owner: JsonObject, claim: JsonObject): boolean {
-  const [first, ...others] = objectsIn(claim, 'metadata', 'ownerReferences');
-  return first !== undefined && others.length === 0 && first.uid === getIn(owner, 'metadata', 'uid');
+  const references = objectsIn(claim, 'metadata', 'ownerReferences');
+  const goes = (reference: JsonObject): boolean =>
+    sameKind(refOf(owner), CRD)
+      ? sameKind(refOf(reference), customKindOf(owner))
+      : reference.uid === getIn(owner, 'metadata', 'uid');
+  return references.length > 0 && references.every(goes);
 }
 
 /** The volume's own policy decides what becomes of the data, and not that of its class. */

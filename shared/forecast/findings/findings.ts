@@ -47,6 +47,11 @@ export function outcomeOf({ outcome, cause, conflicts }: Findings): Outcome {
   return conflicts?.length ? 'conflict' : cause === UNKNOWN_VALUE ? 'unknown' : outcome;
 }
 
+/** Whether the live data lacks an object by no choice of the cluster's owner. It may hold an edit that is lost. */
+export function isOutOfSight({ outcome, cause }: Findings): boolean {
+  return outcome === 'unknown' && cause === 'no-live-data';
+}
+
 export function withRemarks(found: Findings, remarks: readonly Remark[]): Findings {
   return {
     ...found,

@@ -1,7 +1,9 @@
 import { type ObjectRef, refKey } from '../../apiserver/meta/object-ref.ts';
 import { type Cluster, objectOf } from '../../cluster/cluster.ts';
+import { isEncrypted } from '../../release/manifest/classify.ts';
 import type { Manifest } from '../../release/manifest/manifest.ts';
 import { type Release, releaseKey, type Releases } from '../../release/release.ts';
+import { isSecret } from '../../release/secret/digest.ts';
 import { declarersOf, deployersOf, secretTakers } from '../../tools/flux/secret-sources.ts';
 
 interface Deployed {
@@ -39,8 +41,10 @@ export async function withSecretTakersMarked<T extends Deployed>(
   }));
 }
 
-/** A variable that nothing here gives a value may get it from a Secret too. */
-export function rendersSecretValues({ takesSecretValues, manifests, inventory = [] }: Release): boolean {
+/** A variable that nothing here gives a value may get it from a Secret too, and what SOPS encrypts is as secret. */
+export function rendersSecretValues(release: Release): boolean {
+  const { takesSecretValues, manifests, inventory = [], definitions = [] } = release;
+  if (definitions.some(({ object }) => isEncrypted(object) && !isSecret(object))) return true;
   const isMarked = ({ secrets, partial, unknownValues = [] }: Manifest): boolean =>
     secrets !== undefined || partial !== undefined || unknownValues.some(({ isStable }) => isStable);
   return takesSecretValues === true || manifests.some(isMarked) || inventory.some(isMarked);

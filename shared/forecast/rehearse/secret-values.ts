@@ -43,7 +43,7 @@ export function withSecretValues(rehearsal: Rehearsal, object: ReleaseObject): R
       reason: `it is not in the cluster, perhaps by a value that is not known: ${manifest.partial}`,
     };
   }
-  const manifests = base ? [manifest, base] : [manifest];
+  const manifests = [manifest, base, object.successor].filter((each) => each !== undefined);
   return {
     ...(leavesGit ? rehearsal : withDeployedValues(rehearsal, manifest, base)),
     secrets: {

@@ -68,7 +68,7 @@ export const argocd: Profile = (managed, trace) => {
     },
     ignores: (object) => ignoredFields(object, managed),
     decorate(object, isBase) {
-      const named = hook?.phase ? withGeneratedName(object, (prefix) => hookName(prefix, hook)) : object;
+      const named = hook?.phase ? withGeneratedName(object, (prefix) => hookName(prefix, hook, managed)) : object;
       const tracked = withTracking(named, managed, manager, isBase);
       const respects = isSet('RespectIgnoreDifferences=true');
       return respects ? withValuesOf(live, tracked, ignoredFields(object, managed), type.schema) : tracked;
@@ -99,8 +99,9 @@ function whyNotRun({ phase }: Hook, { options, manifest, leavesGit }: ManagedObj
 }
 
 /** Argo CD names a hook itself, by the commit, the phase and the time, and does not cut the name short. */
-function hookName(prefix: string, { phase = '' }: Hook): string {
-  return `${prefix}${'f'.repeat(7)}-${phase.toLowerCase()}-${'0'.repeat(10)}`;
+function hookName(prefix: string, { phase = '' }: Hook, { options }: ManagedObject): string {
+  const commit = options.argocd?.hasSources ? '' : 'f'.repeat(7);
+  return `${prefix}${commit}-${phase.toLowerCase()}-${'0'.repeat(10)}`;
 }
 
 /** What Argo CD itself checks before it sends anything. */

@@ -6,6 +6,7 @@ import { withoutSecretValues } from '../../../action/commands/drift/secret-value
 import { manifestDrift } from '../../../shared/drift/manifest-drift.ts';
 import type { Report } from '../../../shared/release/report/report.ts';
 import { discover } from '../../../action/releases/discover.ts';
+import { application, IN_CLUSTER } from '../../support/argocd.ts';
 import { filesOf, FLEET, fluxObject, gitRepository, kustomization, looseDefinition, URL } from '../../support/flux.ts';
 import { useRenderers } from '../../support/renderers.ts';
 import { objectReport, reportOf } from '../../support/reports.ts';
@@ -30,6 +31,15 @@ const child = (text: string) => kustomization('app', { postBuild: { substitute: 
 const reader = kustomization('app', { postBuild: { substituteFrom: [{ kind: 'ConfigMap', name: 'vars' }] } });
 const chart = { spec: { chart: 'app', sourceRef: FLEET, reconcileStrategy: 'Revision' } };
 const release = (spec: any) => fluxObject('HelmRelease', 'app', { chart, ...spec });
+const argo = (helm: any) =>
+  application(
+    'app',
+    { source: { repoURL: URL, path: 'app', helm }, destination: { server: IN_CLUSTER, namespace: 'default' } },
+    { namespace: 'default' },
+  );
+const CIPHERTEXT = 'ENC[AES256_GCM,data:eA==,iv:eA==,tag:eA==,type:str]';
+const DECRYPTS = { decryption: { provider: 'sops' } };
+const sealed = (object: any) => ({ ...object, sops: { mac: CIPHERTEXT } });
 
 /** How the marker gets to the release `app`: what the parent `root` deploys, and what else is there. */
 const ROUTES: Record<string, { deployed?: (text: string) => any; live?: any; template?: string }> = {
@@ -49,19 +59,31 @@ const ROUTES: Record<string, { deployed?: (text: string) => any; live?: any; tem
     deployed: (pass) => release({ values: { pass } }),
     template: '{{ .Values.pass | upper }}',
   },
+  "parent's Application": {
+    deployed: (pass) => argo({ parameters: [{ name: 'pass', value: pass }] }),
+    template: '{{ .Values.pass }}',
+  },
+  "parent's Application, in capitals": {
+    deployed: (pass) => argo({ values: `pass: ${pass}\n` }),
+    template: '{{ .Values.pass | upper }}',
+  },
+  "parent's encrypted values": { deployed: (pass) => release({ values: { pass } }), template: '{{ .Values.pass }}' },
+  "parent's encrypted ConfigMap": { deployed: (PASS) => core('ConfigMap', 'vars', { data: { PASS } }), live: reader },
   lookup: { live: release({}), template: '{{ (lookup `v1` `Secret` `default` `vars`).data.PASS | b64dec }}' },
 };
 
 interface Case {
   route: string;
   place: string;
-  history: string;
+  /** A name in HISTORIES, or the base's and the head's object. */
+  history: string | [any, any];
   isHotFixed?: boolean;
 }
 
 function setUp({ route, place, history, isHotFixed }: Case, root: any = FROM_SECRET, inGit = VARIABLE) {
   const { deployed, live, template } = ROUTES[route]!;
   const at = PLACES[place]!;
+  const isSealed = route.includes('encrypted');
   const world = new World();
   const deploy = (object: any, name: string, tool = 'kustomize') => {
     const labels = { [`${tool}.toolkit.fluxcd.io/name`]: name, [`${tool}.toolkit.fluxcd.io/namespace`]: 'default' };
@@ -73,7 +95,7 @@ function setUp({ route, place, history, isHotFixed }: Case, root: any = FROM_SEC
   const id = `default_${subject.metadata.name}_${subject.kind === 'Deployment' ? 'apps' : ''}_${subject.kind}`;
   const withStatus = (object: any) =>
     object.spec ? { ...object, status: { inventory: { entries: [{ id, v: 'v1' }] } } } : object;
-  for (const { apiVersion, kind } of [gitRepository(), reader, release({})])
+  for (const { apiVersion, kind } of [gitRepository(), reader, release({}), argo({})])
     world.create(looseDefinition(apiVersion, kind), 'flux');
   const secret = core('Secret', 'vars', {
     stringData: { PASS: MARK, ...(template && { 'values.yaml': `pass: ${MARK}` }) },
@@ -81,18 +103,21 @@ function setUp({ route, place, history, isHotFixed }: Case, root: any = FROM_SEC
   for (const object of [gitRepository(), secret]) world.create(object, 'flux');
   if (live) world.create(withStatus(live), 'flux');
   if (deployed) {
-    world.create(kustomization('root', root), 'flux');
+    world.create(kustomization('root', isSealed ? DECRYPTS : root), 'flux');
     deploy(withStatus(deployed(MARK)), 'root');
   }
-  for (const object of [subject, level('a')]) deploy(object, 'app', template ? 'helm' : 'kustomize');
+  for (const object of [subject, level('a')]) {
+    if (route.includes('Application')) world.applyClientSide(object, 'argocd-controller');
+    else deploy(object, 'app', template ? 'helm' : 'kustomize');
+  }
   // A person edits the part that the change edits, and so takes over the value around it.
   if (isHotFixed && canHotFix(place)) world.patch(subject, at(MARK, 'fix'), 'kubectl-edit');
 
   const folder = template ? 'app/templates' : 'app';
-  const [base, head] = HISTORIES[history]!(at, template ?? VARIABLE);
+  const [base, head] = Array.isArray(history) ? history : HISTORIES[history]!(at, template ?? VARIABLE);
   const repository = new Repository(
     filesOf({
-      'root/root.yaml': deployed?.(inGit) ?? level('root'),
+      'root/root.yaml': isSealed ? sealed(deployed!(CIPHERTEXT)) : (deployed?.(inGit) ?? level('root')),
       [`${folder}/other.yaml`]: level('a'),
       ...(base && { [`${folder}/subject.yaml`]: base }),
       ...(template && {
@@ -182,4 +207,35 @@ test('a slip in a Secret of variables is not quoted', async () => {
   const output = outputsOf(await repository.check(world));
   expect(output).toContain('no valid name for a variable');
   expect(output).not.toMatch(MARKED);
+});
+
+test.each([
+  ['deleted', null],
+  ['no longer encrypted', PLACES.value!('plain', 'new')],
+])('a value that SOPS decrypts is not shown when its object is %s', async (_, head) => {
+  const base = sealed(PLACES.value!(CIPHERTEXT, 'old'));
+  const { world, repository } = setUp({ route: 'parent', place: 'value', history: [base, head] }, {}, MARK);
+  world.patch(kustomization('app'), { spec: { ...DECRYPTS, postBuild: null } }, 'kustomize-controller');
+  const report = await repository.check(world);
+  expect(report.objects).toContainEqual(expect.objectContaining({ name: 'db', outcome: head ? 'update' : 'delete' }));
+  expect(outputsOf(report)).not.toMatch(MARKED);
+});
+
+test('a parent that decrypts hides nothing of a child that is not encrypted', async () => {
+  const reports = await reportsOf(setUp({ route: 'parent', place: 'value', history: 'behind' }, DECRYPTS, MARK));
+  expect(reports.map(outputsOf).join()).not.toContain('(hidden)');
+});
+
+test.each([
+  ['substituteFrom', 'value'],
+  ['substituteFrom', 'argument'],
+  ['valuesFrom', 'value'],
+])('a hot-fix of a field that takes a value by %s is lost, and not shown: %s', async (route, place) => {
+  for (const isHotFixed of [true, false]) {
+    const { world, repository } = setUp({ route, place, history: 'left alone', isHotFixed });
+    const report = await repository.check(world);
+    const managers = report.objects.flatMap(({ overwrites }) => overwrites.map(({ manager }) => manager));
+    expect(managers).toEqual(isHotFixed ? ['kubectl-edit'] : []);
+    expect(outputsOf(report)).not.toMatch(MARKED);
+  }
 });

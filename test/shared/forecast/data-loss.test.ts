@@ -189,3 +189,14 @@ describe("a StatefulSet's claims", () => {
     expect(await lost({ whenDeleted: 'Delete' }, set({ whenDeleted: 'Delete' }, 1))).toEqual([]);
   });
 });
+
+it('blocks where a CRD is pruned, and its objects take their claims with them', async () => {
+  const ownedBy = (apiVersion: string) =>
+    claim('data', {}, { ownerReferences: [{ apiVersion, kind: widget().kind, name: 'w', uid: 'u' }] });
+  const lost = async (apiVersion: string) => {
+    const world = bound('Delete', ownedBy(apiVersion), new World().apply(widgetDefinition(), FLUX));
+    return losses(await planned(world, [], widgetDefinition()));
+  };
+  expect(await lost(widget().apiVersion)).toEqual([[widgetDefinition().metadata.name, true]]);
+  expect(await lost('other.example.org/v1')).toEqual([]);
+});

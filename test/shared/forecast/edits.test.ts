@@ -97,10 +97,18 @@ describe('a release that the commit only sets off', () => {
     expect([report.objects[0].changes, passes(report, STRICT)]).toMatchObject([[{ from: 9, to: 3 }], true]);
   });
 
+  it('does not pass where the live data lacks an object, which may hold a hot-fix', async () => {
+    const world = Object.assign(new World(), { complete: false });
+    const manifests = manifestsOf(deployment());
+    const leftAlone = { now: NOW, changedOnly: true, ...releasesOf({ options: FLUX, manifests, base: manifests }) };
+    for (const report of [await planned(world), await plan(leftAlone, world.source)])
+      expect([report.objects, passes(report)]).toMatchObject([[{ outcome: 'unknown' }], false]);
+  });
+
   it('names what was broken or unknown before, and does not block for it', async () => {
     const reports = [
       await planned(synced(), deployment({ replicas: -1 })),
-      await planned(Object.assign(new World(), { complete: false })),
+      await planned(synced(), { object: deployment(), doubt: 'its template is random' }),
       await planned(synced(), [], { failure: { outcome: 'invalid', reason: 'it does not render' } }),
     ];
     for (const { objects, unchecked } of reports) expect([objects, unchecked.length]).toEqual([[], 1]);

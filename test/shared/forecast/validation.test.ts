@@ -147,6 +147,12 @@ describe('a hook with generateName', () => {
     expect(await outcome(job(PRE_SYNC, 'Never', 'a'.repeat(38)), application)).toBe('invalid');
   });
 
+  it('has no commit in its name if the Application has several sources', async () => {
+    const several = { ...application, argocd: { ...application.argocd, hasSources: true } };
+    expect(await outcome(job(PRE_SYNC, 'Never', 'a'.repeat(44)), several)).toBe('skipped');
+    expect(await outcome(job(PRE_SYNC, 'Never', 'a'.repeat(45)), several)).toBe('invalid');
+  });
+
   it.each([
     [true, 'hook-failed'],
     [false, 'before-hook-creation'],
