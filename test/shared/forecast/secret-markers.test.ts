@@ -48,7 +48,9 @@ async function outputs([{ place, history, isHotFixed }, deployer, substitutes]: 
 }
 
 test("no output shows a Secret's value that Flux has put into a live object", async () => {
-  const hides = fc.asyncProperty(cases, async (each) => expect(await outputs(each, 'Secret')).not.toMatch(MARKED));
+  const hides = fc.asyncProperty(cases, async (each) => {
+    expect(await outputs(each, 'Secret')).not.toMatch(MARKED);
+  });
   await fc.assert(hides, { seed: 26, numRuns: 150 });
 });
 
