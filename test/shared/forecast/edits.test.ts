@@ -98,11 +98,8 @@ describe('a release that the commit only sets off', () => {
   });
 
   it('does not pass where the live data lacks an object, which may hold a hot-fix', async () => {
-    const world = Object.assign(new World(), { complete: false });
-    const manifests = manifestsOf(deployment());
-    const leftAlone = { now: NOW, changedOnly: true, ...releasesOf({ options: FLUX, manifests, base: manifests }) };
-    for (const report of [await planned(world), await plan(leftAlone, world.source)])
-      expect([report.objects, passes(report)]).toMatchObject([[{ outcome: 'unknown' }], false]);
+    const report = await planned(Object.assign(new World(), { complete: false }));
+    expect([report.objects, passes(report)]).toMatchObject([[{ outcome: 'unknown' }], false]);
   });
 
   it('names what was broken or unknown before, and does not block for it', async () => {

@@ -55,10 +55,17 @@ describe('only the change is on trial', () => {
     expect(objects[1]?.overwrites).toMatchObject([{ path: IMAGE, origin: 'revert' }]);
   });
 
-  it('does not block on an unchanged object that the data does not cover, but says so', async () => {
+  it('blocks on an unchanged object that the data does not cover, since it may hold a hot-fix', async () => {
     const world = Object.assign(new World().apply(map('changed'), 'kustomize-controller'), { complete: false });
     const report = await planned(world, along(deployment()), { changedOnly: true });
-    expect(firstLine(report)).toContain('Passed, with 1 part of admission not checked, 1 object not checked');
+    expect(firstLine(report)).toContain('Blocked: 1 unknown object');
+  });
+
+  it('does not block on an unchanged object whose render is in doubt, but says so', async () => {
+    const world = new World().apply(deployment(), 'kustomize-controller');
+    const manifests = [{ ...untouched(deployment()), doubt: 'its template is random' }];
+    const report = await planned(world, { manifests, base: manifests }, { changedOnly: true });
+    expect(firstLine(report)).toContain('1 object not checked');
     expect([passes(report, ['unknown']), passes(report, ['unchecked'])]).toEqual([true, false]);
   });
 
