@@ -12,6 +12,8 @@ export interface Diagnosis {
   readonly fix?: string;
   /** The cluster deploys nothing of this repository, which is a problem only if no other does. */
   readonly isUnrelated?: boolean;
+  /** It is about a live release. */
+  readonly isLive?: boolean;
 }
 
 export const MOST_LISTED = 5;
@@ -39,7 +41,7 @@ export async function examineReleases(options: Omit<CheckOptions, 'paths'>, hasT
         (detail): Diagnosis => ({ subject, state: 'problem', detail, isUnrelated: isUnrelated && unseen.length > 0 }),
       ),
       ...(report.notes ?? []).map((detail): Diagnosis => ({ subject, state: 'ok', detail })),
-      ...examineLive(found, report),
+      ...examineLive(found, report).map((each) => ({ ...each, isLive: true })),
       ...(hasTargets || found.length > 0 ? [examineObjects({ ...report, objects }, found)] : []),
     ];
   } catch (error) {

@@ -47,9 +47,10 @@ export async function* doctor(options: DoctorOptions): AsyncGenerator<Diagnosis>
 
     step = { subject: 'clusters', fix: "try again, and read the Worker's log" };
     const named = options.cluster ? [options.cluster] : clustersOf(config);
-    const seen = named.length > 0 ? undefined : await worker.json<ClusterList>({ method: 'GET', path: '/clusters' });
-    const clusters = seen?.clusters.map(({ name }) => name) ?? named;
-    if (seen?.hidesSome) yield { subject: step.subject, state: 'problem', detail: HIDDEN_CLUSTERS };
+    const isBounded = options.cluster || config.defaults.clusters;
+    const seen = isBounded ? undefined : await worker.json<ClusterList>({ method: 'GET', path: '/clusters' });
+    const clusters = named.length > 0 ? named : (seen?.clusters.map(({ name }) => name) ?? []);
+    let seeksReleases = named.length === 0;
     if (clusters.length === 0)
       yield {
         subject: step.subject,
@@ -61,10 +62,12 @@ export async function* doctor(options: DoctorOptions): AsyncGenerator<Diagnosis>
     for (const cluster of clusters) {
       for await (const found of examineCluster({ ...options, token, cluster }, identity, config)) {
         const diagnosis = { ...found, subject: `${cluster}: ${found.subject}` };
+        seeksReleases ||= found.isLive === true;
         if (found.isUnrelated) unrelated.push(diagnosis);
         else yield diagnosis;
       }
     }
+    if (seen?.hidesSome && seeksReleases) yield { subject: step.subject, state: 'problem', detail: HIDDEN_CLUSTERS };
     for (const each of unrelated)
       yield unrelated.length === clusters.length ? each : { ...each, state: 'ok', detail: 'none of this repository' };
   } catch (error) {

@@ -17,11 +17,11 @@ import {
   isForOtherTool,
   isForPeople,
   isHidden,
-  isOpenedByChart,
   isSpareValues,
   looksLikeValues,
   makesManifests,
   MAY_BECOME_MANIFESTS,
+  mayBeSpare,
 } from './deployable.ts';
 import type { Run } from './run.ts';
 import type { Targets } from './targets/changed.ts';
@@ -41,8 +41,9 @@ type Part = RenderedRelease<TargetRelease>;
 export async function unreadBy(read: Inputs, files: readonly string[], run: Run): Promise<string[]> {
   const unread: string[] = [];
   for (const file of files) {
-    if (isForPeople(file) || run.config.exclude.covers(file) || read.leavesOut(file)) continue;
-    if (!read.reads(file) || (await isSpareValues(file, read, run))) unread.push(file);
+    if (isForPeople(file) || run.config.exclude.covers(file)) continue;
+    const isUnread = !read.reads(file) || (await isSpareValues(file, read, run));
+    if (isUnread && !(await read.leavesOut(file))) unread.push(file);
   }
   return unread;
 }
@@ -61,8 +62,7 @@ export async function unopenedFiles(
   const [all, changed] = [inputsOfAll(releases), inputsOfAll(releases.filter((sides) => !isIdle(sides)))];
   const objects: ObjectReport[] = [];
   for (const path of await unreadBy(changed, (await run.diff)?.files ?? [], run)) {
-    if (!waiting.reads(path) && (await isOpenedByChart(path, all, run)))
-      objects.push(unknownEntry(path, NOT_READ, run));
+    if (!waiting.reads(path) && (await mayBeSpare(path, all, run))) objects.push(unknownEntry(path, NOT_READ, run));
   }
   return { objects };
 }

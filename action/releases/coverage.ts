@@ -29,10 +29,10 @@ export function noReleaseFound(
   const entry = (name: string, reason: string): ReportParts =>
     unknownEntry('Repository', name, `${reason}. ${otherwise}`, run);
   if (!objects) return entry('.', 'it has no remote origin for a cluster to name: give its address with --repository');
-  const name = repositoryKey(objects.run.origin.url);
+  const name = shownAddress(objects.run.origin.url);
   if (objects.homes.length === 0)
     return entry(name, 'the Worker has no cluster that this token can read: run fieldgate sync, or widen the token');
-  const remotes = [...new Set(others.flatMap((release) => release.remotes ?? []).map(repositoryKey))].filter(Boolean);
+  const remotes = [...new Set(others.flatMap((release) => release.remotes ?? []).map(shownAddress))].filter(Boolean);
   // Those that are most like this one's address come first.
   const likeness = (key: string): number => key.split('/').filter((part) => name.split('/').includes(part)).length;
   const deployed = listed(
@@ -43,6 +43,11 @@ export function noReleaseFound(
   if (remotes.length === 0) return entry(name, none);
   const remedy = 'If one of those is this repository, or is built from it, list it under "repositories" or "artifacts"';
   return entry(name, `${none}. They deploy ${deployed}. ${remedy}`);
+}
+
+/** A password that is not escaped may pass for a path, and a query may hold a token. */
+function shownAddress(url: string): string {
+  return repositoryKey(url.replace(/(?<=:\/\/).*@/, '').replace(/\?.*/, ''));
 }
 
 /** Whether a kind that is not listed in full blocks. It is told whether the tool is known to be there. */

@@ -1,5 +1,5 @@
 // Which files a tool could deploy, judged without a release that reads them.
-import { basename, dirname, join, relative, sep } from 'node:path';
+import { basename, dirname, extname, join, relative, sep } from 'node:path';
 import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import { stringIn } from '../../shared/value/json.ts';
 import type { Inputs } from '../render/inputs.ts';
@@ -9,12 +9,14 @@ import type { Run } from './run.ts';
 /** What a step before the deployment may turn into manifests, or into their values. */
 export const MAY_BECOME_MANIFESTS =
   /\.(?:ya?ml|json)(?:\.\w+)?$|\.(?:jsonnet|libsonnet|cue|k|pkl|dhall|star|nix|tpl|tmpl|gotmpl|j2|erb|env)$/i;
-const FOR_PEOPLE = /\.(?:md|rst|adoc|txt|png|jpe?g|gif|svg|pdf)$|^[A-Z_]+$/;
+const FOR_PEOPLE = /\.(?:md|rst|adoc|png|jpe?g|gif|svg|pdf)$|^[A-Z_]+(?:\.txt)?$/;
 /** Programs that have hardly any other use than to make manifests. */
 const MAKES_MANIFESTS = /\.(?:jsonnet|libsonnet|gotmpl)$|^helmfile\b.*\.ya?ml$/;
 const DATA = /\.(?:ya?ml|json)$/i;
 /** What Helm reads, and the values that only a chart's tests use. */
 const CHARTS_OWN = /^(?:templates|crds|charts|ci|tests)\/|^(?:Chart|values|requirements)\.(?:yaml|schema\.json)$/;
+/** Hidden files, and the folders of CI. Another hidden folder, such as `.helm`, may hold values. */
+const SETTINGS = /^\.(?:github|gitlab|gitea|forgejo|circleci)\/|(?:^|\/)\.[^/]*$/;
 /** These tools' files look like objects, and no cluster serves them. */
 const OTHER_TOOLS = /^(?:backstage\.io|skaffold|kind\.x-k8s\.io|k3d\.io|eksctl\.io)\//;
 
@@ -35,12 +37,14 @@ export function isForOtherTool({ object }: Manifest): boolean {
 }
 
 export function looksLikeValues(root: string, path: string, read: Inputs): boolean {
-  if (!DATA.test(path) || isHidden(root, path)) return false;
-  return /values/i.test(relative(root, path)) || (dirname(path) !== root && isBesideValues(path, read));
+  if (!DATA.test(path) || SETTINGS.test(slashedPath(root, path))) return false;
+  // Many tools keep their settings at the top, so there the extension must fit too.
+  const values = [...read.values].filter((other) => dirname(path) !== root || extname(other) === extname(path));
+  return /values/i.test(relative(root, path)) || isBesideValues(path, values);
 }
 
 /** Another environment's values lie at a path that differs in one step. */
-function isBesideValues(path: string, { values }: Inputs): boolean {
+function isBesideValues(path: string, values: Iterable<string>): boolean {
   const steps = path.split(sep);
   return [...values]
     .map((other) => other.split(sep))
@@ -51,14 +55,17 @@ function isBesideValues(path: string, { values }: Inputs): boolean {
 export async function isSpareValues(path: string, read: Inputs, run: Run): Promise<boolean> {
   const extra = DATA.test(path) ? extraIn(path, read) : undefined;
   return (
-    extra !== undefined && (/values/i.test(extra.inner) || isBesideValues(path, read)) && !(await isOpened(extra, run))
+    extra !== undefined &&
+    (/values/i.test(extra.inner) || isBesideValues(path, read.values)) &&
+    !(await isOpened(extra, run))
   );
 }
 
-/** A file of a chart that a template may open, as for one environment among several. */
-export async function isOpenedByChart(path: string, read: Inputs, run: Run): Promise<boolean> {
+/** A file of a chart that may be for one environment among several, and that only a render can show to be read. */
+export async function mayBeSpare(path: string, read: Inputs, run: Run): Promise<boolean> {
   const extra = extraIn(path, read);
-  return extra !== undefined && isOpened(extra, run);
+  if (!extra || (await isSpareValues(path, read, run))) return false;
+  return (DATA.test(path) && !isHidden(extra.chart, path)) || isOpened(extra, run);
 }
 
 /** A file that lies in a chart, and that neither Helm itself nor a release names. */

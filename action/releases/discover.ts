@@ -1,6 +1,6 @@
 // Discovery finds the releases on both sides of a change, and renders those that it reaches. They come from the
 // clusters' own Argo CD and Flux objects, and from the configuration's targets or the paths that the user names.
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { ENCRYPTED } from '../../shared/release/manifest/classify.ts';
 import type { PlanOptions } from '../../shared/release/options.ts';
 import { buildReport, type Report, type SkippedFile } from '../../shared/release/report/report.ts';
@@ -95,8 +95,7 @@ async function walkTargets(walk: Walk, given: Omit<TargetRun, 'scope'>, found: F
     if (!isEdited && (await unreadBy(deployed, diff?.files ?? [], given)).length === 0) return;
   }
   // Live releases are those of the whole repository, wherever the command runs.
-  const cwd =
-    deployed && config.targets.length === 0 ? (config.path ? dirname(config.path) : workspace.root) : selection.cwd;
+  const cwd = deployed ? workspace.root : selection.cwd;
   const live = selection.live && resolve(selection.cwd, selection.live);
   const run = { ...given, scope: await SearchScope.of(workspace, config, { ...selection, cwd, live }) };
   selection.onTargets?.((file) => run.scope.deploys(file));

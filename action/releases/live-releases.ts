@@ -27,8 +27,8 @@ export async function walkLiveReleases(
   if (run.selection.isForDrift) return deployed;
   const waiting = objects.hasPins
     ? await findWaiting(objects, await unreadBy(deployed, (await run.diff)?.files ?? [], run))
-    : { inputs: new Inputs(), notes: [] };
-  found.rest.push({ notes: waiting.notes }, await unopenedFiles(releases, waiting.inputs, run));
+    : { inputs: new Inputs(), pinned: new Inputs(), notes: [] };
+  found.rest.push({ notes: waiting.notes }, await unopenedFiles(releases, waiting.pinned, run));
   return Inputs.ofAll([{ inputs: deployed }, waiting]);
 }
 

@@ -3,6 +3,7 @@ import { describeRelease } from '../../shared/release/release.ts';
 import { groupedBy } from '../../shared/value/grouping.ts';
 import { listed } from '../../shared/value/text/wording.ts';
 import { Inputs } from '../render/inputs.ts';
+import { CannotRun } from '../system/cannot-run.ts';
 import { bothSides } from './declared-release.ts';
 import type { LiveObjects } from './live-objects.ts';
 import { Walk } from './walk.ts';
@@ -13,7 +14,7 @@ const MOST_NAMED = 3;
 export async function findWaiting(
   objects: LiveObjects,
   unread: readonly string[],
-): Promise<{ inputs: Inputs; notes: string[] }> {
+): Promise<{ inputs: Inputs; pinned: Inputs; notes: string[] }> {
   const promoted = objects.promoted();
   const releases = await promoted.declared();
   const known = Inputs.ofAll(releases);
@@ -26,6 +27,12 @@ export async function findWaiting(
   const reached = waiting.filter(
     ({ inputs, lists }) => !diff || [inputs, lists].some((each) => each?.areTouchedBy(diff)),
   );
+  if (reached[0] && objects.run.origin.isGuessed) {
+    const { id, pin } = reached[0];
+    throw new CannotRun(
+      `${describeRelease(id)} follows ${pin}, and which branch the change is for is not known: give --base a branch, or run git remote set-head origin BRANCH`,
+    );
+  }
   const notes = Array.from(
     groupedBy(reached, ({ pin }) => pin),
     ([pin, some]) => {
@@ -33,5 +40,5 @@ export async function findWaiting(
       return `Waiting for a promotion, and not checked until then: ${names}, pinned to ${pin}.`;
     },
   );
-  return { inputs: Inputs.ofAll(releases), notes };
+  return { inputs: Inputs.ofAll(releases), pinned: Inputs.ofAll(waiting), notes };
 }

@@ -9,6 +9,11 @@ interface Files {
   readonly isChart?: boolean;
 }
 
+interface LeftOut {
+  readonly folder: string;
+  readonly takes: (file: string) => boolean | Promise<boolean>;
+}
+
 /** The parts of the repository that one release is made from. */
 export class Inputs {
   /** The folders that its sources name. */
@@ -17,7 +22,7 @@ export class Inputs {
   readonly values = new Set<string>();
   readonly #files = new Set<string>();
   readonly #trees: Files[] = [];
-  readonly #leftOut: Files[] = [];
+  readonly #leftOut: LeftOut[] = [];
   readonly #deferred: { readonly names: readonly string[]; readonly find: () => Iterable<string> }[] = [];
 
   /** What any of them reads. */
@@ -72,7 +77,7 @@ export class Inputs {
   }
 
   /** Files that it would read, but that its own settings exclude. */
-  addLeftOut(folder: string, takes: Files['takes']): this {
+  addLeftOut(folder: string, takes: LeftOut['takes']): this {
     this.#leftOut.push({ folder, takes });
     return this;
   }
@@ -92,8 +97,9 @@ export class Inputs {
     return charts.sort((a, b) => b.folder.length - a.folder.length)[0]?.folder;
   }
 
-  leavesOut(file: string): boolean {
-    return this.#leftOut.some((tree) => has(tree, file));
+  async leavesOut(file: string): Promise<boolean> {
+    for (const { folder, takes } of this.#leftOut) if (isWithin(folder, file) && (await takes(file))) return true;
+    return false;
   }
 
   /** Whether a file lies in one of the sources, read or not. */

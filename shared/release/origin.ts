@@ -6,6 +6,8 @@ export interface Origin {
   readonly branch: string;
   /** What `HEAD` means to whoever clones it. */
   readonly defaultBranch: string;
+  /** Nothing tells the branch's name, so a release on another may be on this very one. */
+  readonly isGuessed?: boolean;
 }
 
 /** Where a release takes files from. */
@@ -17,7 +19,7 @@ export interface GitSource {
   readonly isRange?: boolean;
 }
 
-const RANGE = /^[*^~<>=!]|^v?(?:\d+\.)*[xX*](?:$|[.+ -])| /;
+const RANGE = /^[*^~<>=!]|^v?(?:\d+\.)*[xX*](?:$|[.+,-])| |\|\|/;
 
 /** `branch`: it follows the change's branch. `range`: it gets the change with the next tag. `pin`: only by a promotion. */
 export function relationOf(origin: Origin, source: GitSource): 'branch' | 'range' | 'pin' | undefined {

@@ -35,6 +35,9 @@ describe('an artifact whose status names this repository', () => {
     [{ tag: 'latest' }, 'refs/heads/main'],
     [{ tag: 'stable' }, 'refs/tags/v1.0.0'],
     [{ semver: '1.x' }, 'v1.0.0'],
+    [{ tag: 'latest' }, 'web-v1.2.3'],
+    [{ tag: 'latest' }, 'v12'],
+    [{ tag: 'latest' }, '0123456'],
   ])('is built from the folder that has its paths: %j', async (ref, revision) => {
     const report = await check(ref, revision);
     expect([outcomesOf(report), report.notes]).toEqual([['create ConfigMap a'], [expect.stringContaining('oci://')]]);
@@ -64,10 +67,27 @@ test("a chart's file for another environment is not taken for read", async () =>
     'chart/tags/test': 'a',
     'chart/tags/prod': 'a',
   };
+  const apps = [app('test', { path: 'chart' }), app('other', { path: 'other', targetRevision: 'v1.0.0' })];
   const check = async (file: string) =>
-    outcomesOf(await checkOn(shop(files, { [file]: 'b' }), { test: snapshotOf([app('test', { path: 'chart' })]) }));
+    outcomesOf(await checkOn(shop(files, { [file]: 'b' }), { test: snapshotOf(apps) }));
+  expect(await check('chart/envs/prod.yaml')).toEqual(['create ConfigMap a', 'unknown chart/envs/prod.yaml']);
   expect(await check('chart/tags/test')).toEqual(['create ConfigMap a']);
   expect(await check('chart/tags/prod')).toEqual(['create ConfigMap a', 'unknown chart/tags/prod']);
+});
+
+test("a file in a Kustomization's path is read only if its build takes it, and passes if Flux ignores it", async () => {
+  const files = {
+    'apps/web/kustomization.yaml': 'resources: [a.yaml]',
+    'apps/web/a.yaml': configMap('a'),
+    '.sourceignore': 'draft.yaml',
+  };
+  for (const path of ['apps', 'apps/web']) {
+    const prod = snapshotOf([gitRepository(), kustomization('web', { path })]);
+    const check = async (file: string) => outcomesOf(await checkOn(shop(files, { [file]: configMap('b') }), { prod }));
+    expect(await check('apps/web/a.yaml')).toContain('create ConfigMap b');
+    expect(await check('apps/web/b.yaml')).toEqual(['unknown ConfigMap b']);
+    expect(await check('apps/web/draft.yaml')).toEqual([]);
+  }
 });
 
 const hotFixed = [...new World().apply(core('ConfigMap', 'a', { data: { key: 'hot' } }), 'oncall').objects.values()];

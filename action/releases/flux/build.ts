@@ -17,8 +17,6 @@ const ORIGIN = 'config.kubernetes.io/origin';
 const YAML = /\.ya?ml$/;
 const STEERING_FILES = [IGNORE_FILE, ...KUSTOMIZATION_FILES];
 
-const mayBeListed = (file: string): boolean => YAML.test(file) || STEERING_FILES.includes(basename(file));
-
 /** One Kustomization's folder, as kustomize-controller builds it. */
 export class Build {
   readonly artifact: Artifact;
@@ -26,6 +24,8 @@ export class Build {
   readonly #folder: string;
   #overlay: Promise<Overlay> | undefined;
   #isGenerated = false;
+  /** The folders that a generated kustomization takes whole. */
+  #overlays: ReadonlySet<string> = new Set();
   /** Kustomize is always asked where each object comes from. This tells whether Flux would ask too. */
   #keepsOrigins = false;
 
@@ -43,9 +43,17 @@ export class Build {
     for (const file of overlay.inputs) inputs.addFiles(artifact.origins(file));
     for (const folder of artifact.origins(this.#folder)) {
       inputs.addSource(folder);
-      if (this.#isGenerated) inputs.addFolder(folder, mayBeListed);
+      if (this.#isGenerated) inputs.addFolder(folder, (file) => this.#mayList(folder, file));
+      if (folder === this.#folder) inputs.addLeftOut(folder, async (file) => !(await artifact.keeps(file)));
     }
     return inputs;
+  }
+
+  /** In a folder that has a kustomization, only what that names is read. `origin` is where the whole is copied from. */
+  #mayList(origin: string, file: string): boolean {
+    if (basename(file) === IGNORE_FILE) return true;
+    const isInOverlay = origin === this.#folder && ancestry(origin, file).some((each) => this.#overlays.has(each));
+    return !isInOverlay && (YAML.test(file) || KUSTOMIZATION_FILES.includes(basename(file)));
   }
 
   async run(context: ControllerContext, { refusesRemoteBases }: ControllerFlags): Promise<ManifestFile> {
@@ -130,6 +138,7 @@ export class Build {
     const overlays = new Set(
       kept.filter((file) => KUSTOMIZATION_FILES.includes(basename(file))).map((file) => dirname(file)),
     );
+    this.#overlays = overlays;
     const resources = new Set<string>();
     for (const file of kept) {
       const overlay = ancestry(this.#folder, file).find((folder) => overlays.has(folder));

@@ -40,12 +40,11 @@ export async function artifactFolder(spec: JsonObject, context: ControllerContex
   return context.follows(source) ? folder : undefined;
 }
 
-/** A revision is `NAME@sha1:COMMIT` or `NAME/COMMIT`. A name that reads as a version is taken for a tag. */
+/** A revision is `NAME@sha1:COMMIT` or `NAME/COMMIT`. A name that may be a version or a commit is taken for a tag. */
 function branchIn(revision: string): string | undefined {
   const name = /^(.+?)(?:@sha\d+:|\/)[\da-f]{7,}$/.exec(revision)?.[1];
-  return name && !/^(?:refs\/tags\/|(?:.*\/)?v?\d+\.\d+\.\d)|^HEAD$/.test(name)
-    ? name.replace(/^refs\/heads\//, '')
-    : undefined;
+  if (name?.startsWith('refs/heads/')) return name.slice('refs/heads/'.length);
+  return name && !/^refs\/|^HEAD$|\d/.test(name) ? name : undefined;
 }
 
 /** The one folder that has most of the paths that live Kustomizations take from the artifact, or else the chart of its name. */

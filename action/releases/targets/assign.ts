@@ -31,7 +31,9 @@ export async function assign(source: Source, sources: Sources, rules: Rules): Pr
   if (!(await sources.isAskedFor(source, scope.searched))) return [];
   const deployment = covering[0] ?? config.defaults;
   if (deployed) return [{ source, deployment, clusters: 'none' }];
-  const isMapped = scope.isNamed || config.targets.length === 0;
+  // A target that the change adds must not get its other files checked as lone manifests.
+  const isLone = config.addedTargets.length === 0 || (config.defaults.options.deployer ?? 'auto') !== 'auto';
+  const isMapped = scope.isNamed || (config.targets.length === 0 && isLone);
   return [{ source, deployment, clusters: deployment.clusters ?? (isMapped ? 'any' : 'none') }];
 }
 

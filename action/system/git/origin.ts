@@ -31,9 +31,11 @@ export async function findOrigin(root: string, options: OriginOptions): Promise<
   ]);
   // With no base, a branch that is checked out may well be a pull request's, which nothing deploys.
   const branch = options.branch ?? (options.base === undefined ? undefined : branchOf(named));
-  const defaultBranch =
-    options.defaultBranch ?? branchOf(remoteHead) ?? branchOf(usual.split('\n')[0]) ?? branchOf(named) ?? 'main';
-  return { url, aliases, branch: branch ?? defaultBranch, defaultBranch };
+  // Unless the clone knows better, the change's branch may be the default one, and then reaches what follows `HEAD`.
+  const known =
+    options.defaultBranch ?? branchOf(remoteHead) ?? branch ?? branchOf(usual.split('\n')[0]) ?? branchOf(named);
+  const defaultBranch = known ?? 'main';
+  return { url, aliases, branch: branch ?? defaultBranch, defaultBranch, isGuessed: known === undefined };
 }
 
 function branchOf(ref = ''): string | undefined {

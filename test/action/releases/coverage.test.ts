@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { argoObject } from '../../support/argocd.ts';
 import { filesOf, URL } from '../../support/flux.ts';
@@ -24,6 +25,20 @@ describe('a check that finds no release', () => {
     expect(outcomesOf(await checkOn(shop(FILES, config), mirrored))).toEqual([]);
     expect(outcomesOf(await checkOn(shop(FILES, { ...config, ...EDIT }), mirrored))).toHaveLength(1);
     expect(outcomesOf(await checkOn(shop({ ...FILES, ...config }, EDIT), mirrored))).toEqual(['create ConfigMap a']);
+  });
+
+  test.each(['https://ada:hun/ter@mirror.example/fleet.git', 'https://mirror.example/fleet.git?token=hunter'])(
+    'shows no login of %s',
+    async (repoURL) => {
+      const { objects } = await checkOn(shop(FILES, EDIT), on(app('web', { path: 'apps/web', repoURL })));
+      expect(objects[0]!.reason).toContain('They deploy mirror.example/fleet. ');
+    },
+  );
+
+  test('checks no lone manifest beside a target that the change adds', async () => {
+    const change = { ...EDIT, '.fieldgate.yaml': 'targets: [{paths: [new]}]', 'new/b.yaml': configMap('b') };
+    const report = await checkOn(shop(FILES, change), on(), { cluster: 'prod' });
+    expect(outcomesOf(report)).toEqual(['create ConfigMap b', 'unknown ConfigMap a']);
   });
 
   test('says so of a Worker without a mirror', async () => {
@@ -68,6 +83,7 @@ describe('a changed file that no render reads', () => {
     ['parts/tls/kustomization.yaml', 'kind: Component', 'Kustomization tls'],
     ['charts/api/Chart.yaml', 'name: api', 'Chart api'],
     ['envs/values-prod.yaml', 'size: 1', 'envs/values-prod.yaml'],
+    ['.helm/values-prod.yaml', 'size: 1', '.helm/values-prod.yaml'],
     ['lib/web.libsonnet', '{}', 'lib/web.libsonnet'],
   ])('%s is unknown, also when it is deleted, unless it is excluded', async (file, text, entry) => {
     expect(await check(file, text)).toEqual([`unknown ${entry}`]);
@@ -79,10 +95,34 @@ describe('a changed file that no render reads', () => {
     ['docs/web.png', 'x'],
     ['mkdocs.yml', 'site_name: shop'],
     ['.github/workflows/ci.yml', 'on: push'],
+    ['.github/workflows/values.yml', 'on: push'],
+    ['requirements.txt', 'mkdocs'],
     ['catalog-info.yaml', 'apiVersion: backstage.io/v1alpha1\nkind: Component\nmetadata: {name: shop}'],
     ['src/main.go', 'package main'],
   ])('%s passes', async (file, text) => {
     expect(await check(file, text)).toEqual([]);
+  });
+
+  test("is unknown if it is a generator's text", async () => {
+    const overlay = { 'api/kustomization.yaml': 'configMapGenerator: [{name: a, files: [hosts.txt]}]' };
+    expect(await check('api/hosts.txt', 'a', overlay)).toEqual(['unknown Kustomization api']);
+  });
+
+  test.each(['{}', 'targets: [{paths: [own]}]'])(
+    'is unknown from a subfolder with the configuration %s',
+    async (config) => {
+      const files = { ...FILES, 'team/.fieldgate.yaml': config, 'team/own/c.yaml': configMap('c') };
+      const repository = shop(files, { 'apps/api/b.yaml': configMap('b') });
+      const report = await checkOn(repository, on(WEB), { cwd: join(repository.folder, 'team'), cluster: 'prod' });
+      expect(outcomesOf(report)).toEqual(['unknown ConfigMap b']);
+    },
+  );
+
+  test("is unknown at the top, beside a release's values", async () => {
+    const chart = { 'chart/Chart.yaml': 'name: web', 'test.yaml': 'a: b' };
+    const test = app('test', { path: 'chart', helm: { valueFiles: ['../test.yaml'] } });
+    expect(await check('prod.yaml', 'a: c', chart, test)).toEqual(['unknown prod.yaml']);
+    expect(await check('renovate.json', '{"a": 1}', chart, test)).toEqual([]);
   });
 
   test("passes if a release's own settings leave it out", async () => {
@@ -124,6 +164,27 @@ describe('a release that follows another revision', () => {
       objects: [],
       notes: [expect.stringContaining(`Application argocd/web, pinned to ${pin}`)],
     });
+  });
+
+  test('is forecast for either of two ranges', async () => {
+    expect(outcomesOf(await checkOn(shop(FILES, EDIT), at('1.x||2.x')))).toEqual(['create ConfigMap a']);
+  });
+
+  test('is not taken to wait if the branch of the change is not known', async () => {
+    const repository = shop(FILES, EDIT);
+    repository.git('branch', '--move', 'main', 'trunk');
+    await expect(checkOn(repository, at('trunk'), { base: 'HEAD~1' })).rejects.toThrow('give --base a branch');
+    expect(outcomesOf(await checkOn(repository, at('trunk'), { base: 'trunk' }))).toEqual(['create ConfigMap a']);
+  });
+
+  test('waits at HEAD only if the default branch is known to be another', async () => {
+    const repository = shop(FILES, EDIT);
+    repository.git('branch', 'develop', 'main');
+    const check = async () => outcomesOf(await checkOn(repository, at('HEAD'), { base: 'develop' }));
+    expect(await check()).toEqual(['create ConfigMap a']);
+    repository.git('update-ref', 'refs/remotes/origin/main', 'main');
+    repository.git('remote', 'set-head', 'origin', 'main');
+    expect(await check()).toEqual([]);
   });
 
   test('waits with the releases that the change adds below it, but with no other file', async () => {
