@@ -12,10 +12,13 @@ export interface Declaration {
 }
 
 type Later = { pin?: string; follows?: string };
+/** The ranges of this repository's tags that were met, and those of them that bring a tag in place of the change. */
+type Ranges = { readonly met: Set<string>; readonly moved: readonly string[] };
 
 interface Known extends Declaration {
   /** The objects and kinds that were read for it. */
   readonly subjects: Subject[];
+  readonly ranges: ReadonlySet<string>;
   /** The latest round in which it is known to hold. */
   renders: Renders;
 }
@@ -48,24 +51,35 @@ export class ControllerObject {
   async declared(side: Side | 'live'): Promise<Declaration> {
     const current = this.current(side);
     if (current) return current;
+    let known = await this.#declare(side, []);
+    // A release that the change moves to a range gets, at the merge, a tag that exists already.
+    if (side === 'head' && known.isRendered && known.ranges.size > 0 && this.#run.trees.base) {
+      await this.declared('base');
+      const { base } = this.#known;
+      const moved = base?.release ? [...known.ranges].filter((range) => !base.ranges.has(range)) : [];
+      if (moved.length > 0) known = await this.#declare(side, moved);
+    }
+    return (this.#known[side] = known);
+  }
+
+  async #declare(side: Side | 'live', moved: readonly string[]): Promise<Known> {
     const view = this.view;
     const { trees, trust } = this.#run;
     const subjects: Subject[] = [];
     const later: Later = {};
-    const context = this.#context(side, subjects, later);
+    const met = new Set<string>();
+    const context = this.#context(side, subjects, later, { met, moved });
     const found = await context.get(this.#ref);
     const declared = found.state === 'present' && (await this.#controller.declared(found.object, context));
     const release = declared ? { ...declared, ...later } : undefined;
     const isRendered = subjects.some((subject) => view.isRendered(subject));
     // A change must not make its own sources trusted, so an object that head's render has altered adds none.
     if (side !== 'head' || !isRendered || !trees.base) trust.add(release?.remotes ?? []);
-    const known = { release, isRendered, subjects, renders: view.rendered };
-    this.#known[side] = known;
-    return known;
+    return { release, isRendered, subjects, ranges: met, renders: view.rendered };
   }
 
   /** It adds what is read through it to `subjects`, and the sources that get the change later to `later`. */
-  #context(side: Side | 'live', subjects: Subject[], later: Later): ControllerContext {
+  #context(side: Side | 'live', subjects: Subject[], later: Later, ranges: Ranges): ControllerContext {
     const view = this.view;
     const run = this.#run;
     return {
@@ -76,6 +90,10 @@ export class ControllerObject {
       follows(source) {
         const { revision = 'HEAD', artifact } = source;
         const relation = relationOf(run.origin, source);
+        if (relation === 'range' && !artifact) {
+          if (ranges.moved.includes(revision)) return false;
+          ranges.met.add(revision);
+        }
         if (relation === 'pin') later.pin = revision.replace(/^refs\/(?:heads|tags)\//, '');
         else if (relation && artifact) later.follows = `this repository's artifact ${artifact}`;
         else if (relation === 'range') later.follows = `the tags ${revision} of this repository`;

@@ -367,5 +367,14 @@ describe('with a Worker', () => {
     expect(stdout).toMatch(/ok +doctored: Application argocd\/web: 2 objects/);
     expect(stdout).toMatch(/FAIL +doctored: Application argocd\/vault: cannot be rendered: .*plug-in vault/);
     expect(stdout).toMatch(/warn +doctored: Application argocd\/old: .*\n +fix: remove the target/);
+    const token = (
+      await mirror.run(['token', 'create', 'narrow', '--ability', 'read', '--cluster', 'doctored'])
+    ).trim();
+    await mirror.sync('unseen', [...INSTALLED, ...DEPLOYED]);
+    const narrow = await fieldgate(['doctor', '--server', mirror.inputs.server], {
+      cwd,
+      env: { FIELDGATE_TOKEN: token },
+    });
+    expect(narrow.stdout).toMatch(/FAIL +clusters: the Worker has clusters that this token cannot read/);
   });
 });

@@ -166,6 +166,15 @@ describe('a release that follows another revision', () => {
     });
   });
 
+  test('is not forecast from the change, if that moves it to another range', async () => {
+    const web = (targetRevision: string) => app('web', { path: 'apps/web', targetRevision });
+    const repository = shop({ ...FILES, 'root/web.yaml': web('2.x') }, { 'root/web.yaml': web('1.x') });
+    repository.git('config', `url.${repository.folder}.insteadOf`, URL);
+    const report = await checkOn(repository, on(app('root', { path: 'root' }), web('2.x')));
+    expect(outcomesOf(report)).toContain('unknown Application web');
+    expect(outcomesOf(report)).not.toContain('create ConfigMap a');
+  });
+
   test('is forecast for either of two ranges', async () => {
     expect(outcomesOf(await checkOn(shop(FILES, EDIT), at('1.x||2.x')))).toEqual(['create ConfigMap a']);
   });

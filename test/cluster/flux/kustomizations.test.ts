@@ -115,7 +115,7 @@ test('a move to a tag is rendered from that tag', async () => {
   expect(effectsOf(await fleet.check(stable({ tag: 'v2' })))).toEqual(UPDATED);
   fleet.repository.git('config', `url.${fleet.repository.folder}.insteadOf`, URL);
   expect(effectsOf(await fleet.check(stable({ semver: '>=1.0.0, <2' })))).toEqual(UPDATED);
-  expect(effectsOf(await fleet.check(EDIT))).toEqual(['skipped ConfigMap web']);
+  expect(await fleet.check(EDIT)).toMatchObject({ objects: [], notes: [expect.stringContaining('pinned to v1')] });
 });
 
 test('.sourceignore decides what a plain folder holds', async () => {
