@@ -32,7 +32,7 @@ test('finds nothing wrong with a fresh mirror and a token that can only read', a
 });
 
 test('warns of a token that can do more than a pull request should', async () => {
-  expect(await doctor({})).toMatchObject({
+  expect(await doctor(targeting('prod'))).toMatchObject({
     status: 0,
     stdout: expect.stringMatching(/warn +prod: abilities.*\n +fix: .*--ability read/),
   });
