@@ -9,7 +9,7 @@ import { migrateCatalog } from './catalog-migration.ts';
 import { CatalogReader } from './catalog-reader.ts';
 import { ChangeLog } from './change-log.ts';
 import { EntryTable } from './entry-table.ts';
-import { ensureFormatted, isFormatted, migrate } from './migrations.ts';
+import { ensureFormatted, FORMAT, isFormatted, migrate } from './migrations.ts';
 import { MirrorGate, type NamedOffer, type Origin, type Triaged } from './mirror-gate.ts';
 import { type Address, type Head, PARTS, type State } from './records.ts';
 import { alreadyInUse, clusterGone, requireMode } from './refusals.ts';
@@ -41,6 +41,8 @@ export class Catalog extends CatalogReader {
       if (cluster !== undefined && head) this.#visits.wakeResources(cluster, head.epoch, migration.kind);
       this.#remindOfVisits(0);
     });
+    // A Worker that is killed can lose an alarm.
+    if (this.storage.kv.get('format') === FORMAT && this.#visits.pending) this.#remindOfVisits(0);
   }
 
   /** Creates the cluster if need be, and throws unless it is of that mode. */

@@ -38,6 +38,13 @@ test('warns of a token that can do more than a pull request should', async () =>
   });
 });
 
+test('fails, as a check would, where nothing deploys the repository', async () => {
+  expect(await doctor({})).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/FAIL +prod: releases: .*"targets"/),
+  });
+});
+
 test('says how to fix a server that is no Worker', async () => {
   const other = createServer((_, response) => response.end('Welcome')).listen(0, '127.0.0.1');
   onTestFinished(() => void other.close());

@@ -123,7 +123,9 @@ describe('check, diff, drift and owners', () => {
     const { worker, name } = await deployed();
     await new Documents(worker).apply(name, 'oncall', { image: 'web:fix' }, 'force=true');
     const github = await proposing({ 'apps/web.yaml': yaml(app(name, { ...SPEC, image: 'web:2' })) });
-    expect((await runAction(pullRequestJob(github), { server: worker.url, token: ADMIN_TOKEN })).status).toBe(1);
+    expect(
+      (await runAction(pullRequestJob(github), { server: worker.url, token: ADMIN_TOKEN, paths: 'apps' })).status,
+    ).toBe(1);
     for (const part of ['1 conflict', name, 'oncall', 'web:fix', 'apps/web.yaml:5']) {
       expect(github.comments[0].body).toContain(part);
     }

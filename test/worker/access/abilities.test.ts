@@ -51,5 +51,5 @@ it.each([{ objects: ['ConfigMap'] }, { exclude: ['Secret'] }])(
 it('lists only the clusters on which the caller has an ability', async () => {
   const { name } = await setScene(worker);
   const caller = await new Api(worker).granted({ abilities: ['sync'], clusters: [`${name}-m*`] });
-  expect(await caller.ok('GET', '/clusters')).toEqual({ clusters: [{ name: `${name}-mirror` }] });
+  expect(await caller.ok('GET', '/clusters')).toEqual({ hidesSome: true, clusters: [{ name: `${name}-mirror` }] });
 });
