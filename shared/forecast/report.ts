@@ -157,7 +157,7 @@ function isLeftAlone({ manifest, base, moved, leavesGit }: ReleaseObject): boole
 
 /** What no live data could tell of an object that the change leaves alone is not held against the change. */
 function withoutDoubt({ ref }: ReleaseObject, found: Findings): Findings {
-  if (outcomeOf(found) !== 'unknown' || isOutOfSight(found)) return found;
+  if (outcomeOf(found) !== 'unknown' || isOutOfSight(ref, found)) return found;
   const reason = `the change leaves it alone, and ${found.reason}`;
   return {
     ...found,

@@ -9,7 +9,7 @@ export function tellsOfLoss({ code }: Pick<Warning, 'code'>): boolean {
 }
 
 export function onlyLosses({ ref }: ReleaseObject, found: Findings): Findings {
-  if (isOutOfSight(found)) return found;
+  if (isOutOfSight(ref, found)) return found;
   const { outcome } = found;
   const losses = { ...found, cause: undefined, drift: [], warnings: found.warnings?.filter(tellsOfLoss) };
   if (outcome !== 'invalid' && outcome !== 'unknown') {

@@ -10,6 +10,7 @@ import {
 } from '../../apiserver/meta/object-ref.ts';
 import { CLAIM, VOLUME } from '../../cluster/admission/kinds.ts';
 import { objectOf } from '../../cluster/cluster.ts';
+import type { Unchecked } from '../../release/report/report.ts';
 import { getIn, type JsonObject, objectIn, objectsIn, stringIn } from '../../value/json.ts';
 import type { Findings } from '../findings/findings.ts';
 import type { CheckFinding, RehearsedChange } from './check.ts';
@@ -33,7 +34,9 @@ export async function checkDataLoss(change: RehearsedChange): Promise<CheckFindi
     )
     .map(async ({ release, ref, apiVersion }) =>
       (await lossesOf(ref, deleted, change)).map((loss): CheckFinding => {
-        return { release, ref, apiVersion, warning: { code: 'data-loss', path: [], ...loss, fix: RETAIN } };
+        const subject = { release, ref, apiVersion };
+        if ('code' in loss) return { ...subject, unchecked: [loss] };
+        return { ...subject, warning: { code: 'data-loss', path: [], ...loss, fix: RETAIN } };
       }),
     );
   return (await Promise.all(findings)).flat();
@@ -48,13 +51,21 @@ function isDeleted({ outcome, warnings = [] }: Findings): boolean {
   return outcome === 'delete' || warnings.some(({ code }) => code === 'recreated');
 }
 
-async function lossesOf(ref: ObjectRef, deleted: ReadonlySet<string>, change: RehearsedChange): Promise<Loss[]> {
+async function lossesOf(
+  ref: ObjectRef,
+  deleted: ReadonlySet<string>,
+  change: RehearsedChange,
+): Promise<(Loss | Unchecked)[]> {
   const live = objectOf(await change.before.get(ref));
   if (!live || isTerminating(live)) return [];
   if (sameKind(ref, CLAIM)) return claimLoss(live, change);
   if (sameKind(ref, VOLUME)) return volumeLoss(live, deleted, change);
-  if (!mayHoldData(ref))
-    return (await lossesAmong(ref.namespace, (claim) => isOwnedBy(live, claim), deleted, change)).losses;
+  if (!mayHoldData(ref)) {
+    const { losses, gap } = await lossesAmong(ref.namespace, (claim) => isOwnedBy(live, claim), deleted, change);
+    // Few custom resources own a claim, so this doubt does not block.
+    const message = `Whether ${describeRef(ref)} owns claims that are deleted with it: ${gap}.`;
+    return gap === undefined ? losses : [...losses, { code: 'object-skipped', message }];
+  }
   const takes = sameKind(ref, NAMESPACE)
     ? (): boolean => true
     : claimsLeaving(live, deleted.has(refKey(ref)) ? undefined : (objectOf(await change.after.get(ref)) ?? live));

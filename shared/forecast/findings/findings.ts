@@ -1,4 +1,4 @@
-import type { ObjectRef } from '../../apiserver/meta/object-ref.ts';
+import { type ObjectRef, sameKind, SECRET } from '../../apiserver/meta/object-ref.ts';
 import type { Remark } from '../../cluster/admission/request.ts';
 import type {
   Cause,
@@ -47,9 +47,12 @@ export function outcomeOf({ outcome, cause, conflicts }: Findings): Outcome {
   return conflicts?.length ? 'conflict' : cause === UNKNOWN_VALUE ? 'unknown' : outcome;
 }
 
-/** Whether the live data lacks an object by no choice of the cluster's owner. It may hold an edit that is lost. */
-export function isOutOfSight({ outcome, cause }: Findings): boolean {
-  return outcome === 'unknown' && cause === 'no-live-data';
+/**
+ * Whether the live data lacks an object by no choice of the cluster's owner. It may hold an edit that is lost. A pull request is
+ * meant to have no right to Secrets.
+ */
+export function isOutOfSight(ref: ObjectRef, { outcome, cause }: Findings): boolean {
+  return outcome === 'unknown' && cause === 'no-live-data' && !sameKind(ref, SECRET);
 }
 
 export function withRemarks(found: Findings, remarks: readonly Remark[]): Findings {

@@ -161,6 +161,12 @@ it('blocks on a custom resource that is pruned, if it alone owns a claim', async
   expect([await ownedBy(), await ownedBy(owner, { ...owner, name: 'x', uid: 'other' })]).toEqual([[], []]);
 });
 
+it('says so if the claims that a pruned custom resource may own are not in the live data', async () => {
+  const world = Object.assign(new World().apply(widgetDefinition()).apply(widget({}), FLUX), { complete: false });
+  const { unchecked } = await planned(world, [], widget({}));
+  expect(unchecked).toContainEqual({ code: 'object-skipped', message: expect.stringContaining('owns claims') });
+});
+
 describe("a StatefulSet's claims", () => {
   const set = (policy, replicas = 2) => ({
     ...deployment({

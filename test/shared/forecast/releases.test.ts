@@ -61,6 +61,13 @@ describe('only the change is on trial', () => {
     expect(firstLine(report)).toContain('Blocked: 1 unknown object');
   });
 
+  it('does not block on an unchanged Secret that it cannot read, but says so', async () => {
+    const world = Object.assign(new World().apply(map('changed'), 'kustomize-controller'), { complete: false });
+    const report = await planned(world, along(core('Secret', 'login')), { changedOnly: true });
+    expect(passes(report)).toBe(true);
+    expect(report.unchecked).toContainEqual({ code: 'object-skipped', message: expect.stringContaining('login') });
+  });
+
   it('does not block on an unchanged object whose render is in doubt, but says so', async () => {
     const world = new World().apply(deployment(), 'kustomize-controller');
     const manifests = [{ ...untouched(deployment()), doubt: 'its template is random' }];
