@@ -1,4 +1,4 @@
-import { setMaxListeners } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CRD, sameKind } from '../../../shared/apiserver/meta/object-ref.ts';
 import { Mirror, MirrorLost } from '../../cluster/client/mirror.ts';
@@ -25,9 +25,12 @@ const DISCOVERY_LAG_MS = 1000;
 
 /** Keeps the mirror current until told to stop, or until a fault that only a person can mend. */
 export async function watchCluster(options: WatchOptions): Promise<void> {
+  // A stop must not wait for a request that is under way.
+  const stopped = once(options.signal, 'abort');
   for (let isFirst = true; !options.signal.aborted; isFirst = false) {
     try {
-      await new Watch(options, isFirst).run();
+      await Promise.race([new Watch(options, isFirst).run(), stopped]);
+      if (options.signal.aborted) return;
       options.onNote?.('something else has changed the mirror; listing the cluster again');
     } catch (error) {
       if (options.signal.aborted) return;
