@@ -1,5 +1,5 @@
 import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
-import { NAMESPACE, sameKind } from '../../shared/apiserver/meta/object-ref.ts';
+import { type GroupKind, NAMESPACE, sameKind } from '../../shared/apiserver/meta/object-ref.ts';
 import type { ServerInfo } from '../../shared/apiserver/schema/server.ts';
 import type { ClusterMode } from '../../shared/protocol/cluster.ts';
 import type { Coverage } from '../../shared/release/live/coverage.ts';
@@ -19,6 +19,14 @@ import { Texts } from './texts.ts';
 import { Visits } from './visits.ts';
 
 const RETRY_MS = 5000;
+const ASLEEP_AFTER_MS = 15_000;
+
+/** Old pages leave a Resource's file only as it goes to sleep, and a crash skips that. So a migration wakes each twice. */
+interface SecondVisit {
+  readonly cluster: string;
+  readonly kind: GroupKind;
+  readonly at?: number;
+}
 
 export interface Triage extends Triaged {
   readonly head: Head;
@@ -38,11 +46,15 @@ export class Catalog extends CatalogReader {
       // A Durable Object cannot count on being told its own name.
       const cluster = clusters.find((name) => env.CATALOG.idFromName(name).equals(ctx.id));
       const head = this.storage.kv.get<Head>('head');
-      if (cluster !== undefined && head) this.#visits.wakeResources(cluster, head.epoch, migration.kind);
+      if (cluster !== undefined && head) {
+        this.#visits.wakeResources(cluster, head.epoch, migration.kind);
+        this.storage.kv.put('wakeAgain', { cluster, kind: migration.kind } satisfies SecondVisit);
+      }
       this.#remindOfVisits(0);
     });
     // A Worker that is killed can lose an alarm.
-    if (this.storage.kv.get('format') === FORMAT && this.#visits.pending) this.#remindOfVisits(0);
+    const { kv } = this.storage;
+    if (kv.get('format') === FORMAT && (this.#visits.pending || kv.get('wakeAgain'))) this.#remindOfVisits(0);
   }
 
   /** Creates the cluster if need be, and throws unless it is of that mode. */
@@ -213,6 +225,16 @@ export class Catalog extends CatalogReader {
       });
     await this.#visiting;
     if (this.#visits.pending) return this.#remindOfVisits(0);
+    const [again, head] = [this.storage.kv.get<SecondVisit>('wakeAgain'), this.head()];
+    if (again && head) {
+      const { at = Date.now() + ASLEEP_AFTER_MS } = again;
+      if (at > Date.now()) this.storage.kv.put('wakeAgain', { ...again, at });
+      else {
+        this.storage.kv.delete('wakeAgain');
+        this.#visits.wakeResources(again.cluster, head.epoch, again.kind);
+      }
+      return this.#remindOfVisits(Math.max(at - Date.now(), 0));
+    }
     await Promise.all([this.storage.deleteAlarm(), this.head() ? undefined : this.storage.deleteAll()]);
   }
 }

@@ -1,27 +1,18 @@
 // Plants a marker in a live Secret, deploys it by one of Flux's routes, and looks for it in every output.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { checkAgainst } from '../../../action/commands/check.ts';
-import { withoutSecretValues } from '../../../action/commands/drift/secret-values.ts';
-import { manifestDrift } from '../../../shared/drift/manifest-drift.ts';
-import type { Report } from '../../../shared/release/report/report.ts';
-import { discover } from '../../../action/releases/discover.ts';
-import { application, IN_CLUSTER } from '../../support/argocd.ts';
-import { filesOf, FLEET, fluxObject, gitRepository, kustomization, looseDefinition, URL } from '../../support/flux.ts';
-import { useRenderers } from '../../support/renderers.ts';
-import { objectReport, reportOf } from '../../support/reports.ts';
-import { Repository } from '../../support/repository.ts';
-import {
-  canHotFix,
-  CASES,
-  HISTORIES,
-  MARK,
-  MARKED,
-  outputsOf,
-  PLACES,
-  VARIABLE,
-} from '../../support/secret-markers.ts';
-import { core, NOW, sourcesOf, withMetadata, World } from '../../support/world.ts';
+import { checkAgainst } from '../../action/commands/check.ts';
+import { withoutSecretValues } from '../../action/commands/drift/secret-values.ts';
+import { manifestDrift } from '../../shared/drift/manifest-drift.ts';
+import type { Report } from '../../shared/release/report/report.ts';
+import { discover } from '../../action/releases/discover.ts';
+import { application, IN_CLUSTER } from '../support/argocd.ts';
+import { filesOf, FLEET, fluxObject, gitRepository, kustomization, looseDefinition, URL } from '../support/flux.ts';
+import { useRenderers } from '../support/renderers.ts';
+import { objectReport, reportOf } from '../support/reports.ts';
+import { Repository } from '../support/repository.ts';
+import { canHotFix, CASES, HISTORIES, MARK, MARKED, outputsOf, PLACES, VARIABLE } from '../support/secret-markers.ts';
+import { core, NOW, sourcesOf, withMetadata, World } from '../support/world.ts';
 
 useRenderers();
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { useRenderers } from '../../support/renderers.ts';
-import { configMap, Repository } from '../../support/repository.ts';
-import { World } from '../../support/world.ts';
+import { useRenderers } from '../support/renderers.ts';
+import { configMap, Repository } from '../support/repository.ts';
+import { World } from '../support/world.ts';
 
 useRenderers();
 
