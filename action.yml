@@ -37,7 +37,7 @@ inputs:
   namespace:
     description: The namespace of manifests that name none.
   fail-on:
-    description: The findings that fail the step, from conflict, overwrite, invalid, unknown, rollout, data-loss, delete, drift, warning and unchecked; or `none`.
+    description: The findings that fail the step, from conflict, overwrite, invalid, unknown, rollout, breakage, data-loss, delete, drift, warning and unchecked; or `none`.
   config:
     description: The configuration file. A check reads it from the base commit.
     default: .fieldgate.yaml

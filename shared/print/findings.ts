@@ -150,12 +150,16 @@ export function driftFinding(drift: Drift): Finding {
   };
 }
 
-const WARNING_TITLES: Partial<Record<Failure, string>> = { rollout: 'Pods refused', 'data-loss': 'Data loss' };
+const WARNING_TITLES: Partial<Record<Failure, string>> = {
+  rollout: 'Pods refused',
+  breakage: 'Breaks',
+  'data-loss': 'Data loss',
+};
 
-function warningFinding({ code, path, message, manager, base, live, desired, fix, line }: Warning): Finding {
+function warningFinding({ code, certain, path, message, manager, base, live, desired, fix, line }: Warning): Finding {
   const values = valueFacts({ base, live, wanted: desired }).filter(({ value }) => value !== undefined);
   const facts = [...optionalFact('owner', manager), ...values];
-  const words = wordsOfWarning({ code });
+  const words = wordsOfWarning({ code, certain });
   const title = WARNING_TITLES[words.failure] ?? 'Warning';
   return { ...words, title, path: path || undefined, message, facts, fix, line };
 }

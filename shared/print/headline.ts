@@ -12,6 +12,7 @@ const NOUNS: Record<Exclude<Failure, 'unchecked'>, string> = {
   invalid: 'invalid object',
   unknown: 'unknown object',
   rollout: 'stuck rollout',
+  breakage: 'breakage',
   'data-loss': 'lost volume',
   delete: 'deletion',
   drift: 'drift finding',

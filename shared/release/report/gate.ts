@@ -4,6 +4,7 @@ export const FAILURES = [
   'invalid',
   'unknown',
   'rollout',
+  'breakage',
   'data-loss',
   'delete',
   'drift',
@@ -18,6 +19,7 @@ export const CHECK_FAILS_ON: readonly Failure[] = [
   'invalid',
   'unknown',
   'rollout',
+  'breakage',
   'data-loss',
 ];
 export const DRIFT_FAILS_ON: readonly Failure[] = ['drift', 'unknown'];
@@ -35,8 +37,9 @@ export interface Words {
   readonly alsoAs?: Failure;
 }
 
-export function wordsOfWarning({ code }: { readonly code?: string }): Words {
+export function wordsOfWarning({ code, certain }: { readonly code?: string; readonly certain?: boolean }): Words {
   if (code === 'pods-refused') return { failure: 'rollout', alsoAs: 'warning' };
   if (code === 'data-loss') return { failure: 'data-loss', alsoAs: 'warning' };
+  if (certain) return { failure: 'breakage', alsoAs: 'warning' };
   return { failure: 'warning', alsoAs: code === 'recreated' ? 'delete' : undefined };
 }

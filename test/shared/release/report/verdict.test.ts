@@ -17,6 +17,7 @@ const report = buildReport({
     }),
     entry('forced', 'update', { overwrites: [collision('.a')] }),
     entry('stuck', 'update', { warnings: [{ code: 'pods-refused', message: 'No room.' }] }),
+    entry('needy', 'update', { warnings: [{ code: 'missing-reference', certain: true, message: 'Not there.' }] }),
     entry('emptied', 'update', { warnings: [{ code: 'data-loss', certain: true, message: 'Gone.' }] }),
     entry('stale', 'conflict'),
     entry('broken', 'invalid'),
@@ -36,6 +37,7 @@ it('lists what blocks by object and word, apart from what does not', () => {
     ['fought', 'conflict', 2],
     ['forced', 'overwrite', 1],
     ['stuck', 'rollout', 1],
+    ['needy', 'breakage', 1],
     ['emptied', 'data-loss', 1],
     ['stale', 'conflict', 1],
     ['broken', 'invalid', 1],
@@ -63,6 +65,6 @@ it('tells a pass that fail-on allows from a clean one', () => {
 it('shows refused Pods and lost data as blocking where they block as a warning', () => {
   const [, blocking] = render(report, 'text', ['warning']).split('\nBlocking\n');
   expect(blocking).toMatch(
-    /^ {2}Pod stuck\n {4}Pods refused\n.*\n+ {2}Pod emptied\n {4}Data loss\n.*\n\nBlocked: 2 warnings\n/,
+    /^ {2}Pod stuck\n {4}Pods refused\n.*\n+ {2}Pod needy\n {4}Breaks\n.*\n+ {2}Pod emptied\n {4}Data loss\n.*\n\nBlocked: 2 warnings\n/,
   );
 });
