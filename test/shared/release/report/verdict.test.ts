@@ -65,6 +65,6 @@ it('tells a pass that fail-on allows from a clean one', () => {
 it('shows refused Pods and lost data as blocking where they block as a warning', () => {
   const [, blocking] = render(report, 'text', ['warning']).split('\nBlocking\n');
   expect(blocking).toMatch(
-    /^ {2}Pod stuck\n {4}Pods refused\n.*\n+ {2}Pod needy\n {4}Breaks\n.*\n+ {2}Pod emptied\n {4}Data loss\n.*\n\nBlocked: 2 warnings\n/,
+    /^ {2}Pod stuck\n {4}Pods refused\n.*\n+ {2}Pod needy\n {4}Breaks\n.*\n+ {2}Pod emptied\n {4}Data loss\n.*\n\nBlocked: 3 warnings\n/,
   );
 });
