@@ -8,13 +8,18 @@ import { OnDemand, whenReady } from '../value/on-demand.ts';
 import { type Cluster, objectOf } from './cluster.ts';
 
 /** Live, or as the requests so far have left it. */
-type Moment = 'before' | 'after';
+export type Moment = 'before' | 'after';
 
 /** Any object of a cluster at one moment, whether or not the change names it. */
 export interface ClusterView {
   get(ref: ObjectRef): Promise<Lookup>;
   /** In one namespace or, with none given, in all. `gap` says why objects may be missing. */
-  list(kind: GroupKind, namespace?: string): Promise<{ objects: readonly JsonObject[]; gap: string | undefined }>;
+  list(kind: GroupKind, namespace?: string): Promise<Listed>;
+}
+
+export interface Listed {
+  readonly objects: readonly JsonObject[];
+  readonly gap: string | undefined;
 }
 
 interface Listing {
@@ -28,8 +33,10 @@ interface Listing {
 export class ClusterReader {
   readonly #cluster: Cluster;
   readonly #listings = new Map<string, OnDemand<Listing>>();
+  readonly #narrowListings = new Map<string, Promise<Listed>>();
   readonly #reads = new Map<string, OnDemand<void>>();
   readonly #definitions = new Map<string, OnDemand<Lookup[]>>();
+  #batch: { readonly refs: ObjectRef[]; readonly done: Promise<void> } | undefined;
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
@@ -38,8 +45,13 @@ export class ClusterReader {
   view(moment: Moment): ClusterView {
     return {
       get: (ref) => whenReady(() => this.get(ref, moment)),
-      list: (kind, namespace) =>
-        whenReady(() => ({ objects: this.list(kind, namespace, moment), gap: this.gapIn(kind, namespace) })),
+      list: async (kind, namespace) => {
+        if (!namespace)
+          return whenReady(() => ({ objects: this.list(kind, namespace, moment), gap: this.gapIn(kind) }));
+        const key = `${kindKey(kind)}/${namespace}`;
+        const { objects, gap } = await keptIn(this.#narrowListings, key, () => this.#readNarrow(kind, namespace));
+        return { objects: this.#asAt(moment, objects, kind, namespace), gap };
+      },
     };
   }
 
@@ -59,7 +71,10 @@ export class ClusterReader {
   /** In one namespace or, with none given, in all. */
   list(kind: GroupKind, namespace = '', moment: Moment = 'after'): readonly JsonObject[] {
     const { objects, byNamespace } = this.#listing(kind).value;
-    const live = namespace ? (byNamespace.get(namespace) ?? []) : objects;
+    return this.#asAt(moment, namespace ? (byNamespace.get(namespace) ?? []) : objects, kind, namespace);
+  }
+
+  #asAt(moment: Moment, live: readonly JsonObject[], kind: GroupKind, namespace: string): readonly JsonObject[] {
     const written = this.#cluster.writtenOf(kind);
     if (moment === 'before' || written.size === 0) return live;
     const added = [...written.values()].flatMap((lookup) => (lookup.state === 'present' ? [lookup.object] : []));
@@ -77,7 +92,7 @@ export class ClusterReader {
   }
 
   get(ref: ObjectRef, moment: Moment = 'after'): Lookup {
-    keptIn(this.#reads, refKey(ref), () => new OnDemand(() => this.#cluster.read([ref]))).require();
+    keptIn(this.#reads, refKey(ref), () => new OnDemand(() => this.#readSoon(ref))).require();
     return moment === 'before' ? this.#cluster.live(ref) : this.#cluster.current(ref);
   }
 
@@ -91,6 +106,33 @@ export class ClusterReader {
     const definition = lookups.map(objectOf).find((each) => each && sameKind(customKindOf(each), kind));
     if (definition) return stringIn(definition, 'spec', 'scope') === 'Cluster' ? 'Cluster' : 'Namespaced';
     return live.value[0]?.state === 'absent' ? 'absent' : 'hidden';
+  }
+
+  /** Objects that are asked for side by side are read in one request. */
+  #readSoon(ref: ObjectRef): Promise<void> {
+    if (!this.#batch) {
+      const refs: ObjectRef[] = [];
+      const done = Promise.resolve().then(() => {
+        this.#batch = undefined;
+        return this.#cluster.read(refs);
+      });
+      this.#batch = { refs, done };
+    }
+    this.#batch.refs.push(ref);
+    return this.#batch.done;
+  }
+
+  async #readNarrow({ group, kind }: GroupKind, namespace: string): Promise<Listed> {
+    if (this.#cluster.isNewNamespace(namespace)) return { objects: [], gap: undefined };
+    const gapIn = async (scope: string): Promise<string | undefined> => {
+      const found = await whenReady(() => this.get({ group, kind, namespace: scope, name: WHOLE_LISTING }, 'before'));
+      return 'reason' in found ? found.reason : undefined;
+    };
+    const [objects, gap] = await Promise.all([
+      this.#cluster.source.list({ group, kind }, { namespace }),
+      gapIn('').then((wide) => wide && gapIn(namespace)),
+    ]);
+    return { objects: objects.filter((object) => refOf(object).namespace === namespace), gap };
   }
 
   #listing(kind: GroupKind): OnDemand<Listing> {

@@ -1,6 +1,7 @@
 import type { LiveSource } from '../release/live/live-source.ts';
 import type { Releases } from '../release/release.ts';
 import type { RehearsedChange } from './checks/check.ts';
+import { Graph } from './checks/graph/graph.ts';
 import type { Findings } from './findings/findings.ts';
 import { Rehearser } from './rehearse/rehearser.ts';
 import { type ReleaseObject, releaseObjects } from './rehearse/release-objects.ts';
@@ -24,7 +25,7 @@ export async function rehearseChange(
   const found = await deploy(stages, rehearser);
   const refused = new Map(refusedAmong(encrypted, rehearser));
   const { requests, admission, budget } = rehearser;
-  return {
+  const rehearsed = {
     before: admission.surroundings.objects.view('before'),
     after: admission.surroundings.objects.view('after'),
     requests,
@@ -37,4 +38,5 @@ export async function rehearseChange(
     admission,
     budget,
   };
+  return { ...rehearsed, graph: new Graph(rehearsed) };
 }

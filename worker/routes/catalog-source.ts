@@ -4,7 +4,7 @@ import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
 import type { ApiStructure, ServerInfo } from '../../shared/apiserver/schema/server.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { describeScope, secondsBetween, WHOLE_LISTING } from '../../shared/release/live/coverage.ts';
-import type { DataAge, LiveSource, Lookup } from '../../shared/release/live/live-source.ts';
+import type { DataAge, LiveSource, Lookup, Narrowing } from '../../shared/release/live/live-source.ts';
 import { withDefinitions } from '../../shared/release/live/with-definitions.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
 import { parseStored } from '../../shared/value/json-text.ts';
@@ -60,9 +60,9 @@ export class CatalogSource implements LiveSource {
     return this.#lookups(refs.map(({ group, kind, namespace, name }) => ({ group, kind, namespace, name })));
   }
 
-  async list(kind: GroupKind): Promise<JsonObject[]> {
+  async list(kind: GroupKind, wanted?: Narrowing): Promise<JsonObject[]> {
     const objects: JsonObject[] = [];
-    for await (const { entry, object } of this.catalog.list(kind)) {
+    for await (const { entry, object } of this.catalog.list(kind, wanted?.namespace || undefined)) {
       if (object !== undefined && !this.#unreadable(entry.ref)) objects.push(await this.#parsed(object));
     }
     return objects;

@@ -21,7 +21,7 @@ const ReadRequest = v.strictObject({
   definitions: v.optional(v.array(v.object(anyKind)), []),
   staleAfterSeconds: v.optional(Seconds),
 });
-const ObjectsQuery = v.strictObject({ ...kindEntries, ...pageEntries });
+const ObjectsQuery = v.strictObject({ ...kindEntries, namespace: v.optional(v.string()), ...pageEntries });
 const DigestRequest = v.strictObject({ items: v.array(StoredObject) });
 const Objects = v.object({ items: v.array(v.looseObject({})), ...pageEntries });
 

@@ -80,8 +80,8 @@ export class CatalogClient {
   }
 
   /** Every object of a kind. */
-  async *list({ group, kind }: GroupKind): AsyncGenerator<Held> {
-    yield* (await this.scan({ selection: { group, kind }, parts: ['object'] })).found;
+  async *list({ group, kind }: GroupKind, namespace?: string): AsyncGenerator<Held> {
+    yield* (await this.scan({ selection: { group, kind, namespace }, parts: ['object'] })).found;
   }
 
   get #asker(): Asker {

@@ -14,11 +14,14 @@ import { uploadBatches, type WorkerClient } from './worker-client.ts';
 /** Small enough that the Worker reads one batch while this process parses another. */
 const READ_BATCH = 250;
 const READS_AT_ONCE = 4;
+/** Beyond so many namespaces, one listing of the whole kind is quicker than one for each. */
+const NARROW_LISTINGS = 10;
 
 /** A cluster as its catalog in the Worker has it. */
 export class WorkerSource implements LiveSource {
   readonly #client: WorkerClient;
-  readonly #listings = new Map<string, Promise<JsonObject[]>>();
+  /** By kind, then by namespace. */
+  readonly #listings = new Map<string, Map<string, Promise<JsonObject[]>>>();
   #oldest: DataAge | undefined;
   #server: Promise<ServerInfo | undefined> | undefined;
 
@@ -40,15 +43,19 @@ export class WorkerSource implements LiveSource {
     );
   }
 
-  /** The Worker lists only whole kinds, so all who want a part of one share a listing. */
+  /** The Worker narrows only by namespace, so all who want a part of one share a listing. */
   list(kind: GroupKind, wanted?: Narrowing): Promise<JsonObject[]> {
-    return wanted ? keptIn(this.#listings, kindKey(kind), () => this.#list(kind)) : this.#list(kind);
+    if (!wanted) return this.#list(kind);
+    const listings = keptIn(this.#listings, kindKey(kind), () => new Map());
+    const { namespace = '' } = wanted;
+    const scope = listings.has(namespace) || (!listings.has('') && listings.size < NARROW_LISTINGS) ? namespace : '';
+    return keptIn(listings, scope, () => this.#list(kind, scope || undefined));
   }
 
-  async #list({ group, kind }: GroupKind): Promise<JsonObject[]> {
+  async #list({ group, kind }: GroupKind, namespace?: string): Promise<JsonObject[]> {
     const pages: (readonly JsonObject[])[] = [];
-    for await (const { items } of this.#client.pages<ObjectsPage>({ path: '/objects', query: { group, kind } }))
-      pages.push(items);
+    const query = { group, kind, namespace };
+    for await (const { items } of this.#client.pages<ObjectsPage>({ path: '/objects', query })) pages.push(items);
     return pages.flat();
   }
 

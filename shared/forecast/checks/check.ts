@@ -5,6 +5,7 @@ import type { Budget } from '../../value/budget.ts';
 import type { Findings } from '../findings/findings.ts';
 import type { SentRequest } from '../rehearse/rehearser.ts';
 import type { ReleaseObject } from '../rehearse/release-objects.ts';
+import type { Graph } from './graph/graph.ts';
 
 /** A whole change, once each of its objects has been rehearsed. */
 export interface RehearsedChange {
@@ -14,6 +15,7 @@ export interface RehearsedChange {
   readonly requests: readonly SentRequest[];
   /** In the order in which the objects were given. */
   readonly objects: ReadonlyMap<ReleaseObject, Findings>;
+  readonly graph: Graph;
   readonly admission: Admission;
   readonly budget: Budget;
 }
