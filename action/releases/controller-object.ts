@@ -1,6 +1,7 @@
-import { type ObjectRef, refKey } from '../../shared/apiserver/meta/object-ref.ts';
+import { type ObjectRef, refKey, refOf, sameKind } from '../../shared/apiserver/meta/object-ref.ts';
 import { relationOf } from '../../shared/release/origin.ts';
-import { equal } from '../../shared/value/json.ts';
+import { type Unmodelled, unmodelledIn } from '../../shared/tools/settings.ts';
+import { equal, type JsonObject } from '../../shared/value/json.ts';
 import type { ClusterView, Renders, Side, Subject } from './cluster-view.ts';
 import type { Controller, ControllerContext, LiveRun } from './controller.ts';
 import type { DeclaredRelease } from './declared-release.ts';
@@ -68,18 +69,35 @@ export class ControllerObject {
     const subjects: Subject[] = [];
     const later: Later = {};
     const met = new Set<string>();
-    const context = this.#context(side, subjects, later, { met, moved });
+    const used = new Set<JsonObject>();
+    const context = this.#context(side, subjects, later, { met, moved }, used);
     const found = await context.get(this.#ref);
     const declared = found.state === 'present' && (await this.#controller.declared(found.object, context));
-    const release = declared ? { ...declared, ...later } : undefined;
+    const release = declared ? { ...declared, ...later, unmodelled: () => this.#unmodelled(used) } : undefined;
     const isRendered = subjects.some((subject) => view.isRendered(subject));
     // A change must not make its own sources trusted, so an object that head's render has altered adds none.
     if (side !== 'head' || !isRendered || !trees.base) trust.add(release?.remotes ?? []);
     return { release, isRendered, subjects, ranges: met, renders: view.rendered };
   }
 
-  /** It adds what is read through it to `subjects`, and the sources that get the change later to `later`. */
-  #context(side: Side | 'live', subjects: Subject[], later: Later, ranges: Ranges): ControllerContext {
+  /** Another object of its own kind, such as one that it waits for, answers for itself. */
+  #unmodelled(used: ReadonlySet<JsonObject>): Unmodelled[] {
+    return [...used].flatMap((object) => {
+      const ref = refOf(object);
+      const table = this.#controller.tables?.find((each) => sameKind(each, ref));
+      const isPeer = sameKind(ref, this.#ref) && refKey(ref) !== refKey(this.#ref);
+      return table && !isPeer ? unmodelledIn(object, table) : [];
+    });
+  }
+
+  /** It adds what is read through it to `subjects` and `used`, and the sources that get the change later to `later`. */
+  #context(
+    side: Side | 'live',
+    subjects: Subject[],
+    later: Later,
+    ranges: Ranges,
+    used: Set<JsonObject>,
+  ): ControllerContext {
     const view = this.view;
     const run = this.#run;
     return {
@@ -100,10 +118,12 @@ export class ControllerObject {
         if (relation === 'range') return !run.selection.isForDrift;
         return relation === 'pin' ? run.isPromoted === true : relation === 'branch';
       },
-      get(ref) {
+      async get(ref) {
         const key = refKey(ref);
         subjects.push(key);
-        return view.get(side, ref, key);
+        const found = await view.get(side, ref, key);
+        if (found.state === 'present') used.add(found.object);
+        return found;
       },
       async list({ group, kind }) {
         subjects.push({ group, kind });

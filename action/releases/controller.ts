@@ -2,6 +2,7 @@ import type { GroupKind, ObjectRef } from '../../shared/apiserver/meta/object-re
 import type { LiveSource, Lookup } from '../../shared/release/live/live-source.ts';
 import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import type { GitSource, Origin } from '../../shared/release/origin.ts';
+import type { SettingsTable } from '../../shared/tools/settings.ts';
 import type { JsonObject } from '../../shared/value/json.ts';
 import type { Tree } from '../system/files/tree.ts';
 import type { Side } from './cluster-view.ts';
@@ -12,6 +13,8 @@ import type { Run } from './run.ts';
 /** A GitOps tool's controller for one kind of object, which says in the cluster what the tool deploys. */
 export interface Controller {
   readonly kind: GroupKind;
+  /** For its own kind, and for the others that it asks `get` for. A release reports what they do not follow. */
+  readonly tables?: readonly SettingsTable[];
   /** The release that an object declares. It is called for every live object, so it must not render or fetch. */
   declared(object: JsonObject, context: ControllerContext): Promise<DeclaredRelease | undefined>;
 }

@@ -2,6 +2,7 @@ import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import type { PlanOptions } from '../../shared/release/options.ts';
 import type { Release } from '../../shared/release/release.ts';
 import type { Unchecked } from '../../shared/release/report/report.ts';
+import type { Unmodelled } from '../../shared/tools/settings.ts';
 import { canonicalJson, stringifyJson } from '../../shared/value/json-text.ts';
 import type { Json, JsonObject } from '../../shared/value/json.ts';
 import type { Inputs } from '../render/inputs.ts';
@@ -34,6 +35,8 @@ export interface DeclaredRelease extends Renderer, Pick<Release, 'id' | 'options
   readonly removal?: { readonly options: PlanOptions; readonly extras: readonly Manifest[] };
   /** Said in place of `unknown` if it cannot be rendered but the change leaves it alone: what it made is live. */
   readonly standIn?: (reason: string) => Unchecked;
+  /** The settings that it uses, and that the forecast does not follow. */
+  readonly unmodelled?: () => Unmodelled[];
   /** Given, only a change of its settings deploys it. This is the note for a change of its files alone. */
   readonly idle?: string;
   /** Its settings hold stand-ins where the live object has values, so the two cannot be compared. */

@@ -1,7 +1,9 @@
 import { type ObjectRef, refKey, refOf, sameKind } from '../../shared/apiserver/meta/object-ref.ts';
 import type { Rendering } from '../../shared/release/release.ts';
+import type { Unmodelled } from '../../shared/tools/settings.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
 import { keptIn } from '../../shared/value/grouping.ts';
+import { equal } from '../../shared/value/json.ts';
 import { Refusal } from '../cluster/client/connection.ts';
 import type { LiveSources } from '../cluster/live/sources.ts';
 import { findOrigin } from '../system/git/origin.ts';
@@ -156,13 +158,23 @@ export class LiveObjects {
     const render = async (): Promise<Rendering> => ({ manifests: [], inventory: [], notes: [head.idle ?? ''] });
     if (isReached(declaration, reaches)) return { head: { ...head, settings: 'idle', render } };
     const setOff = { ...head, options: { ...head.options, isSetOff: true }, compared: head.compared ?? head.options };
-    return head.triggers && reaches?.(head.triggers) ? { base: setOff, head: setOff } : undefined;
+    if (head.triggers && reaches?.(head.triggers)) return { base: setOff, head: setOff };
+    // Nothing is known to be deployed for a setting that is not followed, but the report must name it.
+    const unfollowed = async (): Promise<Rendering> => ({ manifests: [], inventory: [] });
+    return editsUnmodelled(base, head) ? { head: { ...head, settings: 'unmodelled', render: unfollowed } } : undefined;
   }
 }
 
 /** Whether it takes anything from this repository and branch. */
 export function isOfRepository({ inputs, lists }: DeclaredRelease): boolean {
   return !inputs.isEmpty || lists?.isEmpty === false;
+}
+
+function editsUnmodelled(base: DeclaredRelease | undefined, head: DeclaredRelease): boolean {
+  const before = base?.unmodelled?.() ?? [];
+  const isOld = ({ message, value }: Unmodelled): boolean =>
+    before.some((old) => old.message === message && equal(old.value, value));
+  return !(head.unmodelled?.() ?? []).every(isOld);
 }
 
 function isReached({ release, isRendered }: Declaration, reaches?: Reach): boolean {

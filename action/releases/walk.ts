@@ -93,7 +93,10 @@ export class Walk {
 
 function renderedAs<D extends DeclaredRelease>(declared: D, rendering: Rendering): RenderedRelease<D> {
   const { id, options, after, inventory } = declared;
-  return { id, options, after, inventory: inventory?.(), declared, ...rendering };
+  const release = { id, options, after, inventory: inventory?.(), declared, ...rendering };
+  const messages = new Set(declared.unmodelled?.().map(({ message }) => message));
+  const notes = Array.from(messages, (message) => ({ code: 'setting-unmodelled' as const, message }));
+  return notes.length > 0 ? { ...release, unchecked: [...(rendering.unchecked ?? []), ...notes] } : release;
 }
 
 /** A chart that is found in neither its old nor its new version fails alike. */

@@ -3,6 +3,7 @@ import { ManifestError } from '../../../shared/release/manifest/read-manifests.t
 import { isSameRelease, isStuck, optionsOf, reinstalls, targetOf } from '../../../shared/tools/flux/helm-release.ts';
 import { inventoryOf } from '../../../shared/tools/flux/inventory.ts';
 import { HELM_GROUP } from '../../../shared/tools/flux/references.ts';
+import { FLUX_SETTINGS } from '../../../shared/tools/flux/settings.ts';
 import {
   crossNamespaceRefusal,
   dependenciesOf,
@@ -21,6 +22,7 @@ import { referencesOf } from './references.ts';
 /** Flux's helm-controller. It upgrades a release only for another chart, other values or other post-rendering. */
 export const helmReleases: Controller = {
   kind: { group: HELM_GROUP, kind: 'HelmRelease' },
+  tables: FLUX_SETTINGS,
   async declared(object, context) {
     const ref = refOf(object);
     const spec = objectIn(object, 'spec') ?? {};

@@ -10,6 +10,7 @@ import { inventoryOf, withoutPossibleMatches } from '../../../shared/tools/flux/
 import { postBuild } from '../../../shared/tools/flux/post-build.ts';
 import { prunesOnDeletion, sparedBy } from '../../../shared/tools/flux/pruning.ts';
 import { KUSTOMIZE_GROUP, type Reference, refIn, SOURCE_GROUP } from '../../../shared/tools/flux/references.ts';
+import { FLUX_SETTINGS } from '../../../shared/tools/flux/settings.ts';
 import {
   crossNamespaceRefusal,
   dependenciesOf,
@@ -37,6 +38,7 @@ const RENDERED_FIELDS = [...EDITING_FIELDS, 'path', 'ignoreMissingComponents', '
 /** Flux's kustomize-controller. */
 export const kustomizations: Controller = {
   kind: { group: KUSTOMIZE_GROUP, kind: 'Kustomization' },
+  tables: FLUX_SETTINGS,
   async declared(object, context) {
     const ref = refOf(object);
     const spec = objectIn(object, 'spec') ?? {};

@@ -81,25 +81,12 @@ export async function renderHelmRelease(subject: HelmRelease, context: Controlle
   });
   return {
     ...rendering,
+    ...(getIn(object, 'spec', 'uninstall', 'disableHooks') === true && { removalHooks: [] }),
     takesSecretValues: given.takesSecretValues || rendering.takesSecretValues,
     manifests: rendering.manifests.map((each) => marked(withOwnerMetadata(each, refOf(object), undefined))),
     inventory: inventory && (await withoutLooseCrds(inventory, rendering.manifests, live)).map(marked),
-    unchecked: [
-      ...(await endlessWaits(object, context)),
-      ...notes,
-      ...unmodelled(object),
-      ...(rendering.unchecked ?? []),
-    ],
+    unchecked: [...(await endlessWaits(object, context)), ...notes, ...(rendering.unchecked ?? [])],
   };
-}
-
-/** The settings that can make an upgrade write something else, or fail. */
-function unmodelled(object: JsonObject): Unchecked[] {
-  const isOn = (...keys: string[]): boolean => getIn(object, 'spec', ...keys) === true;
-  return [
-    isOn('upgrade', 'preserveValues') && 'keeps the values of its last release, and is rendered without them here',
-    isOn('test', 'enable') && !isOn('test', 'ignoreFailures') && "runs its chart's tests, which are not rehearsed",
-  ].flatMap((what) => (what ? { code: 'setting-unmodelled', message: `${describeRef(refOf(object))} ${what}.` } : []));
 }
 
 function requestOf(

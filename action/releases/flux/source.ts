@@ -174,6 +174,8 @@ async function generatedSource(ref: ObjectRef, context: ControllerContext, depth
   for (const generator of generators) {
     const artifact = objectsIn(generator, 'spec', 'artifacts').find(({ name }) => name === ref.name);
     if (!artifact) continue;
+    // Only what is asked for by name has its settings reported.
+    await context.get(refOf(generator));
     const copies = objectsIn(artifact, 'copy');
     const parts = copies.map(async (copy): Promise<Part[]> => {
       const [, alias, pattern = ''] = /^@([^/]*)\/?(.*)$/.exec(stringIn(copy, 'from') ?? '') ?? [];

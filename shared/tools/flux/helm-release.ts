@@ -80,8 +80,7 @@ export function reinstalls(object: JsonObject, chartName: string | undefined): b
 export function crdsPoliciesOf(spec: JsonObject): { install: CrdsPolicy; upgrade: CrdsPolicy } {
   const named = (action: string): CrdsPolicy | undefined =>
     CRDS_POLICIES.find((each) => each === getIn(spec, action, 'crds'));
-  const install = named('install') ?? (getIn(spec, 'install', 'skipCRDs') === true ? 'Skip' : 'Create');
-  return { install, upgrade: named('upgrade') ?? 'Skip' };
+  return { install: named('install') ?? 'Create', upgrade: named('upgrade') ?? 'Skip' };
 }
 
 /** How the next installation or upgrade writes its objects. */
