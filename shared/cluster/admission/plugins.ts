@@ -1,5 +1,5 @@
 // The server's admission chain, in its order. A plug-in refuses by throwing an AdmissionRefusal.
-import type { FieldError } from '../../apiserver/meta/status.ts';
+import { CannotTell, type FieldError } from '../../apiserver/meta/status.ts';
 import type { Admit, Verb } from '../../apiserver/meta/write-request.ts';
 import type { Identity } from '../../release/options.ts';
 import { equal, type JsonObject } from '../../value/json.ts';
@@ -12,20 +12,48 @@ import { checkPodSecurity } from './pod-security.ts';
 import { checkPolicies } from './policies.ts';
 import { checkQuotas } from './quotas.ts';
 import { authorize, checkEscalation } from './rbac.ts';
-import type { AdmissionRequest, Write } from './request.ts';
+import { AdmissionRefusal, type AdmissionRequest, type Write } from './request.ts';
 import { Review, type Surroundings } from './review.ts';
 import { userOf } from './users.ts';
+import { unevaluatedMutations } from './webhooks.ts';
 
 const RBAC_VERBS = { apply: 'patch', patch: 'patch', create: 'create', replace: 'update', delete: 'delete' } as const;
 const MUTATING = [withDefaultResources, withPriority, withStorageClass, withRuntimeClass];
 const VALIDATING = [
   checkAddresses,
-  checkLimitRanges,
-  checkPodSecurity,
+  afterMutations(checkLimitRanges),
+  afterMutations(checkPodSecurity),
   checkDefaultPriority,
   checkExpansion,
-  checkPolicies,
+  afterMutations(checkPolicies),
 ];
+
+/** A refusal that a mutation which is not evaluated could prevent. */
+export class DoubtfulRefusal extends CannotTell {
+  constructor(
+    readonly refusal: AdmissionRefusal,
+    readonly mutations: readonly string[],
+  ) {
+    super(
+      `it is refused, unless ${mutations.join(' or ')} changes it first, which cannot be forecast: ${refusal.message}`,
+    );
+  }
+}
+
+type Validator = (write: Write, review: Review) => void;
+
+/** For the rules that clusters set up mutations to meet. The server runs every mutation first. */
+function afterMutations(validate: Validator): Validator {
+  return (write, review) => {
+    try {
+      validate(write, review);
+    } catch (error) {
+      if (!(error instanceof AdmissionRefusal)) throw error;
+      const mutations = unevaluatedMutations(write, review);
+      throw mutations.length > 0 ? new DoubtfulRefusal(error, mutations) : error;
+    }
+  };
+}
 
 export function mutated(write: Write, review: Review): JsonObject {
   const { type, ref, old } = write;

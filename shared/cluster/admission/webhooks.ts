@@ -17,11 +17,28 @@ import type { Review } from './review.ts';
 const WEBHOOK_KINDS = [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS];
 
 export function remarkOnWebhooks(request: AdmissionRequest, review: Review): void {
+  const { mutating, validating, policies } = watchersOf(request, review);
+  remark('admission-webhook', [...mutating, ...validating], mutating.length > 0, review);
+  remark('admission-policy', policies, true, review);
+}
+
+/** The webhooks and policies that may change an object before it is judged, and that are not evaluated. */
+export function unevaluatedMutations(request: AdmissionRequest, review: Review): string[] {
+  const { mutating, policies } = watchersOf(request, review);
+  return [...new Set([...mutating, ...policies])];
+}
+
+/** By name, the webhooks and the mutating policies that see a request. */
+function watchersOf(
+  request: AdmissionRequest,
+  review: Review,
+): Record<'mutating' | 'validating' | 'policies', string[]> {
+  const none = { mutating: [], validating: [], policies: [] };
   // The server lets nothing stand between an operator and its admission settings.
-  if (request.type.group === ADMISSION_GROUP) return;
+  if (request.type.group === ADMISSION_GROUP) return none;
   const { objects } = review.surroundings;
   const isUnwatched = WEBHOOK_KINDS.every((kind) => review.list(kind).length === 0);
-  if (isUnwatched && objects.list(MUTATING_POLICY).length === 0) return;
+  if (isUnwatched && objects.list(MUTATING_POLICY).length === 0) return none;
   const applies = (holder: JsonObject | undefined, match: Match | undefined): boolean =>
     match !== undefined && conditionsOf(holder, () => inputOf(request, match.version, review)) !== 'fail';
 
@@ -32,7 +49,6 @@ export function remarkOnWebhooks(request: AdmissionRequest, review: Review): voi
       .filter((webhook) => applies(webhook, matchOf(webhook, objectsIn(webhook, 'rules'), request, review)))
       .map((webhook) => stringIn(webhook, 'name') ?? ''),
   );
-  remark('admission-webhook', [...mutating, ...validating], mutating.length > 0, review);
 
   // Few clusters serve this kind, so a gap in its listing is not remarked on.
   const policies = objects.list(MUTATING_POLICY).filter((policy) => {
@@ -43,12 +59,7 @@ export function remarkOnWebhooks(request: AdmissionRequest, review: Review): voi
     const match = matchOf(constraints, objectsIn(constraints, 'resourceRules'), request, review);
     return applies(objectIn(policy, 'spec'), match) && review.list(MUTATING_POLICY_BINDING).some(isBinding);
   });
-  remark(
-    'admission-policy',
-    policies.map((policy) => refOf(policy).name),
-    true,
-    review,
-  );
+  return { mutating, validating, policies: policies.map((policy) => refOf(policy).name) };
 }
 
 function remark(

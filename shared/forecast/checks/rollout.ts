@@ -5,7 +5,7 @@ import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
 import { counted } from '../../value/text/wording.ts';
 import { equal, getIn, type JsonObject } from '../../value/json.ts';
 import { CLAIM, POD, QUOTA } from '../../cluster/admission/kinds.ts';
-import { mutated, validateApartFromQuota } from '../../cluster/admission/plugins.ts';
+import { DoubtfulRefusal, mutated, validateApartFromQuota } from '../../cluster/admission/plugins.ts';
 import type { Charge } from '../../cluster/admission/quota-usage.ts';
 import { type Demand, shortfallOf } from '../../cluster/admission/quotas.ts';
 import { AdmissionRefusal, type AdmissionRequest, type Keys, type Remark } from '../../cluster/admission/request.ts';
@@ -70,7 +70,9 @@ export class Rollout {
       const fresh = this.#admitted(podOf(object, this.#workload));
       if (hasQuota) this.#pods = { old: pod, fresh };
       else this.review.seesAll(QUOTA, ref.namespace);
-    } catch (error) {
+    } catch (thrown) {
+      // Some clusters pass every Pod through a webhook, so the doubt is told and the refusal stands.
+      const [error, mutations] = thrown instanceof DoubtfulRefusal ? [thrown.refusal, thrown.mutations] : [thrown, []];
       if (!(error instanceof ApiError)) throw error;
       if (error instanceof CannotTell) {
         const message = `The Pods of ${this.#request.ref.name}: ${error.message}.`;
@@ -78,7 +80,7 @@ export class Rollout {
       }
       // The Pod's name is only a stand-in.
       const why = error.message.replace(/^(?:pods|Pod) "[^"]*" is (?:forbidden|invalid): /, '');
-      this.#refuse(why, at(error instanceof AdmissionRefusal ? error.at : []));
+      this.#refuse(why, at(error instanceof AdmissionRefusal ? error.at : []), mutations);
     }
   }
 
@@ -186,9 +188,10 @@ export class Rollout {
     return type;
   }
 
-  #refuse(why: string, at: Keys): void {
+  #refuse(why: string, at: Keys, mutations: readonly string[] = []): void {
     const { type, object = {} } = this.#request;
-    const message = `The server accepts this, but refuses its Pods: ${why}.`;
+    const unless = mutations.length > 0 ? `, unless ${mutations.join(' or ')} changes them first` : '';
+    const message = `The server accepts this, but refuses its Pods${unless}: ${why}.`;
     this.refusal = { warning: { code: 'pods-refused', path: pathOfKeys(object, at, type.schema), message } };
   }
 }

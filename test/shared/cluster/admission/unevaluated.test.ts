@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { answer, enforcing, pod, policy, saying, worldOf } from '../../../support/admission.ts';
 import { codesOf, core, deployment, widget, widgetDefinition, World } from '../../../support/world.ts';
 
 const rule = { operations: ['UPDATE'], apiGroups: ['apps'], apiVersions: ['v1'], resources: ['deployments'] };
@@ -45,6 +46,49 @@ describe('a webhook', () => {
       prune: true,
     });
     expect(codesOf(report)).toEqual(['admission-webhook']);
+  });
+});
+
+describe('a refusal that a mutation could prevent', () => {
+  const rules = [{ operations: ['*'], apiGroups: [''], apiVersions: ['v1'], resources: ['configmaps', 'pods'] }];
+  const guarded = () => worldOf(...policy('team', ['configmaps'], { validations: [{ expression: 'false' }] }));
+  const webhooks = [{ name: 'label.example.com', rules }];
+  const settings = core('ConfigMap', 'settings');
+
+  it('is unknown behind a mutating webhook', async () => {
+    expect(await worldWith('MutatingWebhookConfiguration', { webhooks }, guarded()).check(settings)).toMatchObject({
+      outcome: 'unknown',
+      reason: expect.stringMatching(/unless label.example.com changes it first.*denied request/),
+    });
+  });
+
+  it('is unknown behind a mutating policy, once that is bound', async () => {
+    const world = worldWith(
+      'MutatingAdmissionPolicy',
+      { spec: { matchConstraints: { resourceRules: rules } } },
+      guarded(),
+    );
+    expect((await world.check(settings)).outcome).toBe('invalid');
+    worldWith('MutatingAdmissionPolicyBinding', { spec: { policyName: 'guard' } }, world);
+    expect((await world.check(settings)).outcome).toBe('unknown');
+  });
+
+  it.each([
+    ['ValidatingWebhookConfiguration', webhooks],
+    ['MutatingWebhookConfiguration', [{ name: 'other.example.com', rules: [rule] }]],
+  ])('stands behind a %s that cannot change the object', async (kind, webhooks) => {
+    expect((await worldWith(kind, { webhooks }, guarded()).check(settings)).outcome).toBe('invalid');
+  });
+
+  it('stands for a prune', async () => {
+    const world = worldWith('MutatingWebhookConfiguration', { webhooks }, guarded().apply(settings));
+    expect((await world.check([], settings, { prune: true })).outcome).toBe('invalid');
+  });
+
+  it("is unknown for a Pod, and stands for a workload's Pods", async () => {
+    const world = worldWith('MutatingWebhookConfiguration', { webhooks }, worldOf(enforcing('restricted')));
+    expect(await answer(world, pod('p'))).toBe('unknown');
+    expect(await answer(world, deployment())).toEqual(saying('unless label.example.com changes them first: violates'));
   });
 });
 
