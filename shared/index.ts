@@ -6,8 +6,8 @@ import { type ManifestFile, readManifests } from './release/manifest/read-manife
 import type { PlanOptions } from './release/options.ts';
 import { plan as planChange } from './plan.ts';
 import { type Format, printedReport } from './print/print-report.ts';
-import { CHECK_FAILS_ON, type Failure } from './release/report/gate.ts';
-import { verdictOf } from './release/report/verdict.ts';
+import { CHECK_FAILS_ON, type Failure, type Gate } from './release/report/gate.ts';
+import { verdictOf, withVerdict } from './release/report/verdict.ts';
 import { buildReport, type Report } from './release/report/report.ts';
 import { singleRelease } from './release/release.ts';
 import { renderingOf } from './release/rendering.ts';
@@ -15,6 +15,7 @@ import { renderingOf } from './release/rendering.ts';
 export { DumpError } from './release/live/dump.ts';
 export { ManifestError } from './release/manifest/read-manifests.ts';
 export type {
+  BlockingEntry,
   Change,
   Collision,
   Drift,
@@ -56,15 +57,26 @@ export async function plan(input: PlanInput): Promise<Report> {
   const files = read(manifests);
   const releases = singleRelease(options, renderingOf(files), base && renderingOf(read(base)));
   const skippedFiles = files.flatMap(({ file, skipped }) => (skipped ? { file, reason: skipped } : []));
-  return buildReport(await planChange({ now: times.now, ...releases }, source), { skippedFiles });
+  const report = buildReport(await planChange({ now: times.now, ...releases }, source), { skippedFiles });
+  return withVerdict(report, gateOf());
 }
 
-export function passes(report: Report, failOn: readonly Failure[] = CHECK_FAILS_ON): boolean {
-  return verdictOf(report, { command: 'check', failOn }).passed;
+/** `accept`: the ids of findings to let through. */
+export function passes(report: Report, failOn?: readonly Failure[], accept?: readonly string[]): boolean {
+  return verdictOf(report, gateOf(failOn, accept)).passed;
 }
 
-export function render(report: Report, format: Format, failOn: readonly Failure[] = CHECK_FAILS_ON): string {
-  return printedReport(report, format, { command: 'check', failOn });
+export function render(
+  report: Report,
+  format: Format,
+  failOn?: readonly Failure[],
+  accept?: readonly string[],
+): string {
+  return printedReport(report, format, gateOf(failOn, accept));
+}
+
+function gateOf(failOn: readonly Failure[] = CHECK_FAILS_ON, accept: readonly string[] = []): Gate {
+  return { command: 'check', failOn, accept: accept.map((id) => ({ id })) };
 }
 
 function read(files: Files): (ManifestFile & { file: string })[] {

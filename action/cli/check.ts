@@ -1,5 +1,6 @@
-import type { Command } from 'commander';
-import { CHECK_FAILS_ON } from '../../shared/release/report/gate.ts';
+import { type Command, InvalidArgumentError } from 'commander';
+import { type Acceptance, CHECK_FAILS_ON } from '../../shared/release/report/gate.ts';
+import { ID_FORM, isId } from '../../shared/release/report/ids.ts';
 import { check } from '../commands/check.ts';
 import { CannotRun } from '../system/cannot-run.ts';
 import {
@@ -18,6 +19,12 @@ interface Flags extends SourceFlags, ManifestFlags, ReportFlags {
   repository?: string;
   base?: string;
   changedOnly?: boolean;
+  accept?: Acceptance[];
+}
+
+function acceptFlag(id: string, earlier: readonly Acceptance[] = []): Acceptance[] {
+  if (!isId(id)) throw new InvalidArgumentError(`It takes ${ID_FORM}.`);
+  return [...earlier, { id }];
 }
 
 export function register(program: Command): void {
@@ -27,11 +34,12 @@ export function register(program: Command): void {
   addRepositoryFlag(command);
   command
     .option('--base <ref>', 'the branch that the change is for; adds drift, reverts and deletions')
-    .option('--changed-only', 'with --base, leave out what the change does not touch (the default without -f)');
+    .option('--changed-only', 'with --base, leave out what the change does not touch (the default without -f)')
+    .option('--accept <id>', 'let the finding with this id through; can be repeated', acceptFlag);
   addReportFlags(command, CHECK_FAILS_ON);
   command.action(async ({ filename: paths = [], output, changedOnly = paths.length === 0, ...flags }: Flags) => {
     if (command.opts().changedOnly && flags.base === undefined) throw new CannotRun('--changed-only needs --base');
     const { report, failOn } = await check({ ...flags, ...surroundings(), paths, changedOnly });
-    printReport(report, output, { command: 'check', failOn });
+    printReport(report, output, { command: 'check', failOn, accept: flags.accept });
   });
 }

@@ -1,4 +1,5 @@
 import type { DeployerName } from '../../shared/release/options.ts';
+import type { Acceptance } from '../../shared/release/report/gate.ts';
 import type { ReleaseId } from '../../shared/release/report/report.ts';
 import type { OriginOptions } from '../system/git/origin.ts';
 import type { WorkspaceOptions } from '../system/git/workspace.ts';
@@ -23,6 +24,8 @@ export interface Selection extends WorkspaceOptions, OriginOptions {
   readonly fieldManager?: string;
   readonly forceConflicts?: boolean;
   readonly namespace?: string;
+  /** Findings to let through. An untrusted source among them is trusted. */
+  readonly accept?: readonly Acceptance[];
   /** Hears of each release that a live object declares, and whether a target is used in its place. */
   readonly onLiveRelease?: (id: ReleaseId, hasTarget: boolean) => void;
   /** Hears which files the targets or the named paths would deploy. */

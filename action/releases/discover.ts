@@ -16,6 +16,7 @@ import { accountForFiles, unreadBy } from './accounting.ts';
 import { SIDES } from './cluster-view.ts';
 import { gapRule, gapsIn, noReleaseFound } from './coverage.ts';
 import { isForPeople } from './deployable.ts';
+import { withFileEdits } from './file-edits.ts';
 import { type ClusterReleases, Found, hasWork } from './found.ts';
 import { LiveObjects } from './live-objects.ts';
 import { walkLiveReleases } from './live-releases.ts';
@@ -66,22 +67,18 @@ export async function discover(selection: Selection, sources?: LiveSources): Pro
     if (isUndeclared && (isSearched || selection.onlyDeclared) && !isRepair) {
       if (reading.brokenAtBase) throw reading.brokenAtBase;
       if (!workspace.isRepository && !config.path && !selection.onlyDeclared) throw new CannotRun(NOTHING_NAMED);
-      return {
-        config,
-        clusters: [],
-        rest: buildReport(isSearched ? noReleaseFound(run, objects, declared) : {}, ...found.rest),
-        isUndeclared,
-      };
+      const rest = buildReport(isSearched ? noReleaseFound(run, objects, declared) : {}, ...found.rest);
+      return { config, ...(await withFileEdits({ clusters: [], rest }, walk, run)), isUndeclared };
     }
     const isAccounted = base !== undefined && paths.length === 0 && (hasTargets || isSearched);
     await walkTargets(walk, { ...run, choice, deployed, isAccounted }, found);
 
-    const rest = buildReport(...found.rest);
+    const rest = buildReport(...found.rest, { trusted: [...run.trust.accepted.used].sort() });
     const clusters = found.clusters(choice, base !== undefined, !deployed && rest.objects.length > 0);
     const isEmpty = clusters.length === 0 && rest.objects.length === 0;
     if (!isEmpty && reading.brokenAtBase) throw reading.brokenAtBase;
     if (isEmpty && !(changedOnly && base)) refuseNothing(selection, rest.skippedFiles ?? []);
-    return { config, clusters, rest };
+    return { config, ...(await withFileEdits({ clusters, rest }, walk, run)) };
   });
 }
 

@@ -34,7 +34,8 @@ export function startRun(workspace: Workspace, selection: Selection, config: Con
   const diff = Promise.resolve(base && Diff.of({ ...workspace, base }, MARKERS));
   diff.catch(() => {});
   let charts: Promise<string[]> | undefined;
-  const trust = new Trust(config.remoteSources, () => (charts ??= chartSources(workspace, config)));
+  const accepted = { ids: new Set(selection.accept?.map(({ id }) => id)), used: new Set<string>() };
+  const trust = new Trust(config.remoteSources, () => (charts ??= chartSources(workspace, config)), [], accepted);
   const trees = { head, base: base?.tree };
   return { ...renderState(trust), workspace, root, trees, selection, config, sources, diff };
 }

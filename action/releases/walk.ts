@@ -2,7 +2,7 @@
 // another reads. So the walk goes in rounds: it renders what the change reaches, lays the results over the live objects,
 // and looks again, until a round finds nothing new. Nothing is rendered twice with the same settings.
 import type { Manifest } from '../../shared/release/manifest/manifest.ts';
-import type { Rendering } from '../../shared/release/release.ts';
+import { releaseKey, type Rendering } from '../../shared/release/release.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
 import { keptIn } from '../../shared/value/grouping.ts';
 import { failedRendering, type Renderer } from '../render/renderer.ts';
@@ -18,6 +18,8 @@ const MOST_ROUNDS = 50;
 const STARTED_AT_ONCE = 256;
 
 export class Walk {
+  /** The declarations that could not be rendered, by release. */
+  readonly failed = new Map<string, Sides<DeclaredRelease>[]>();
   readonly #run: Run;
   readonly #renders = new Map<string, Promise<Rendering>>();
 
@@ -77,6 +79,7 @@ export class Walk {
     if (!head || !after) return {};
     const { failure } = after;
     if (!failure) return { base: before, head: withExtras(after, (mayDelete && tracked) || head.extras, before) };
+    keptIn(this.failed, releaseKey(head.id), () => []).push({ base, head });
     const isLeftAlone = !this.#run.trees.base || (fingerprint(base) === fingerprint(head) && !reaches?.(head.inputs));
     if (failure.outcome === 'unknown' && head.standIn && isLeftAlone) {
       return { head: { ...after, failure: undefined, unchecked: [head.standIn(failure.reason)] } };

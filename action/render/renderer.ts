@@ -58,5 +58,6 @@ export function failedRendering(error: unknown): Rendering {
     return { manifests: [], failure: { outcome: 'unknown', reason: error.message, didNotRun: true } };
   if (!(error instanceof ManifestError)) throw error;
   const outcome = error instanceof CannotRender ? 'unknown' : 'invalid';
-  return { manifests: [], failure: { outcome, reason: error.problem, file: error.file, line: error.line } };
+  const untrusted = error instanceof CannotRender ? error.untrusted : undefined;
+  return { manifests: [], failure: { outcome, reason: error.problem, file: error.file, line: error.line, untrusted } };
 }

@@ -1,8 +1,15 @@
+import { sourceId } from '../../shared/release/report/ids.ts';
 import { CannotRender } from '../system/files/cannot-render.ts';
 
 const HTTP_HOST = /^https?:\/\/[\w.:-]+\//;
 /** Only an address that git reads as this does: no escapes, queries or options. */
 const GIT_ADDRESS = /^(?:(?:https?|ssh):\/\/(?:[\w.-]+@)?(\w[\w.-]*(?::\d+)?)\/|[\w.-]+@(\w[\w.-]*):)[\w./~+-]*$/;
+
+/** The ids that a person has accepted, and the sources that were trusted for that alone. */
+export interface AcceptedSources {
+  readonly ids: ReadonlySet<string>;
+  readonly used: Set<string>;
+}
 
 /** Where a render may fetch from: what the team already deploys or has allowed, and never what only the change names. */
 export class Trust {
@@ -15,6 +22,7 @@ export class Trust {
     configured: readonly string[] = [],
     chartsAtBase: () => Promise<readonly string[]> = async () => [],
     deployed: Iterable<string> = [],
+    readonly accepted: AcceptedSources = { ids: new Set(), used: new Set() },
   ) {
     this.#configured = configured;
     this.#chartsAtBase = chartsAtBase;
@@ -28,14 +36,16 @@ export class Trust {
 
   /** The same for one render alone. */
   with(urls: readonly string[]): Trust {
-    return urls.length > 0 ? new Trust(this.#configured, this.#chartsAtBase, [...this.#deployed, ...urls]) : this;
+    return urls.length > 0
+      ? new Trust(this.#configured, this.#chartsAtBase, [...this.#deployed, ...urls], this.accepted)
+      : this;
   }
 
   /** A chart or an artifact must lie below a trusted address. Throws CannotRender, as the others do. */
   async requireChart(source: string): Promise<void> {
     if (isBelowAny(source, [...this.#configured, ...this.#deployed]) || isBelowAny(source, await this.#chartsAtBase()))
       return;
-    throw refusal(source, urlOf(source) !== undefined);
+    this.#requireAccepted(source, urlOf(source) !== undefined);
   }
 
   /** Kustomize's remote base may be anywhere on a host that is deployed from. Gives that host. */
@@ -43,7 +53,8 @@ export class Trust {
     const url = urlOf(source);
     const hosts = [...this.#deployed].flatMap((each) => HTTP_HOST.exec(`${withScheme(each)}/`)?.[0] ?? []);
     if (url && isBelowAny(source, [...this.#configured, ...hosts])) return url.hostname;
-    throw refusal(source, url !== undefined, file);
+    this.#requireAccepted(source, url !== undefined, file);
+    return url?.hostname ?? '';
   }
 
   /** A git repository may be anywhere on a trusted host. */
@@ -51,16 +62,26 @@ export class Trust {
     const host = gitHostOf(source);
     const isKnown = (each: string): boolean =>
       each === source || (host !== undefined && gitHostOf(`${each}/`) === host);
-    if (![...this.#configured, ...this.#deployed].some(isKnown)) throw refusal(source, true);
+    if (![...this.#configured, ...this.#deployed].some(isKnown)) this.#requireAccepted(source, host !== undefined);
+  }
+
+  #requireAccepted(source: string, isPlain: boolean, file?: string): void {
+    if (!isPlain || !this.accepted.ids.has(sourceId(shownSource(source)))) throw refusal(source, isPlain, file);
+    this.accepted.used.add(shownSource(source));
   }
 }
 
 function refusal(source: string, canBeTrusted: boolean, file?: string): CannotRender {
   const shown = shownSource(source);
   const remedy = canBeTrusted
-    ? `To trust it, first merge \`remote-sources: [${shown}]\` into .fieldgate.yaml`
+    ? `To trust it for good, merge \`remote-sources: [${shown}]\` into .fieldgate.yaml`
     : 'Only a plain https://, http:// or oci:// address can be';
-  return new CannotRender(`the remote source ${shown} is not allowed. ${remedy}`, file);
+  return new CannotRender(
+    `the remote source ${shown} is not allowed. ${remedy}`,
+    file,
+    undefined,
+    canBeTrusted ? shown : undefined,
+  );
 }
 
 /** Without a login or a query. */

@@ -13,6 +13,7 @@ import { groupedBy } from '../value/grouping.ts';
 import { equal } from '../value/json.ts';
 import type { CheckFinding, RehearsedChange } from './checks/check.ts';
 import { duplicates, repeatedKeys } from './duplicates.ts';
+import { editsDigest } from './findings/edits-digest.ts';
 import { type Findings, isOutOfSight, outcomeOf, withRemarks } from './findings/findings.ts';
 import { objectReport, secretTextsOf } from './findings/object-report.ts';
 import type { ReleaseObject } from './rehearse/release-objects.ts';
@@ -102,7 +103,7 @@ function entriesOf(object: ReleaseObject, found: Findings, context: Context): En
     release: { ...release.id, tool: release.id.tool === 'auto' ? (found.deployer ?? 'auto') : release.id.tool },
   };
   const settings = { cluster: context.cluster, now: context.now, ignore: release.options.ignore };
-  const own = objectReport(subject, findings, settings);
+  const own = withEdits(objectReport(subject, findings, settings), object);
   const dependents = (findings.dependents ?? []).map(({ ref, ...more }) =>
     objectReport({ ...subject, ref }, more, settings),
   );
@@ -112,6 +113,12 @@ function entriesOf(object: ReleaseObject, found: Findings, context: Context): En
     objects: isIdle(object, own.outcome) ? [] : [own, ...dependents],
     unchecked: unchecked.map(({ code, message }) => ({ code, message: texts?.inProse(message) ?? message })),
   };
+}
+
+function withEdits(entry: ObjectReport, { base, manifest, leavesGit }: ReleaseObject): ObjectReport {
+  const { outcome, conflicts } = entry;
+  const hasNoForecast = outcome === 'unknown' || outcome === 'invalid' || (outcome === 'conflict' && !conflicts.length);
+  return hasNoForecast ? { ...entry, edits: editsDigest(base, leavesGit ? undefined : manifest) } : entry;
 }
 
 /** One entry for each release that has no rendering, and all that the renderings left out. */
@@ -143,10 +150,11 @@ function uncheckedIn({ id, options, failure, unchecked = [] }: Release): readonl
 
 function failureEntry({ id, failure, options }: Release, context: Context): ObjectReport | undefined {
   if (!failure || options.isSetOff) return undefined;
-  const { outcome, reason, file, line } = failure;
+  const { outcome, reason, file, line, edits, untrusted } = failure;
   const ref = { group: '', kind: id.kind, namespace: id.namespace, name: id.name };
   const subject = { ref, apiVersion: '', release: id, manifest: { object: {}, file, line } };
-  return objectReport(subject, { outcome, reason }, { ...context, ignore: options.ignore });
+  const entry = objectReport(subject, { outcome, reason }, { ...context, ignore: options.ignore });
+  return { ...entry, ...(edits && { edits }), ...(untrusted && { untrusted }) };
 }
 
 function isLeftAlone({ manifest, base, moved, leavesGit }: ReleaseObject): boolean {

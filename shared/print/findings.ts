@@ -1,5 +1,6 @@
 import { type Failure, type Words, wordsOfWarning } from '../release/report/gate.ts';
 import type { Collision, Drift, ObjectReport, Warning } from '../release/report/report.ts';
+import type { Slot } from '../release/report/verdict.ts';
 import { stringifyJson } from '../value/json-text.ts';
 import type { Json } from '../value/json.ts';
 import { moment } from '../value/text/wording.ts';
@@ -9,6 +10,7 @@ import { isLong, showValues } from './values.ts';
 
 /** One thing that a report says of an object, in the words that every output uses. The text is not yet escaped. */
 export interface Finding extends Words {
+  readonly slot?: Slot;
   readonly title: string;
   readonly path?: string;
   readonly message?: string;
@@ -35,13 +37,15 @@ export interface Fact {
 export function findingsOf(object: ObjectReport): Finding[] {
   const drifted = new Set(object.drift.map(({ path }) => path));
   return [
-    ...outcomeFindings(object),
+    ...outcomeFindings(object).map((finding): Finding => ({ ...finding, slot: 'outcome' })),
     ...object.conflicts
-      .toSorted((a, b) => Number(a.equivalent ?? false) - Number(b.equivalent ?? false))
-      .map((conflict) => collisionFinding('conflict', conflict, drifted)),
-    ...object.overwrites.map((overwrite) => collisionFinding('overwrite', overwrite, drifted)),
-    ...object.drift.map(driftFinding),
-    ...object.warnings.map(warningFinding),
+      .map((each, at): Finding => ({ ...collisionFinding('conflict', each, drifted), slot: `conflicts/${at}` }))
+      .sort((a, b) => Number(a.isMinor ?? false) - Number(b.isMinor ?? false)),
+    ...object.overwrites.map(
+      (each, at): Finding => ({ ...collisionFinding('overwrite', each, drifted), slot: `overwrites/${at}` }),
+    ),
+    ...object.drift.map((each, at): Finding => ({ ...driftFinding(each), slot: `drift/${at}` })),
+    ...object.warnings.map((each, at): Finding => ({ ...warningFinding(each), slot: `warnings/${at}` })),
   ].map((finding) => ({ ...finding, line: finding.line ?? object.line }));
 }
 

@@ -1,7 +1,7 @@
 import { describeRef } from '../apiserver/meta/object-ref.ts';
 import { FAILURES, type Gate } from '../release/report/gate.ts';
 import type { ObjectReport, Report } from '../release/report/report.ts';
-import type { Verdict } from '../release/report/verdict.ts';
+import type { Stop, Verdict } from '../release/report/verdict.ts';
 import { groupedBy } from '../value/grouping.ts';
 import { stringifyJson } from '../value/json-text.ts';
 import { type Finding, findingsOf, isCollision } from './findings.ts';
@@ -17,6 +17,8 @@ export interface Group {
 export interface PlacedFinding extends Finding {
   /** Several when each cluster has its own copy of the manifest. */
   readonly places: readonly Place[];
+  /** In a section: the finding in each cluster where `failOn` names it. */
+  readonly stops?: readonly Stop[];
 }
 
 export interface Place {
@@ -77,10 +79,12 @@ export interface FindingSection {
 }
 
 /** Findings from most to least important. Drift keeps a section of its own, whether or not it blocks. */
-export function findingSections(groups: readonly Group[], { blocks }: Verdict): FindingSection[] {
+export function findingSections(groups: readonly Group[], verdict: Verdict): FindingSection[] {
+  const { blocks } = verdict;
   const driftBlocks = blocks({ failure: 'drift' });
-  const shown = driftBlocks ? groups : groups.map(withoutRepeatedDrift);
-  const section = (title: string, blocking: boolean, takes: (finding: Finding) => boolean): FindingSection => ({
+  const stops = groupedBy([...verdict.blocking, ...verdict.accepted], ({ object }) => object);
+  const shown = (driftBlocks ? groups : groups.map(withoutRepeatedDrift)).map((group) => withStops(group, stops));
+  const section = (title: string, blocking: boolean, takes: (one: PlacedFinding) => boolean): FindingSection => ({
     title,
     blocking,
     groups: shown
@@ -88,10 +92,24 @@ export function findingSections(groups: readonly Group[], { blocks }: Verdict): 
       .filter(({ findings }) => findings.length > 0)
       .sort((a, b) => rank(a) - rank(b)),
   });
-  const blocking = section('Blocking', true, (one) => one.failure !== 'drift' && blocks(one));
+  const blocking = section('Blocking', true, (one) => one.failure !== 'drift' && blocks(one) && !isAccepted(one));
+  const accepted = section('Accepted', false, isAccepted);
   const others = section('Not blocking', false, (one) => one.failure !== 'drift' && !blocks(one));
-  const drift = section('Drift', driftBlocks, ({ failure }) => failure === 'drift');
-  return (driftBlocks ? [blocking, drift, others] : [blocking, others, drift]).filter((one) => one.groups.length > 0);
+  const drift = section('Drift', driftBlocks, (one) => one.failure === 'drift' && !isAccepted(one));
+  const all = driftBlocks ? [blocking, drift, accepted, others] : [blocking, accepted, others, drift];
+  return all.filter((one) => one.groups.length > 0);
+}
+
+function withStops(group: Group, stops: ReadonlyMap<ObjectReport | undefined, readonly Stop[]>): Group {
+  const bySlot = groupedBy(
+    group.members.flatMap((member) => stops.get(member) ?? []),
+    ({ slot }) => slot,
+  );
+  return { ...group, findings: group.findings.map((finding) => ({ ...finding, stops: bySlot.get(finding.slot) })) };
+}
+
+function isAccepted({ stops }: PlacedFinding): boolean {
+  return stops?.every(({ acceptance }) => acceptance) ?? false;
 }
 
 /** So that a flood of unknown objects does not bury the one conflict, nor a matter of spelling a refusal. */

@@ -2,7 +2,7 @@ import type { DataAge } from '../release/live/live-source.ts';
 import { UNCHECKED } from '../release/report/codes.ts';
 import { type Failure, FAILURES, type Gate } from '../release/report/gate.ts';
 import type { Outcome, Report, Unchecked } from '../release/report/report.ts';
-import type { Verdict } from '../release/report/verdict.ts';
+import type { Verdict, VerdictEntry } from '../release/report/verdict.ts';
 import { groupedBy } from '../value/grouping.ts';
 import { counted, duration } from '../value/text/wording.ts';
 
@@ -21,16 +21,23 @@ const NOUNS: Record<Exclude<Failure, 'unchecked'>, string> = {
 
 /** The verdict in one line: what blocks or, if nothing does, all that was found. */
 export function headlineOf({ summary }: Report, verdict: Verdict, { command }: Gate): string {
-  const entries = groupedBy(verdict.passed ? verdict.notBlocking : verdict.blocking, ({ failure }) => failure);
-  const found = FAILURES.flatMap((failure) => {
-    const total = entries.get(failure)?.reduce((sum, { count }) => sum + count, 0);
-    if (!total) return [];
-    return failure === 'unchecked' ? describeUnchecked(verdict.unchecked) : counted(total, NOUNS[failure]);
-  }).join(', ');
+  const { passed, blocking, accepted, notBlocking } = verdict;
+  const entries = groupedBy<VerdictEntry, Failure>(passed ? notBlocking : blocking, ({ failure }) => failure);
+  const kinds = FAILURES.flatMap((failure) => {
+    const alike = entries.get(failure);
+    if (!alike) return [];
+    if (failure !== 'unchecked') return counted(alike.length, NOUNS[failure]);
+    return describeUnchecked(alike.flatMap(({ unchecked }) => unchecked ?? []));
+  });
+  const found = [...(passed && accepted.length > 0 ? [acceptedCount(accepted.length)] : []), ...kinds].join(', ');
   if (!verdict.passed) return `${command === 'check' ? 'Blocked' : 'Failed'}: ${found}`;
   if (summary.objects === summary.skipped) return `Passed: no object was checked${found && `; ${found}`}`;
   if (found) return `Passed, with ${found}`;
   return command === 'check' ? 'Passed: nothing stands in the way' : 'Passed: no drift';
+}
+
+export function acceptedCount(count: number): string {
+  return counted(count, 'accepted finding');
 }
 
 function describeUnchecked(unchecked: readonly Unchecked[]): string[] {

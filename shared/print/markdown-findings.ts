@@ -1,9 +1,12 @@
+import type { Gate } from '../release/report/gate.ts';
+import { MOST_REPEATED } from '../release/report/verdict.ts';
 import { listed } from '../value/text/wording.ts';
 import { groupedBy } from '../value/grouping.ts';
 import { stringifyJson } from '../value/json-text.ts';
 import { type Fact, factsBesideDiff, findingDiff, isCollision } from './findings.ts';
 import { type Block, cutAtEnd, type Detail, type Part } from './fitting.ts';
 import { describePlace, type FindingSection, type Group, type Place, type PlacedFinding } from './grouping.ts';
+import { stopLines } from './markdown-acceptance.ts';
 import { releaseOf } from './markdown-changes.ts';
 import { countObjects, diffDetail, folded, heading } from './markdown-parts.ts';
 import { code, link, prose } from './markdown-text.ts';
@@ -13,15 +16,15 @@ export interface PlaceLinks {
 }
 
 const MOST_PLACES = 3;
-const MOST_REPEATED = 2;
 /** With more objects than this, their names are worth more than their links and lines. */
 const MOST_LINKED = 50;
 
 /** Findings that many objects share are given once: a stale sync, a webhook, or the refusal of a whole release. */
-export function findingsBlock({ title, groups }: FindingSection, links: PlaceLinks): Block {
+export function findingsBlock(section: FindingSection, links: PlaceLinks & Gate): Block {
+  const groups = links.command === 'check' ? section.groups : section.groups.map(withoutStops);
   const isLinked = groups.length <= MOST_LINKED;
   const alike = groupedBy(groups, ({ findings }) =>
-    stringifyJson(findings.map((finding) => ({ ...finding, places: 0, line: 0 }))),
+    stringifyJson(findings.map((finding) => ({ ...finding, places: 0, line: 0, slot: 0, stops: 0 }))),
   );
   const parts = [...alike.values()].flatMap((same) =>
     same.length > MOST_REPEATED || (same.length > 1 && isReleaseRefusal(same))
@@ -31,7 +34,11 @@ export function findingsBlock({ title, groups }: FindingSection, links: PlaceLin
           findingsDetail(group.findings, links),
         ]),
   );
-  return { open: `\n#### ${title}\n`, parts };
+  return { open: `\n#### ${section.title}\n`, parts };
+}
+
+function withoutStops(group: Group): Group {
+  return { ...group, findings: group.findings.map((finding) => ({ ...finding, stops: undefined })) };
 }
 
 function isReleaseRefusal(groups: readonly Group[]): boolean {
@@ -47,7 +54,9 @@ function ofRelease(groups: readonly Group[]): string {
 }
 
 function sharedBlock(groups: readonly Group[], links: PlaceLinks | undefined): Part[] {
-  const findings = (groups[0]?.findings ?? []).map((finding) => ({ ...finding, places: [] }));
+  const findings = (groups[0]?.findings ?? []).map((finding, index) => {
+    return { ...finding, places: [], stops: groups.flatMap((group) => group.findings[index]?.stops ?? []) };
+  });
   const items = groups.map((group) =>
     links ? `- ${heading(group)}${where(group.findings[0]?.places ?? [], links)}\n` : `- ${heading(group, false)}\n`,
   );
@@ -72,7 +81,7 @@ function where(places: readonly Place[], { placeUrl }: PlaceLinks): string {
 }
 
 function findingItem(finding: PlacedFinding, links: PlaceLinks): string {
-  const { title: name, path, places, message, fix } = finding;
+  const { title: name, path, places, message, fix, stops = [] } = finding;
   const facts = factsBesideDiff(finding);
   const table = isCollision(finding) && !finding.sides ? factTable(facts) : undefined;
   const diff = diffDetail(() => findingDiff(finding))
@@ -84,9 +93,9 @@ function findingItem(finding: PlacedFinding, links: PlaceLinks): string {
     message && prose(message),
     !table && facts.map((fact) => `${fact.label} ${factValue(fact)}`).join(' · '),
   ];
-  const advice = fix && `**Fix:** ${prose(fix)}`;
+  const advice = [fix && `**Fix:** ${prose(fix)}`, ...stopLines(stops)];
   const lines = (all: unknown[]): string => all.filter(Boolean).join('\n  <br>');
-  const paragraphs = table || diff ? [lines(lead), table, diff, advice] : [lines([...lead, advice])];
+  const paragraphs = table || diff ? [lines(lead), table, diff, lines(advice)] : [lines([...lead, ...advice])];
   return `${paragraphs.filter(Boolean).join('\n\n  ')}\n`;
 }
 

@@ -1,12 +1,14 @@
 import type { Gate } from '../release/report/gate.ts';
 import type { Report } from '../release/report/report.ts';
-import { verdictOf } from '../release/report/verdict.ts';
+import { type Verdict, verdictOf } from '../release/report/verdict.ts';
 import { byteLength } from '../value/text/byte-length.ts';
 import { counted, listed, shortened } from '../value/text/wording.ts';
+import { acceptanceNotes, stopsOfGaps } from './acceptance.ts';
 import { type Block, fit } from './fitting.ts';
 import { changedGroups, findingSections, type Group, groupClusters } from './grouping.ts';
 import { type HighlightItem, highlightsOf } from './highlights.ts';
 import { type LeftOut, leftOut } from './left-out.ts';
+import { stopLines, wayThrough } from './markdown-acceptance.ts';
 import { changesBlock } from './markdown-changes.ts';
 import { findingsBlock, type PlaceLinks } from './markdown-findings.ts';
 import { folded, MOST_CLUSTERS } from './markdown-parts.ts';
@@ -44,23 +46,29 @@ export function printedMarkdown(whole: Report, options: MarkdownOptions): string
     tally(report, options) + dataAges(report),
     ...noteLines(options.notes ?? []),
   ].join('\n\n');
-  const cutNotice = `\n**Shortened to fit.** ${options.limit?.rest}\n`;
+  const ending = (isCut: boolean): string =>
+    [
+      ...(options.command === 'check' ? wayThrough(verdict, isCut) : []),
+      ...(isCut ? [`**Shortened to fit.** ${options.limit?.rest}`] : []),
+    ]
+      .map((line) => `\n${line}\n`)
+      .join('');
   const sections = [
     highlightsBlock(options.command === 'check' ? groups : []),
     ...findingSections(groups, verdict).map((section) => findingsBlock(section, options)),
-    listBlock('Not checked', uncheckedLines(report)),
+    listBlock('Not checked', uncheckedLines(report, verdict, options)),
     listBlock(
       'Notes',
-      (report.notes ?? []).map((note) => prose(note)),
+      [...new Set([...(report.notes ?? []), ...acceptanceNotes(verdict)])].map((note) => prose(note)),
     ),
     changesBlock(changedGroups(groups, options)),
     leftOutBlock(leftOut(report, groups)),
   ];
   const { text, cut } = fit(
     { parts: sections },
-    (options.limit?.bytes ?? Infinity) - byteLength(`${top}\n${cutNotice}`),
+    (options.limit?.bytes ?? Infinity) - byteLength(`${top}\n${ending(true)}`),
   );
-  return `${top}\n${text}${cut ? cutNotice : ''}`;
+  return `${top}\n${text}${ending(cut)}`;
 }
 
 /** What stands in place of a report when the run could not finish. */
@@ -102,13 +110,16 @@ function highlightItem({ subject, by = [], becomes }: HighlightItem): string {
 }
 
 /** Why a release was not rendered is often long, and its finding has said it. */
-function uncheckedLines({ unchecked, objects }: Report): string[] {
+function uncheckedLines({ unchecked, objects }: Report, verdict: Verdict, gate: Gate): string[] {
+  const gaps = stopsOfGaps(verdict, gate);
   const said = objects.flatMap(({ apiVersion, outcome, reason }) =>
     apiVersion === '' && outcome === 'unknown' && reason ? `: ${reason}` : [],
   );
-  return unchecked.map(({ code: name, message }) => {
+  return unchecked.map((gap) => {
+    const { code: name, message } = gap;
     const reason = said.find((each) => message.endsWith(each));
-    return `${code(name)} ${prose(reason ? `${message.slice(0, -reason.length)}: see its finding.` : message)}`;
+    const text = prose(reason ? `${message.slice(0, -reason.length)}: see its finding.` : message);
+    return [`${code(name)} ${text}`, ...stopLines(gaps.get(gap) ?? [])].join('\n  <br>');
   });
 }
 

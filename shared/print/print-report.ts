@@ -1,4 +1,5 @@
 import type { Report } from '../release/report/report.ts';
+import { withVerdict } from '../release/report/verdict.ts';
 import { stringifyJson } from '../value/json-text.ts';
 import { type MarkdownOptions, printedMarkdown } from './markdown.ts';
 import { printableLines } from './printable.ts';
@@ -17,6 +18,6 @@ export function printedReport(report: Report, format: Format, options: PrintOpti
     case 'markdown':
       return printedMarkdown(report, options);
     case 'json':
-      return `${printableLines(stringifyJson(report, 2))}\n`;
+      return `${printableLines(stringifyJson(withVerdict(report, options), 2))}\n`;
   }
 }

@@ -1,6 +1,7 @@
 import type { Gate } from '../release/report/gate.ts';
 import type { Report } from '../release/report/report.ts';
-import { verdictOf } from '../release/report/verdict.ts';
+import { type Stop, verdictOf } from '../release/report/verdict.ts';
+import { acceptanceNotes, acceptancesOf, openIds, stopsOfGaps } from './acceptance.ts';
 import { capped, type Diff } from './diff-line.ts';
 import { describeFact, findingDiff } from './findings.ts';
 import {
@@ -34,6 +35,7 @@ export function printedText(whole: Report, options: TextOptions): string {
   const report = withReplacementsJoined(whole, options);
   const groups = groupClusters(report);
   const verdict = verdictOf(report, options);
+  const gaps = stopsOfGaps(verdict, options);
   const lines: Line[] = [
     ...section('Changes', changedGroups(groups, options).flatMap(changeLines)),
     ...section(
@@ -42,11 +44,11 @@ export function printedText(whole: Report, options: TextOptions): string {
     ),
     ...section(
       'Notes',
-      (report.notes ?? []).map((note) => [`  ${note}`]),
+      [...new Set([...(report.notes ?? []), ...acceptanceNotes(verdict)])].map((note) => [`  ${note}`]),
     ),
     ...section(
       'Not checked',
-      verdict.unchecked.map(({ message }) => [`  ${message}`, 'yellow']),
+      verdict.unchecked.flatMap((gap): Line[] => [[`  ${gap.message}`, 'yellow'], ...stopLines(gaps.get(gap) ?? [])]),
     ),
     ...findingSections(groups, verdict)
       .reverse()
@@ -55,7 +57,7 @@ export function printedText(whole: Report, options: TextOptions): string {
           title,
           found.flatMap((group) => [
             heading(group),
-            ...group.findings.flatMap((finding) => findingLines(finding, blocking)),
+            ...group.findings.flatMap((finding) => findingLines(finding, blocking, options)),
           ]),
         ),
       ),
@@ -86,13 +88,24 @@ function linesOf(diff: Diff, margin: string): Line[] {
   return Array.from(diff, ({ sign, text }) => [`${margin}${sign} ${text}`, DIFF_STYLES[sign]]);
 }
 
-function findingLines(finding: PlacedFinding, blocking: boolean): Line[] {
-  const { title, path, places, message, facts, fix } = finding;
+function findingLines(finding: PlacedFinding, blocking: boolean, { command }: Gate): Line[] {
+  const { title, path, places, message, facts, fix, stops = [] } = finding;
   const where = places.length > 0 ? ` (${places.map(describePlace).join(', ')})` : '';
   const details = [...(message?.split('\n') ?? []), ...facts.map(describeFact), ...(fix ? [`fix: ${fix}`] : [])];
   return [
     [`    ${title}${path ? `: ${path}` : ''}${where}`, blocking ? 'red' : 'yellow'],
     ...details.map((detail): Line => [`      ${detail}`]),
     ...linesOf(findingDiff(finding), '      '),
+    ...(command === 'check' ? stopLines(stops) : []),
+  ];
+}
+
+function stopLines(stops: readonly Stop[]): Line[] {
+  const ids = openIds(stops);
+  return [
+    ...acceptancesOf(stops).map(
+      ({ id, by, reason }): Line => [`      accepted${by ? ` by ${by}` : ''}: ${reason ?? id}`],
+    ),
+    ...(ids.length > 0 ? [[`      to accept: ${ids.map((id) => `--accept ${id}`).join(' ')}`, 'dim'] as const] : []),
   ];
 }

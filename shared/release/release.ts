@@ -1,6 +1,6 @@
 import type { Manifest } from './manifest/manifest.ts';
 import type { PlanOptions } from './options.ts';
-import type { Obstacle, ReleaseId, Unchecked } from './report/report.ts';
+import type { ObjectReport, Obstacle, ReleaseId, Unchecked } from './report/report.ts';
 
 /** What one tool deploys as one unit, as one side of a change renders it. */
 export interface Release extends Rendering {
@@ -27,7 +27,8 @@ export interface Rendering {
   /** It takes a value from a Secret, so any of its live objects may hold one. */
   readonly takesSecretValues?: boolean;
   /** Why there is no rendering. Nothing is then known to be deleted. `didNotRun`: a tool or a fetch failed, whatever the files say. */
-  readonly failure?: Obstacle & Pick<Manifest, 'file' | 'line'> & { readonly didNotRun?: boolean };
+  readonly failure?: Obstacle &
+    Pick<ObjectReport, 'file' | 'line' | 'edits' | 'untrusted'> & { readonly didNotRun?: boolean };
   readonly unchecked?: readonly Unchecked[];
   /** Why its file, or a part of it, was passed over. */
   readonly skipped?: string;

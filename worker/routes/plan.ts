@@ -8,8 +8,9 @@ import { ManifestError, readManifests } from '../../shared/release/manifest/read
 import { DEPLOYERS } from '../../shared/release/options.ts';
 import { plan } from '../../shared/plan.ts';
 import { printedMarkdown } from '../../shared/print/markdown.ts';
-import { CHECK_FAILS_ON, FAILURES } from '../../shared/release/report/gate.ts';
-import { verdictOf } from '../../shared/release/report/verdict.ts';
+import { CHECK_FAILS_ON, FAILURES, type Gate } from '../../shared/release/report/gate.ts';
+import { ID_FORM, isId } from '../../shared/release/report/ids.ts';
+import { verdictOf, withVerdict } from '../../shared/release/report/verdict.ts';
 import { isObject } from '../../shared/value/json.ts';
 import { JsonSyntaxError, parseJson, stringifyJson } from '../../shared/value/json-text.ts';
 import type { AppContext, AppEnv } from '../http/context.ts';
@@ -30,6 +31,12 @@ const FailOn = v.pipe(
   v.array(v.picklist(FAILURES)),
 );
 
+const Accept = v.pipe(
+  v.string(),
+  v.transform((list) => list.split(',')),
+  v.array(v.pipe(v.string(), v.check(isId, `an id has ${ID_FORM}`))),
+);
+
 const PlanQuery = v.strictObject({
   ...v.entriesFromList(['fieldManager', 'namespace', 'release'], v.optional(Name)),
   deployer: v.optional(v.picklist(DEPLOYERS)),
@@ -39,6 +46,7 @@ const PlanQuery = v.strictObject({
     v.optional(FlagText),
   ),
   failOn: v.optional(FailOn),
+  accept: v.optional(Accept),
   staleAfterSeconds: v.optional(SecondsText),
 });
 
@@ -75,6 +83,7 @@ planRoutes.post(
     const {
       force,
       failOn = CHECK_FAILS_ON,
+      accept = [],
       staleAfterSeconds,
       ...options
     } = validated(PlanQuery, c.req.query(), 'the query');
@@ -85,15 +94,13 @@ planRoutes.post(
     const releases = singleRelease({ forceConflicts: force, ...options, ...rules }, head, base);
     const source = new CatalogSource(new CatalogClient(c.env, cluster, staleAfterSeconds), c.var.caller, nodes);
     const report = await plan({ cluster, now: timestamp(Date.now()), ...releases }, source);
+    const gate: Gate = { command: 'check', failOn, accept: accept.map((id) => ({ id })) };
     const isMarkdown = accepts(c, { header: 'Accept', supports: MEDIA_TYPES, default: '' }) === 'text/markdown';
     const response = isMarkdown
-      ? markdown(printedMarkdown(report, { command: 'check', failOn, limit: MARKDOWN_LIMIT }))
-      : json(report);
+      ? markdown(printedMarkdown(report, { ...gate, limit: MARKDOWN_LIMIT }))
+      : json(withVerdict(report, gate));
     response.headers.set('vary', 'accept');
-    response.headers.set(
-      'fieldgate-gate',
-      verdictOf(report, { command: 'check', failOn }).passed ? 'passed' : 'failed',
-    );
+    response.headers.set('fieldgate-gate', verdictOf(report, gate).passed ? 'passed' : 'failed');
     return response;
   },
 );

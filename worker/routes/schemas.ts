@@ -113,10 +113,14 @@ export const AgeShape = v.object({
   assumed: v.optional(v.string()),
 });
 
+const Stops = v.array(v.looseObject({ id: v.string(), failure: v.string(), kind: v.string(), name: v.string() }));
+
 export const ReportShape = v.object({
   version: v.literal(1),
   summary: v.record(v.string(), v.number()),
   sources: v.array(AgeShape),
   objects: v.array(v.looseObject({ kind: v.string(), name: v.string(), outcome: v.picklist(OUTCOMES) })),
   unchecked: v.array(v.object({ code: v.picklist(Object.keys(UNCHECKED)), message: v.string() })),
+  blocking: v.optional(Stops),
+  accepted: v.optional(Stops),
 });

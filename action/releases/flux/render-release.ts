@@ -154,7 +154,7 @@ async function refuseEditedValues(
 function explained(error: unknown, own: Manifest | undefined, partial: string | undefined): unknown {
   if (!(error instanceof ManifestError)) return error;
   const place = [error.file ?? own?.file, error.line] as const;
-  if (error instanceof CannotRender) return new CannotRender(error.problem, ...place);
+  if (error instanceof CannotRender) return new CannotRender(error.problem, ...place, error.untrusted);
   if (partial === undefined) return new ManifestError(error.problem, ...place);
   return new CannotRender(`${error.problem}. That may be only for a value that is not known: ${partial}`, ...place);
 }

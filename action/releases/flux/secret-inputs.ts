@@ -84,7 +84,9 @@ export async function secretInputsOf(
 export function withoutSecrets(error: unknown, { secrets }: SecretInputs): unknown {
   if (!(error instanceof ManifestError)) return error;
   const parts = [new SecretTexts({ known: secrets }).inProse(error.problem), error.file, error.line] as const;
-  return error instanceof CannotRender ? new CannotRender(...parts) : new ManifestError(...parts);
+  if (!(error instanceof CannotRender)) return new ManifestError(...parts);
+  // An address that holds a Secret's value is not shown, so it cannot be accepted either.
+  return new CannotRender(...parts, parts[0] === error.problem ? error.untrusted : undefined);
 }
 
 /** A chart can encode or cut up what it is given. What it makes of a Secret's value changes when that is replaced. */

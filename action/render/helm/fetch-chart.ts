@@ -42,7 +42,8 @@ export async function fetchChart(chart: RemoteChart, context: RenderContext, fil
     return await context.once(key, () => download(address, chart, context));
   } catch (error) {
     if (!(error instanceof ManifestError) || file === undefined) throw error;
-    throw new (error instanceof CannotRender ? CannotRender : ManifestError)(error.problem, context.tree.nameOf(file));
+    const parts = [error.problem, context.tree.nameOf(file), undefined] as const;
+    throw error instanceof CannotRender ? new CannotRender(...parts, error.untrusted) : new ManifestError(...parts);
   }
 }
 

@@ -28,6 +28,14 @@ export const DRIFT_FAILS_ON: readonly Failure[] = ['drift', 'unknown'];
 export interface Gate {
   readonly command: 'check' | 'drift';
   readonly failOn: readonly Failure[];
+  readonly accept?: readonly Acceptance[];
+}
+
+/** Lets the finding with this id through. */
+export interface Acceptance {
+  readonly id: string;
+  readonly by?: string;
+  readonly reason?: string;
 }
 
 /** The words of `fail-on` that cover one finding. */

@@ -2,6 +2,7 @@ import type { Path } from '../../apiserver/fields/path.ts';
 import type { Json } from '../../value/json.ts';
 import type { DataAge } from '../live/live-source.ts';
 import type { UncheckedCode, WarningCode } from './codes.ts';
+import type { Failure } from './gate.ts';
 
 export const OUTCOMES = [
   'create',
@@ -28,6 +29,22 @@ export interface Report {
   unchecked: Unchecked[];
   /** What a reader should know and that is no finding, such as that a release is deployed by hand. */
   notes?: string[];
+  /** Addresses that were fetched from only because they were accepted. */
+  trusted?: string[];
+  /** In a check's JSON: what fails it, and what would but for an acceptance. */
+  blocking?: BlockingEntry[];
+  accepted?: BlockingEntry[];
+}
+
+export interface BlockingEntry extends Pick<ObjectReport, 'cluster' | 'kind' | 'namespace' | 'name' | 'file'> {
+  id: string;
+  failure: Failure;
+  path?: string;
+  /** Of a warning, or of what was left unchecked. */
+  code?: string;
+  /** Who accepted it, and why. */
+  by?: string;
+  reason?: string;
 }
 
 export interface Unchecked {
@@ -73,6 +90,10 @@ export interface ObjectReport {
   outcome: Outcome;
   /** Why the object is `invalid`, `unknown` or `skipped`. */
   reason?: string;
+  /** A digest of what the change does to what gets no forecast. It goes into the id, so that another edit needs another acceptance. */
+  edits?: string;
+  /** The address that a release was not fetched from. */
+  untrusted?: string;
   /** The deployer that was forecast, and its field manager. */
   deployer?: string;
   fieldManager?: string;
@@ -176,7 +197,9 @@ export function bareEntry(
   return { ...entry, conflicts: [], overwrites: [], changes: [], drift: [], warnings: [] };
 }
 
-export type ReportParts = Partial<Pick<Report, 'objects' | 'sources' | 'skippedFiles' | 'unchecked' | 'notes'>>;
+export type ReportParts = Partial<
+  Pick<Report, 'objects' | 'sources' | 'skippedFiles' | 'unchecked' | 'notes' | 'trusted'>
+>;
 
 /** Joins parts or whole reports, and counts their findings. */
 export function buildReport(...parts: readonly ReportParts[]): Report {
@@ -186,6 +209,7 @@ export function buildReport(...parts: readonly ReportParts[]): Report {
   const gaps = parts.flatMap((part) => part.unchecked ?? []);
   const unchecked = [...new Map(gaps.map((gap) => [`${gap.code} ${gap.message}`, gap])).values()];
   const notes = [...new Set(parts.flatMap((part) => part.notes ?? []))];
+  const trusted = [...new Set(parts.flatMap((part) => part.trusted ?? []))];
   const outcomes = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, 0])) as Record<Outcome, number>;
   const summary: Summary = { objects: objects.length, ...outcomes, conflicts: 0, overwrites: 0, drift: 0, warnings: 0 };
   for (const object of objects) {
@@ -201,5 +225,6 @@ export function buildReport(...parts: readonly ReportParts[]): Report {
     ...(skippedFiles.length > 0 && { skippedFiles }),
     unchecked,
     ...(notes.length > 0 && { notes }),
+    ...(trusted.length > 0 && { trusted }),
   };
 }

@@ -67,7 +67,7 @@ test('many objects that are unknown for one reason are folded under it, after th
   );
   const markdown = printedMarkdown(reportOf(...unknown, conflicted), check);
   expect(markdown).toMatch(
-    /\*\*Conflict\*\*[^]*3 objects[^]*the data is stale\n\n<details><summary>Their names[^]*shop\/c/,
+    /\*\*Conflict\*\*[^]*3 objects[^]*the data is stale\n.*accept \w+ reason`\n\n<details><summary>Their names[^]*shop\/c/,
   );
   expect(markdown.split('stale')).toHaveLength(2);
 });
@@ -139,10 +139,11 @@ describe('under a size limit', () => {
   test('every limit is kept in bytes, and every fold and fence is closed', () => {
     const report = reportOf(conflicted, ...many(5, { changes: [...changes, ...changes] }));
     const whole = printedMarkdown(report, check);
-    for (let bytes = 300; bytes < Buffer.byteLength(whole); bytes += 7) {
+    for (let bytes = 400; bytes < Buffer.byteLength(whole); bytes += 7) {
       const markdown = printedMarkdown(report, within(bytes));
       expect(Buffer.byteLength(markdown)).toBeLessThanOrEqual(bytes);
       expect(toHtml(markdown)).toMatch(/<p><strong>Shortened to fit\.<\/strong> See the summary\.<\/p>\n$/);
+      expect(markdown).toMatch(/`\/fieldgate accept \w{32} reason`/);
       expect(markdown.split('<details').length).toBe(markdown.split('</details>').length);
     }
     expect(printedMarkdown(report, within(60_000))).toBe(whole);

@@ -28,6 +28,7 @@ Blocking
       live: 7
       wanted: 3
       fix: Drop it.
+      to accept: --accept 00c3d2be5fbb8cb79e9e9c737247e5b9
 
 Blocked: 1 conflict
 1 object: 1 in conflict.

@@ -28,25 +28,26 @@ const report = buildReport({
   unchecked: [{ code: 'encrypted', message: 'A file is encrypted.' }],
 });
 const judged = (failOn) => verdictOf(report, { command: 'check', failOn });
-const listed = (entries) => entries.map(({ object, failure, count }) => [object?.name, failure, count]);
+const listed = (entries) => entries.map(({ object, failure }) => [object?.name, failure]);
 
 it('lists what blocks by object and word, apart from what does not', () => {
   const { passed, blocking, notBlocking } = judged(CHECK_FAILS_ON);
   expect(passed).toBe(false);
   expect(listed(blocking)).toEqual([
-    ['fought', 'conflict', 2],
-    ['forced', 'overwrite', 1],
-    ['stuck', 'rollout', 1],
-    ['needy', 'breakage', 1],
-    ['emptied', 'data-loss', 1],
-    ['stale', 'conflict', 1],
-    ['broken', 'invalid', 1],
-    ['hidden', 'unknown', 1],
+    ['fought', 'conflict'],
+    ['fought', 'conflict'],
+    ['forced', 'overwrite'],
+    ['stuck', 'rollout'],
+    ['needy', 'breakage'],
+    ['emptied', 'data-loss'],
+    ['stale', 'conflict'],
+    ['broken', 'invalid'],
+    ['hidden', 'unknown'],
   ]);
   expect(listed(notBlocking)).toEqual([
-    ['fought', 'drift', 1],
-    ['pruned', 'delete', 1],
-    [undefined, 'unchecked', 1],
+    ['fought', 'drift'],
+    ['pruned', 'delete'],
+    [undefined, 'unchecked'],
   ]);
 });
 
@@ -65,6 +66,6 @@ it('tells a pass that fail-on allows from a clean one', () => {
 it('shows refused Pods and lost data as blocking where they block as a warning', () => {
   const [, blocking] = render(report, 'text', ['warning']).split('\nBlocking\n');
   expect(blocking).toMatch(
-    /^ {2}Pod stuck\n {4}Pods refused\n.*\n+ {2}Pod needy\n {4}Breaks\n.*\n+ {2}Pod emptied\n {4}Data loss\n.*\n\nBlocked: 3 warnings\n/,
+    /^ {2}Pod stuck\n {4}Pods refused\n.*\n.*--accept.*\n {2}Pod needy\n {4}Breaks\n.*\n.*--accept.*\n {2}Pod emptied\n {4}Data loss\n.*\n.*--accept.*\n\nBlocked: 3 warnings\n/,
   );
 });
