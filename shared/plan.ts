@@ -3,14 +3,16 @@ import { withMembersListed } from './documents/declared.ts';
 import { forecastDocuments } from './documents/forecast.ts';
 import type { Check, CheckFinding } from './forecast/checks/check.ts';
 import { checkDataLoss } from './forecast/checks/data-loss.ts';
+import { checkIgnoredValues } from './forecast/checks/ignored-values.ts';
 import { checkRollouts } from './forecast/checks/rollouts.ts';
+import { checkUnsetVariables } from './forecast/checks/unset-variables.ts';
 import { rehearseChange } from './forecast/rehearse-change.ts';
 import { type PlanRequest, reportOf } from './forecast/report.ts';
 import { forecastObjects } from './forecast/stage.ts';
 import type { LiveSource } from './release/live/live-source.ts';
 import type { Report } from './release/report/report.ts';
 
-const CHECKS: readonly Check[] = [checkRollouts, checkDataLoss];
+const CHECKS: readonly Check[] = [checkRollouts, checkDataLoss, checkUnsetVariables, checkIgnoredValues];
 
 /** What deploying a change would do. An object that is refused hides no other. It rejects only if the source cannot be read. */
 export async function plan(request: PlanRequest, source: LiveSource): Promise<Report> {

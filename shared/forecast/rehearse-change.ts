@@ -29,6 +29,7 @@ export async function rehearseChange(
     before: admission.surroundings.objects.view('before'),
     after: admission.surroundings.objects.view('after'),
     requests,
+    releases: change,
     objects: new Map(
       [...objects, ...refused.keys()].map((each) => [
         each,

@@ -1,5 +1,6 @@
 import type { Manifest } from './manifest/manifest.ts';
 import type { PlanOptions } from './options.ts';
+import type { RenderedChart } from './rendered-chart.ts';
 import type { ObjectReport, Obstacle, ReleaseId, Unchecked } from './report/report.ts';
 
 /** What one tool deploys as one unit, as one side of a change renders it. */
@@ -24,6 +25,8 @@ export interface Rendering {
   readonly inventory?: readonly Manifest[];
   /** The inventory may lack objects, so pruning follows the base too. */
   readonly isInventoryPartial?: boolean;
+  /** The charts that it was rendered from. */
+  readonly charts?: readonly RenderedChart[];
   /** It takes a value from a Secret, so any of its live objects may hold one. */
   readonly takesSecretValues?: boolean;
   /** Why there is no rendering. Nothing is then known to be deleted. `didNotRun`: a tool or a fetch failed, whatever the files say. */

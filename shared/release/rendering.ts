@@ -31,6 +31,7 @@ export function joinedRendering(parts: readonly Rendering[]): Rendering {
     manifests: parts.flatMap(({ manifests }) => manifests),
     definitions: parts.flatMap(({ definitions = [] }) => definitions),
     unchecked: parts.flatMap(({ unchecked = [] }) => unchecked),
+    charts: parts.flatMap(({ charts = [] }) => charts),
     takesSecretValues: parts.some((part) => part.takesSecretValues),
   };
 }

@@ -27,6 +27,11 @@ export class ChartCopy {
     return copy;
   }
 
+  /** By slashed paths from the chart's top. */
+  files(): Map<string, Buffer> {
+    return new Map([...this.#files].map(([path, content]) => [slashedPath(this.folder, path), content]));
+  }
+
   templates(): Template[] {
     return [...this.#files]
       .filter(([path]) => this.#isTemplate(path))

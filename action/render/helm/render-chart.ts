@@ -6,6 +6,7 @@ import { CHART_FILE } from './chart.ts';
 import { PreparedChart } from './prepared-chart.ts';
 import { renderRelease } from './render-release.ts';
 import { renderTemplate } from './render-template.ts';
+import { renderedChart } from './rendered-chart.ts';
 import type { ChartRequest } from './request.ts';
 
 /** Renders a chart with the real Helm. Throws CannotRender for what is out of reach, and ManifestError for a refusal. */
@@ -14,8 +15,10 @@ export function renderChart(given: ChartRequest, context: RenderContext): Promis
   const request = 'folder' in chart ? { ...given, file: join(chart.folder, CHART_FILE) } : given;
   return inSandbox(context.tree, request.file, async (sandbox) => {
     const prepared = await PreparedChart.prepare(request, context, sandbox);
-    if (mode.type === 'template') return renderTemplate(prepared, mode);
+    const charts = [renderedChart(prepared)];
+    if (mode.type === 'template') return { ...(await renderTemplate(prepared, mode)), charts };
     const release = context.live && (await renderRelease(prepared, mode, context.live));
-    return release ?? renderTemplate(prepared, mode.otherwise ?? { type: 'template', skipTests: true, isGuess: true });
+    const otherwise = mode.otherwise ?? { type: 'template', skipTests: true, isGuess: true };
+    return { ...(release ?? (await renderTemplate(prepared, otherwise))), charts };
   });
 }

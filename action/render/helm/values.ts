@@ -2,8 +2,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { UnknownValue } from '../../../shared/release/manifest/manifest.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+import { AssignmentError, setAtPath } from '../../../shared/tools/flux/target-path.ts';
 import type { Round } from '../../../shared/tools/helm/stand-ins.ts';
-import { isEmpty, isObject, type JsonObject } from '../../../shared/value/json.ts';
+import { clone, isEmpty, isObject, type JsonObject } from '../../../shared/value/json.ts';
 import { layered } from '../../../shared/value/layered.ts';
 import { parseYamlValue, YamlSyntaxError } from '../../../shared/value/yaml/read.ts';
 import { stringifyYaml } from '../../../shared/value/yaml/write.ts';
@@ -22,6 +23,8 @@ export class GivenValues {
   isEmpty = true;
   /** Why the rounds differ, if they do. */
   unknown: Omit<UnknownValue, 'at'> | undefined;
+  readonly #maps: JsonObject[] = [];
+  readonly #assignments: string[] = [];
 
   /** `chart`: its folder in the sandbox. */
   constructor(
@@ -41,12 +44,28 @@ export class GivenValues {
     }
     const text = 'inline' in values ? yamlOf(values.inline) : await this.#read(values);
     if (text === undefined) return;
-    if (!isEmpty(this.#parsed(text, values))) this.isEmpty = false;
+    const map = this.#parsed(text, values);
+    this.#maps.push(map);
+    if (!isEmpty(map)) this.isEmpty = false;
     const otherwise = 'inline' in values ? values.otherwise : undefined;
     const first = this.#written(text);
     this.flags.first.push(`--values=${first}`);
     this.flags.second.push(`--values=${otherwise ? this.#written(yamlOf(otherwise.inline)) : first}`);
     this.unknown ??= otherwise && { reason: otherwise.reason, from: otherwise.from, isStable: true };
+  }
+
+  /** What they come to, but for the texts of file parameters. */
+  merged(): JsonObject {
+    const all = clone(this.#maps.reduce((under, map) => layered(under, map), {}));
+    for (const assignment of this.#assignments) {
+      const at = assignment.indexOf('=');
+      try {
+        setAtPath(all, assignment.slice(0, at), assignment.slice(at + 1), false);
+      } catch (error) {
+        if (!(error instanceof AssignmentError)) throw error;
+      }
+    }
+    return all;
   }
 
   /** Replaces the chart's values.yaml. */
@@ -58,6 +77,7 @@ export class GivenValues {
 
   #set(flag: string, assignment: string): void {
     this.isEmpty = false;
+    this.#assignments.push(assignment);
     this.texts.push(assignment.slice(assignment.indexOf('=') + 1));
     for (const flags of Object.values(this.flags)) flags.push(`--${flag}=${assignment}`);
   }

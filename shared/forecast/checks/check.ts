@@ -1,6 +1,7 @@
 import type { Admission } from '../../cluster/admission/admission.ts';
 import type { Remark } from '../../cluster/admission/request.ts';
 import type { ClusterView } from '../../cluster/cluster-reader.ts';
+import type { Releases } from '../../release/release.ts';
 import type { Budget } from '../../value/budget.ts';
 import type { Findings } from '../findings/findings.ts';
 import type { SentRequest } from '../rehearse/rehearser.ts';
@@ -9,6 +10,7 @@ import type { Graph } from './graph/graph.ts';
 
 /** A whole change, once each of its objects has been rehearsed. */
 export interface RehearsedChange {
+  readonly releases: Releases;
   readonly before: ClusterView;
   /** An object whose write was refused, or could not be rehearsed, stands here as it was before. */
   readonly after: ClusterView;

@@ -11,6 +11,8 @@ export interface Manifest {
   readonly lineOf?: (path: Path) => number | undefined;
   /** Values that are not settled until deployment, such as an unset variable or a random template. */
   readonly unknownValues?: readonly UnknownValue[];
+  /** The variables that Flux substituted in it, and that have no default there. One that is empty or not known is left out. */
+  readonly variables?: readonly VariableUse[];
   /** Values of Secrets that went into it, which no report may show. */
   readonly secrets?: readonly string[];
   /** Why it was rendered without some of its inputs. Only what differs from its base is then trusted. */
@@ -42,6 +44,12 @@ export interface HelmPart {
 /** Whether it stays in the cluster as a part of its release, as a hook does not. */
 export function isMember({ helm }: Manifest): boolean {
   return helm === undefined || helm.role === 'member';
+}
+
+export interface VariableUse extends Pick<UnknownValue, 'at'> {
+  readonly name: string;
+  /** `awaited`: it is unset, and an optional source of variables does not exist yet. */
+  readonly state: 'set' | 'unset' | 'awaited';
 }
 
 export interface UnknownValue {

@@ -5,8 +5,11 @@ import { GO_TEXT, matchesGlob } from '../../value/text/glob.ts';
 /** A text that Flux refuses. The message never quotes it. */
 export class ExpressionError extends Error {}
 
-/** Gives a variable's value, or undefined to leave its expression as written. `hasDefault`: the expression can do without. */
-export type Resolver = (name: string, hasDefault: boolean) => string | undefined;
+/**
+ * Gives a variable's value, or undefined to leave its expression as written. `hasDefault`: the expression can do without.
+ * `isNested`: it stands within another, which may not need it.
+ */
+export type Resolver = (name: string, hasDefault: boolean, isNested: boolean) => string | undefined;
 
 const DEEPEST = 100;
 const NAME = /[\p{L}\p{Nd}_]+/uy;
@@ -45,7 +48,7 @@ class Expansion {
     const operator = isLength ? '' : this.#take(OPERATOR);
     const operands = this.#operands(operator, depth);
     this.#need(/\}/y, `the expression with ${name} has no closing brace, or an operator that Flux lacks`);
-    const value = this.#resolve(name, DEFAULT.test(operator));
+    const value = this.#resolve(name, DEFAULT.test(operator), depth > 0);
     if (value === undefined) return undefined;
     if (value !== '' && DEFAULT.test(operator)) return value;
     if (!operands.every((operand) => operand !== undefined)) return undefined;

@@ -7,7 +7,7 @@ import { ExpressionError } from './envsubst.ts';
 import { type Doubt, joinedDoubt, type Value } from './held-values.ts';
 import type { Doubts } from './inherited.ts';
 import type { Reference } from './references.ts';
-import { substituteVariables } from './substitute.ts';
+import { substituteVariables, type Variables } from './substitute.ts';
 
 export interface PostBuildInputs {
   /** The entries of `substituteFrom`. */
@@ -40,7 +40,8 @@ export function postBuild(
   }
 
   const unchecked: Unchecked[] = [];
-  const variables = (name: string, hasDefault: boolean): Value => {
+  const lack = inputs.references.some(({ held }) => held.state === 'absent') ? 'awaited' : 'unset';
+  const variables: Variables = (name, hasDefault) => {
     const value = values.get(name);
     const rival = mayOverride.get(name);
     if (rival)
@@ -48,12 +49,12 @@ export function postBuild(
         code: 'values-unread',
         message: `${rival} was not read, and is taken to override no variable.`,
       });
-    if (value && 'text' in value) return value;
+    if (value && 'text' in value) return value.text === '' ? value : { ...value, state: 'set' };
     const inherited = Object.hasOwn(inputs.inherited, name) ? inputs.inherited[name] : undefined;
     const doubt = value ?? inherited ?? (unread.length > 0 ? joinedDoubt(unread) : undefined);
     if (doubt) return { ...doubt, reason: `the variable ${name} is not known: ${doubt.reason}` };
     if (inputs.isStrict && !hasDefault) throw new ExpressionError(`the variable ${name} is not set`);
-    return { text: '' };
+    return { text: '', state: lack };
   };
   return { manifests: manifests.map((manifest) => substituteVariables(manifest, variables)), unchecked };
 }

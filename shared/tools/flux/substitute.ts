@@ -1,6 +1,6 @@
 // Flux writes each object as YAML, substitutes in that text, and reads it again. So what a value becomes depends on how
 // its text was quoted in between: `"${COUNT}"` needs no quotes, and comes back as a number.
-import type { Manifest, UnknownValue } from '../../release/manifest/manifest.ts';
+import type { Manifest, UnknownValue, VariableUse } from '../../release/manifest/manifest.ts';
 import { ManifestError } from '../../release/manifest/read-manifests.ts';
 import { describeRef, refOf } from '../../apiserver/meta/object-ref.ts';
 import { isObject, type Json, type JsonObject, setOwn, stringIn } from '../../value/json.ts';
@@ -9,7 +9,7 @@ import { ExpressionError, expand } from './envsubst.ts';
 import { type Doubt, joinedDoubt, type Value } from './held-values.ts';
 
 /** What a variable stands for. `hasDefault`: its expression can do without a value. */
-export type Variables = (name: string, hasDefault: boolean) => Value;
+export type Variables = (name: string, hasDefault: boolean) => Value & Partial<Pick<VariableUse, 'state'>>;
 
 type Place = 'key' | 'member' | 'item';
 
@@ -34,19 +34,23 @@ export function substituteVariables(manifest: Manifest, variables: Variables): M
     return manifest;
   const unknownValues = [...(manifest.unknownValues ?? [])];
   const secrets = [...(manifest.secrets ?? [])];
+  const uses: VariableUse[] = [];
 
   const settle = (text: string, place: Place, at: (settled: Json) => UnknownValue['at']): Json => {
     if (!text.includes('$')) return text;
     const [doubts, hidden]: [Doubt[], string[]] = [[], []];
+    const used: Omit<VariableUse, 'at'>[] = [];
     const settled = reread(text, place, (written) =>
-      expand(written, (name, hasDefault) => {
+      expand(written, (name, hasDefault, isNested) => {
         const value = variables(name, hasDefault);
+        if (value.state && !hasDefault && !isNested) used.push({ name, state: value.state });
         if ('reason' in value) return void doubts.push(value);
         if (value.isSecret) hidden.push(value.text);
         return value.text;
       }),
     );
     if (doubts.length > 0) unknownValues.push({ at: at(settled), ...joinedDoubt(doubts), isStable: true });
+    uses.push(...used.map((use) => ({ ...use, at: at(settled) })));
     // An operator may have cut the value up.
     if (hidden.length > 0) secrets.push(...hidden, ...(typeof settled === 'object' ? [] : [String(settled)]));
     return settled;
@@ -71,6 +75,7 @@ export function substituteVariables(manifest: Manifest, variables: Variables): M
       ...manifest,
       object: visitMap(object, []),
       ...(unknownValues.length > 0 && { unknownValues }),
+      ...(uses.length > 0 && { variables: uses }),
       ...(secrets.length > 0 && { secrets }),
     };
   } catch (error) {
