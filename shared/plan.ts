@@ -1,10 +1,13 @@
 import { DOCUMENTS } from './apiserver/meta/document-kinds.ts';
 import { withMembersListed } from './documents/declared.ts';
 import { forecastDocuments } from './documents/forecast.ts';
+import { checkBlockedTraffic } from './forecast/checks/blocked-traffic.ts';
 import type { Check, CheckFinding } from './forecast/checks/check.ts';
 import { checkDataLoss } from './forecast/checks/data-loss.ts';
 import { checkIgnoredValues } from './forecast/checks/ignored-values.ts';
 import { checkRollouts } from './forecast/checks/rollouts.ts';
+import { checkDefinitions } from './forecast/checks/stuck/definitions.ts';
+import { checkWaits } from './forecast/checks/stuck/waits.ts';
 import { checkUnsetVariables } from './forecast/checks/unset-variables.ts';
 import { rehearseChange } from './forecast/rehearse-change.ts';
 import { type PlanRequest, reportOf } from './forecast/report.ts';
@@ -12,7 +15,15 @@ import { forecastObjects } from './forecast/stage.ts';
 import type { LiveSource } from './release/live/live-source.ts';
 import type { Report } from './release/report/report.ts';
 
-const CHECKS: readonly Check[] = [checkRollouts, checkDataLoss, checkUnsetVariables, checkIgnoredValues];
+const CHECKS: readonly Check[] = [
+  checkRollouts,
+  checkDataLoss,
+  checkBlockedTraffic,
+  checkDefinitions,
+  checkWaits,
+  checkUnsetVariables,
+  checkIgnoredValues,
+];
 
 /** What deploying a change would do. An object that is refused hides no other. It rejects only if the source cannot be read. */
 export async function plan(request: PlanRequest, source: LiveSource): Promise<Report> {

@@ -6,7 +6,7 @@ import type { ReleaseId } from '../../release/report/report.ts';
 import { type JsonObject, objectsIn, stringIn } from '../../value/json.ts';
 import { HELM_GROUP, KUSTOMIZE_GROUP } from './references.ts';
 
-const DEPLOYING_KINDS = [
+export const DEPLOYING_KINDS = [
   { group: KUSTOMIZE_GROUP, kind: 'Kustomization' },
   { group: HELM_GROUP, kind: 'HelmRelease' },
 ];
