@@ -21,6 +21,8 @@ export interface Rendered {
   readonly base?: JsonObject;
   readonly head?: JsonObject | null;
   readonly manifests?: Partial<Record<Side, Manifest>>;
+  /** Whether Argo CD may delete it and make it again. */
+  readonly isRemade?: boolean;
   /** Whether the release that would prune it passes over the live object. */
   readonly spares?: (live: JsonObject) => boolean;
 }
@@ -74,7 +76,8 @@ export class ClusterView {
     const was = saidOf(subject, earlier);
     const is = saidOf(subject, this.rendered);
     return (
-      was.length === is.length && was.every(({ base, head }, at) => base === is[at]?.base && head === is[at]?.head)
+      was.length === is.length &&
+      was.every((said, at) => (['base', 'head', 'isRemade'] as const).every((key) => said[key] === is[at]?.[key]))
     );
   }
 

@@ -135,9 +135,10 @@ export class ControllerObject {
         subjects.push(key);
         const said = view.rendered.get(key);
         const manifest = side === 'live' ? undefined : said?.manifests?.[side];
-        return said && { manifest, isEdited: !equal(said.base, said.head) };
+        return said && { manifest, isEdited: !equal(said.base, said.head), isRemade: side === 'head' && said.isRemade };
       },
       liveObject: (ref) => view.get('live', ref),
+      liveObjects: (kind) => view.list(kind),
       preload: ({ group, kind }) => view.gapIn({ group, kind }),
     };
   }

@@ -44,9 +44,12 @@ export interface ControllerContext extends LiveRun {
   /** The same for all the objects of a kind that can be seen. */
   list(kind: GroupKind): Promise<JsonObject[]>;
   /** The object as it is now, whatever the side. */
-  liveObject(ref: ObjectRef): Promise<Lookup>;
+  readonly liveObject: (ref: ObjectRef) => Promise<Lookup>;
+  liveObjects(kind: GroupKind): Promise<JsonObject[]>;
   /** Lists a kind once, so that `get` asks for none of its live objects. Tells why that listing cannot be trusted. */
   preload(kind: GroupKind): Promise<Extract<Lookup, { state: 'unknown' }> | undefined>;
   /** Undefined unless a render on either side says something of the object. `manifest` is this side's. */
-  rendered(ref: ObjectRef): { readonly manifest?: Manifest; readonly isEdited: boolean } | undefined;
+  rendered(
+    ref: ObjectRef,
+  ): { readonly manifest?: Manifest; readonly isEdited: boolean; readonly isRemade?: boolean } | undefined;
 }

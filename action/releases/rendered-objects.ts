@@ -1,6 +1,7 @@
 import { type ObjectRef, refKey, refOf } from '../../shared/apiserver/meta/object-ref.ts';
 import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import type { Release } from '../../shared/release/release.ts';
+import { deletingSettings } from '../../shared/tools/argocd/pruning.ts';
 import { keptIn } from '../../shared/value/grouping.ts';
 import { type JsonObject, withIn } from '../../shared/value/json.ts';
 import type { Rendered } from './cluster-view.ts';
@@ -23,14 +24,24 @@ export function renderedObjects(releases: readonly Sides<RenderedRelease>[]): Ma
     const known = objects.get(refKey(ref));
     objects.set(refKey(ref), { ...known, ref, ...say(object, known) });
   };
+  const formerOwners = new Map<Manifest | undefined, Release>();
   for (const { base, head } of releases) {
-    if (head?.failure) continue;
-    if (base)
-      for (const manifest of allOf(base))
-        note(base, manifest, (object, known) => ({ base: object, manifests: { ...known?.manifests, base: manifest } }));
-    if (head)
-      for (const manifest of allOf(head))
-        note(head, manifest, (object, known) => ({ head: object, manifests: { ...known?.manifests, head: manifest } }));
+    if (!base || head?.failure) continue;
+    for (const manifest of allOf(base)) {
+      formerOwners.set(manifest, head ?? base);
+      note(base, manifest, (object, known) => ({ base: object, manifests: { ...known?.manifests, base: manifest } }));
+    }
+  }
+  for (const { head } of releases) {
+    if (!head || head.failure) continue;
+    for (const manifest of allOf(head)) {
+      note(head, manifest, (object, known) => {
+        const former = formerOwners.get(known?.manifests?.base);
+        const owners = { options: head.options, movedFrom: former === head ? undefined : former?.options };
+        const isRemade = known?.base && deletingSettings(owners, known.base) !== undefined;
+        return { head: object, manifests: { ...known?.manifests, head: manifest }, isRemade };
+      });
+    }
   }
   for (const { base, head } of releases) {
     const current = head ?? base;

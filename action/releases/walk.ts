@@ -95,7 +95,8 @@ export class Walk {
 }
 
 function renderedAs<D extends DeclaredRelease>(declared: D, rendering: Rendering): RenderedRelease<D> {
-  const { id, options, after, inventory } = declared;
+  const { id, after, inventory } = declared;
+  const options = rendering.prunesNothing ? { ...declared.options, prune: false } : declared.options;
   const release = { id, options, after, inventory: inventory?.(), declared, ...rendering };
   const messages = new Set(declared.unmodelled?.().map(({ message }) => message));
   const notes = Array.from(messages, (message) => ({ code: 'setting-unmodelled' as const, message }));

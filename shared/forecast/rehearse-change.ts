@@ -1,3 +1,4 @@
+import { objectOf } from '../cluster/cluster.ts';
 import type { LiveSource } from '../release/live/live-source.ts';
 import type { Releases } from '../release/release.ts';
 import type { RehearsedChange } from './checks/check.ts';
@@ -21,7 +22,11 @@ export async function rehearseChange(
   const rehearser = new Rehearser(cluster, objects, change.now);
   const unrendered = change.head.filter(({ failure }) => failure?.outcome === 'unknown');
   assumeNamespaces(unrendered, cluster);
-  const stages = schedule(objects, (release) => rehearser.toolOf(release));
+  const stages = schedule(
+    objects,
+    (release) => rehearser.toolOf(release),
+    ({ ref }) => objectOf(cluster.live(ref)),
+  );
   const found = await deploy(stages, rehearser);
   const refused = new Map(refusedAmong(encrypted, rehearser));
   const { requests, admission, budget } = rehearser;

@@ -5,7 +5,13 @@ import { wholeObject } from '../release/changes.ts';
 import type { Rehearsal } from './rehearse/rehearsal.ts';
 
 /** What becomes of an object whose manifest is gone. */
-export function forecastRemoval({ type, live, options, deployer }: Rehearsal): Findings {
+export function forecastRemoval(rehearsal: Rehearsal): Findings {
+  const [found, message] = [removalOf(rehearsal), rehearsal.live && rehearsal.deployer.holdsRemoval];
+  if (!message) return found;
+  return { ...found, warnings: [{ code: 'awaits-confirmation', path: [], message }, ...(found.warnings ?? [])] };
+}
+
+function removalOf({ type, live, options, deployer }: Rehearsal): Findings {
   if (!live) return { outcome: 'skipped', reason: 'it is not in the cluster' };
   const prunes = options.prune ?? deployer.prunes;
   if (!prunes || deployer.sparedBy) {

@@ -157,10 +157,10 @@ function failureEntry({ id, failure, options }: Release, context: Context): Obje
   return { ...entry, ...(edits && { edits }), ...(untrusted && { untrusted }) };
 }
 
-function isLeftAlone({ manifest, base, moved, leavesGit }: ReleaseObject): boolean {
+function isLeftAlone({ manifest, base, movedFrom, leavesGit }: ReleaseObject): boolean {
   if (manifest.isUntouched) return true;
   const isSettled = (manifest.unknownValues ?? []).every((value) => isAsBefore(value, base));
-  return !leavesGit && !moved && isSettled && equal(manifest.object, base?.object);
+  return !leavesGit && !movedFrom && isSettled && equal(manifest.object, base?.object);
 }
 
 /** What no live data could tell of an object that the change leaves alone is not held against the change. */

@@ -56,8 +56,12 @@ export interface ArgoCdOptions {
   readonly hasSources?: boolean;
   /** The Application itself is deleted, which has other rules than pruning. */
   readonly isDeleted?: boolean;
+  /** The Application may be deleted with its objects and made again, as when it moves to another parent. */
+  readonly isRemade?: boolean;
   /** The release is an ApplicationSet, and its objects are the Applications that it generates. */
   readonly isSet?: boolean;
+  /** Of a set: the keys that keep their live values. */
+  readonly preserved?: { readonly annotations: readonly string[]; readonly labels: readonly string[] };
 }
 
 export type TrackingMethod = 'annotation' | 'label' | 'annotation+label';

@@ -27,6 +27,8 @@ export interface Rendering {
   readonly isInventoryPartial?: boolean;
   /** The charts that it was rendered from. */
   readonly charts?: readonly RenderedChart[];
+  /** The deployer will not prune down to what is rendered, whatever its settings. */
+  readonly prunesNothing?: boolean;
   /** It takes a value from a Secret, so any of its live objects may hold one. */
   readonly takesSecretValues?: boolean;
   /** Why there is no rendering. Nothing is then known to be deleted. `didNotRun`: a tool or a fetch failed, whatever the files say. */

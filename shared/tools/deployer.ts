@@ -19,8 +19,8 @@ export interface ManagedObject {
   readonly leavesGit: boolean;
   /** The manifest before the change, unless another release or application had it then. */
   readonly base?: JsonObject;
-  /** Whether the change takes it from another release. */
-  readonly moved?: boolean;
+  /** If the change takes it from another release: the settings that decide whether that one deletes it. */
+  readonly movedFrom?: PlanOptions;
   readonly live?: JsonObject;
   readonly owners: readonly Owner[];
   readonly helm?: HelmPart;
@@ -44,6 +44,10 @@ export interface Deployer {
   readonly prunes?: boolean;
   /** The switch that keeps this object from being pruned. */
   readonly sparedBy?: string;
+  /** What waits for a person, because the object leaves git. */
+  readonly holdsRemoval?: string;
+  /** The object stays in git, but loses a race in which it is deleted. The rehearsal takes the worse case. */
+  readonly remaking?: { readonly message: string; readonly fix: string };
   readonly createsNamespace?: boolean;
   /** Earlier managers whose values it treats as its own. */
   readonly predecessors?: readonly string[];

@@ -1,6 +1,5 @@
 import type { Manifest } from '../release/manifest/manifest.ts';
 import { CRD, NAMESPACE, type ObjectRef, sameKind } from '../apiserver/meta/object-ref.ts';
-import { inSyncOrder } from './argocd/order.ts';
 import type { Tool } from './deployer.ts';
 import { fluxStages } from './flux/order.ts';
 
@@ -19,6 +18,5 @@ export function stagesOf<T extends { readonly ref: ObjectRef; readonly manifest:
 ): (readonly T[])[] {
   if (tool === 'kubectl' || tool === 'kubectl-client') return [objects];
   if (tool === 'flux') return fluxStages(objects);
-  const ordered = tool === 'argocd' ? inSyncOrder(objects) : objects;
-  return [ordered.filter(({ ref }) => isPrerequisite(ref)), ordered.filter(({ ref }) => !isPrerequisite(ref))];
+  return [objects.filter(({ ref }) => isPrerequisite(ref)), objects.filter(({ ref }) => !isPrerequisite(ref))];
 }

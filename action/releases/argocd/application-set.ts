@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { describeRef, type ObjectRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
+import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
 import type { Unchecked } from '../../../shared/release/report/report.ts';
 import { generatedApplications } from '../../../shared/tools/argocd/application-set.ts';
 import { APPLICATION, APPLICATION_SET, RESOURCES_FINALIZER } from '../../../shared/tools/argocd/application.ts';
@@ -7,6 +8,7 @@ import { OutOfReach } from '../../../shared/tools/argocd/fields.ts';
 import { allGenerators, type GeneratorContext } from '../../../shared/tools/argocd/generators.ts';
 import { type GitFiles, gitSelection, selectedPaths } from '../../../shared/tools/argocd/git-generator.ts';
 import { ignoreDifferenceOf, type Installation } from '../../../shared/tools/argocd/installation.ts';
+import { SET_SETTINGS } from '../../../shared/tools/argocd/settings.ts';
 import { Templates } from '../../../shared/tools/argocd/templates.ts';
 import {
   type Json,
@@ -27,6 +29,7 @@ import { folderAt } from './folder.ts';
 import { goEngine } from './go-engine.ts';
 import { commandParameter, installationOf } from './installation.ts';
 import { addressOf } from './source-context.ts';
+import { watchingOf } from './watching.ts';
 
 const NEW_GLOBBING = 'applicationsetcontroller.enable.new.git.file.globbing';
 const NO_SECRETS =
@@ -35,10 +38,13 @@ const NO_SECRETS =
 /** Argo CD's ApplicationSet controller. Its release renders to Applications, which are releases in their turn. */
 export const applicationSets: Controller = {
   kind: APPLICATION_SET,
+  tables: [SET_SETTINGS],
   async declared(object, context) {
     const ref = refOf(object);
     const spec = objectIn(object, 'spec') ?? {};
     const installation = await installationOf(object, context);
+    const { isIgnored, refusal, unchecked } = await watchingOf(object, installation, context);
+    if (isIgnored) return undefined;
     const generators = allGenerators(spec);
     const gits = generators.flatMap(({ type, settings }) => (type === 'git' ? [settings] : []));
     const fileGlobs = (await commandParameter(NEW_GLOBBING, installation, context)) === 'true' ? SHELL : PATHSPEC;
@@ -50,24 +56,37 @@ export const applicationSets: Controller = {
     const ignoreDifferences = objectsIn(spec, 'ignoreApplicationDifferences').map((rule) =>
       ignoreDifferenceOf({ ...rule, ...APPLICATION }),
     );
+    const preserved = {
+      annotations: stringsIn(spec, 'preservedFields', 'annotations'),
+      labels: stringsIn(spec, 'preservedFields', 'labels'),
+    };
     const template = objectIn(spec, 'template', 'spec');
+    // Its Applications are garbage-collected, unless a finalizer lets the controller disown them first.
+    const uninstalls = prune || !stringsIn(object, 'metadata', 'finalizers').includes(RESOURCES_FINALIZER);
+    const isRemade = (uninstalls && context.rendered(ref)?.isRemade) || undefined;
 
     return {
       id: { tool: 'argocd', kind: ref.kind, namespace: ref.namespace, name: ref.name },
-      options: { deployer: 'argocd', namespace: ref.namespace, prune, argocd: { isSet: true, ignoreDifferences } },
+      options: {
+        deployer: 'argocd',
+        namespace: ref.namespace,
+        prune,
+        argocd: { isSet: true, isRemade, ignoreDifferences, preserved },
+      },
       destination: context.cluster,
       settings: [
         spec,
         folders,
+        refusal ?? null,
         (clusters ?? []).map((cluster) => Object.values(cluster).map((part: Json) => part ?? null)),
       ],
       inputs,
       lists,
       remotes: [...gits, objectIn(template, 'source') ?? {}, ...objectsIn(template, 'sources')].map(addressOf),
-      // Its Applications are garbage-collected, unless a finalizer lets the controller disown them first.
-      uninstalls: prune || !stringsIn(object, 'metadata', 'finalizers').includes(RESOURCES_FINALIZER),
+      uninstalls,
       standIn: (reason) => generatorNotRun(ref, reason),
       async render() {
+        if (refusal) throw new ManifestError(refusal);
         const surroundings: GeneratorContext = {
           templates: new Templates(spec, goEngine(context)),
           fileGlobs,
@@ -85,6 +104,7 @@ export const applicationSets: Controller = {
         const updates = !/^create-(?:only|delete)$/.test(policy);
         return {
           manifests: (updates ? generated : await asTheyAre(generated, context)).map((each) => ({ object: each })),
+          unchecked,
         };
       },
     };

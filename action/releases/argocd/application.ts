@@ -2,7 +2,7 @@ import { relative, sep } from 'node:path';
 import { describeRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import type { LiveSource } from '../../../shared/release/live/live-source.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
-import type { ArgoCdProject } from '../../../shared/release/options.ts';
+import { relationOf } from '../../../shared/release/origin.ts';
 import type { Rendering } from '../../../shared/release/release.ts';
 import { joinedRendering } from '../../../shared/release/rendering.ts';
 import type { Unchecked } from '../../../shared/release/report/report.ts';
@@ -16,10 +16,12 @@ import {
   syncSettings,
   trackedObjects,
 } from '../../../shared/tools/argocd/application.ts';
-import { awaitsCommit, watchedBy } from '../../../shared/tools/argocd/auto-sync.ts';
+import { awaitsCommit, watchedBy, wouldEmpty } from '../../../shared/tools/argocd/auto-sync.ts';
 import { allGenerators, OUTSIDE_GENERATORS } from '../../../shared/tools/argocd/generators.ts';
+import { isHydrated, stagingBranchOf, syncSourceOf } from '../../../shared/tools/argocd/hydrator.ts';
 import { exclusionsOf } from '../../../shared/tools/argocd/installation.ts';
 import { hasSyncWindow } from '../../../shared/tools/argocd/project.ts';
+import { APPLICATION_SETTINGS, PROJECT_SETTINGS } from '../../../shared/tools/argocd/settings.ts';
 import { buildEnvironment, withoutZeros } from '../../../shared/tools/argocd/source.ts';
 import { syncedObjects } from '../../../shared/tools/argocd/sync-objects.ts';
 import { deployersOf } from '../../../shared/tools/flux/secret-sources.ts';
@@ -39,9 +41,11 @@ import {
 import { generatorNotRun } from './application-set.ts';
 import { destinationOf } from './clusters.ts';
 import { installationOf } from './installation.ts';
+import { refuseLinks, stoppingLinks } from './links.ts';
 import { permissionOf } from './project.ts';
 import { addressOf, isHome } from './source-context.ts';
 import { readSource } from './source.ts';
+import { watchingOf } from './watching.ts';
 
 /** Stands for the commit of an Application that has never been synced. */
 const NO_REVISION = 'f'.repeat(40);
@@ -49,14 +53,23 @@ const NO_REVISION = 'f'.repeat(40);
 /** Argo CD's application controller. */
 export const applications: Controller = {
   kind: APPLICATION,
+  tables: [APPLICATION_SETTINGS, PROJECT_SETTINGS],
   async declared(object, context) {
     if (getIn(object, 'metadata', 'deletionTimestamp')) return undefined;
     const installation = await installationOf(object, context);
-    const application = applicationOf(object, installation);
+    const watching = await watchingOf(object, installation, context);
+    if (watching.isIgnored) return undefined;
+    const written = applicationOf(object, installation);
+    const hydrates = isHydrated(written) && !isOnSyncBranch(written, context);
+    const application =
+      isHydrated(written) && !hydrates ? { ...written, sources: [syncSourceOf(written) ?? {}] } : written;
     const destination = await destinationOf(application.destination, installation, context);
-    const { project, refusal, objections = [] } = await permissionOf(application, destination, installation, context);
+    const permission = await permissionOf(application, destination, installation, context);
+    const { project, identity, objections = [] } = permission;
+    const refusal = watching.refusal ?? permission.refusal;
+    // The hydrator renders without the cluster's version and APIs.
     const target = async (): Promise<LiveSource | undefined> =>
-      context.clusters.includes(destination.cluster) ? context.open(destination.cluster) : undefined;
+      !hydrates && context.clusters.includes(destination.cluster) ? context.open(destination.cluster) : undefined;
 
     const sources = application.sources.map(withoutZeros);
     const revision = stringIn(object, 'status', 'operationState', 'syncResult', 'revision') || NO_REVISION;
@@ -68,9 +81,18 @@ export const applications: Controller = {
     const renderers: (Renderer & { source: JsonObject })[] = [];
     for (const source of sources) renderers.push({ ...(await rendererFor(source)), source });
 
-    const compared = syncSettings(application, installation);
+    const inputs = Inputs.ofAll(renderers);
+    const links = inputs.isEmpty ? undefined : await stoppingLinks(application, { ...context, installation });
+
+    const settings = syncSettings(application, installation);
+    const isRemade = deletesItsObjects(application) && context.rendered(refOf(object))?.isRemade;
+    const compared = isRemade ? { ...settings, argocd: { ...settings.argocd, isRemade } } : settings;
     const hasSources = objectsIn(object, 'spec', 'sources').length > 0;
-    const options = { ...compared, argocd: { ...compared.argocd, project, ...(hasSources && { hasSources }) } };
+    const options = {
+      ...compared,
+      identity,
+      argocd: { ...compared.argocd, project, ...(hasSources && { hasSources }) },
+    };
     const namespaceMetadata = getIn(object, 'spec', 'syncPolicy', 'managedNamespaceMetadata') ?? null;
     return {
       id: { tool: 'argocd', kind: APPLICATION.kind, namespace: refOf(object).namespace, name: application.name },
@@ -84,8 +106,10 @@ export const applications: Controller = {
         getIn(object, 'spec', 'ignoreDifferences') ?? [],
         refusal ?? null,
         [...objections],
+        hydrates,
+        links?.here ?? [],
       ],
-      inputs: Inputs.ofAll(renderers),
+      inputs: inputs.addFiles(links?.all ?? []),
       triggers: triggersOf(
         application,
         sources.filter((source) => isHome(source, context)),
@@ -101,14 +125,22 @@ export const applications: Controller = {
       async render() {
         if (refusal) throw new ManifestError(refusal);
         if (sources.length === 0) throw new ManifestError('it has no source');
+        refuseLinks(links?.here ?? [], context.tree);
         const parts: Rendering[] = [];
         const given = deployersOf(object).length > 0 ? await secretInputsOf(object, [], context) : undefined;
         for (const each of renderers)
           parts.push(await (given ? withSecretsMarked(each, given, rendererFor) : each.render()));
-        parts.push({ manifests: [], unchecked: await assumptions(application, context) });
+        const isWhole = parts.every(({ manifests, unchecked = [] }) => manifests.length > 0 || unchecked.length === 0);
+        const doubts = [watching, permission].flatMap(({ unchecked = [] }) => unchecked);
+        parts.push({ manifests: [], unchecked: [...doubts, ...(await assumptions(application, context))] });
         const isExcluded = exclusionsOf(installation, destination.address.server);
-        const notes = context.trees.base && context.side === 'head' ? delays(application, project) : [];
-        return { ...syncedObjects(joinedRendering(parts), application, isExcluded), notes };
+        const synced = syncedObjects(joinedRendering(parts), application, isExcluded);
+        if (!context.trees.base || context.side !== 'head') return synced;
+        const isWindowed = project !== undefined && hasSyncWindow(project, application);
+        const isEmptied = isWhole && wouldEmpty(application, synced);
+        const notes = delays(application, { isWindowed, isEmptied, staging: hydrates && stagingBranchOf(application) });
+        // Under a window, the next sync may be a person's, which does prune.
+        return { ...synced, notes, prunesNothing: isEmptied && !isWindowed };
       },
     };
   },
@@ -138,11 +170,27 @@ function triggersOf(application: Application, home: readonly JsonObject[], root:
   return new Inputs().addFolder(root, (file) => isWatched(relative(root, file).replaceAll(sep, '/')));
 }
 
-function delays(application: Application, project: ArgoCdProject | undefined): string[] {
-  const why = !application.isAutomated
-    ? 'is synced by hand. This is the forecast of its next sync, with pruning'
-    : project && hasSyncWindow(project, application) && 'is under a sync window. This is the forecast of its next sync';
-  return why ? [`${describeRef(refOf(application.object))} ${why}.`] : [];
+/** Whether the change is to the branch that the hydrator's output is synced from, as a promotion is. */
+function isOnSyncBranch(application: Application, { origin }: ControllerContext): boolean {
+  const isOnBranch = (source: JsonObject | undefined): boolean =>
+    source !== undefined &&
+    relationOf(origin, { url: addressOf(source), revision: stringIn(source, 'targetRevision') }) === 'branch';
+  return isOnBranch(syncSourceOf(application)) && !isOnBranch(application.sources[0]);
+}
+
+/** Why merging may deploy nothing at once. */
+function delays(
+  { object, isAutomated }: Application,
+  { isWindowed, isEmptied, staging }: { isWindowed: boolean; isEmptied: boolean; staging?: string | false },
+): string[] {
+  const reasons = [
+    !isAutomated && 'is synced by hand. This is the forecast of its next sync, with pruning',
+    isAutomated && isWindowed && 'is under a sync window. This is the forecast of its next sync',
+    isEmptied && 'has no objects left. Without allowEmpty, Argo CD refuses an automated sync that would prune them all',
+    staging &&
+      `is hydrated to the staging branch ${staging} (hydrateTo), so merging deploys nothing yet. This is the forecast of that branch's promotion`,
+  ];
+  return reasons.flatMap((why) => (why ? `${describeRef(refOf(object))} ${why}.` : []));
 }
 
 /** What is taken from the cluster because it cannot be worked out. */
@@ -151,10 +199,6 @@ async function assumptions({ object, sources }: Application, context: Controller
   const unchecked: Unchecked[] = [];
   if (stringifyJson(sources).includes('ARGOCD_APP_REVISION')) {
     const message = `${describeRef(ref)} uses ARGOCD_APP_REVISION, which keeps the value of its last sync here.`;
-    unchecked.push({ code: 'setting-unmodelled', message });
-  }
-  for (const version of sources.flatMap((source) => stringIn(source, 'kustomize', 'version') || [])) {
-    const message = `${describeRef(ref)} asks for Kustomize ${version}, and is rendered with the one on the PATH.`;
     unchecked.push({ code: 'setting-unmodelled', message });
   }
   const name = generatingSet(object);

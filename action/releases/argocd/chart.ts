@@ -10,6 +10,8 @@ import { CannotRender } from '../../system/files/cannot-render.ts';
 import { slashedPath } from '../../system/files/path-pattern.ts';
 import type { Tree } from '../../system/files/tree.ts';
 import { folderAt } from './folder.ts';
+import { checkHelmVersion } from './helm-version.ts';
+import { checkReferences } from './references.ts';
 import { addressOf, isHome, type SourceContext } from './source-context.ts';
 
 type Chart = ChartRequest['chart'];
@@ -34,6 +36,8 @@ export async function readChartSource(source: JsonObject, chart: Chart, context:
   return async () => {
     const { renderChart } = await import('../../render/helm/render-chart.ts');
     const helm = objectIn(source, 'helm') ?? {};
+    await checkReferences(source, settings, context);
+    const doubts = await checkHelmVersion(stringIn(helm, 'version'), context);
     const request: ChartRequest = {
       chart,
       name: settings.releaseName,
@@ -44,7 +48,8 @@ export async function readChartSource(source: JsonObject, chart: Chart, context:
       apiVersions: stringsIn(helm, 'apiVersions'),
       skipSchemaValidation: helm.skipSchemaValidation === true,
     };
-    return renderChart(request, { ...context, live: await context.target() });
+    const rendering = await renderChart(request, { ...context, live: await context.target() });
+    return { ...rendering, unchecked: [...(rendering.unchecked ?? []), ...doubts] };
   };
 }
 

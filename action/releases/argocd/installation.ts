@@ -1,3 +1,4 @@
+import { APPLICATION } from '../../../shared/tools/argocd/application.ts';
 import type { Installation } from '../../../shared/tools/argocd/installation.ts';
 import { refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import { type JsonObject, objectIn, objectsIn, stringIn } from '../../../shared/value/json.ts';
@@ -9,11 +10,32 @@ const USUAL_NAMESPACES = ['argocd', 'argo-cd', 'openshift-gitops'];
 /** The Argo CD that looks after an Application or an ApplicationSet, which may lie in another namespace. */
 export async function installationOf(object: JsonObject, context: ControllerContext): Promise<Installation> {
   const [own, stated] = [refOf(object).namespace, stringIn(object, 'status', 'controllerNamespace')];
-  for (const namespace of stated ? [stated] : new Set([own, ...USUAL_NAMESPACES])) {
-    const found = await context.get({ ...CONFIG_MAP, namespace, name: 'argocd-cm' });
-    if (found.state === 'present') return { namespace, data: objectIn(found.object, 'data') ?? {} };
-  }
-  return { namespace: stated ?? own };
+  const among = async (namespaces: readonly string[]): Promise<Installation | undefined> => {
+    for (const namespace of new Set(namespaces)) {
+      const found = await context.get({ ...CONFIG_MAP, namespace, name: 'argocd-cm' });
+      if (found.state === 'present') return { namespace, data: objectIn(found.object, 'data') ?? {} };
+    }
+    return undefined;
+  };
+  if (stated) return (await among([stated])) ?? { namespace: stated };
+  const inOwn = await among([own]);
+  if (inOwn) return inOwn;
+  const controllers = await controllerNamespaces(context);
+  const known = controllers.get(own) ?? [...controllers.values()];
+  return (await among([known, USUAL_NAMESPACES].flat())) ?? { namespace: controllers.get(own) ?? own };
+}
+
+/** For each namespace with an Application that has been reconciled: where that Argo CD runs. */
+export function controllerNamespaces(context: ControllerContext): Promise<ReadonlyMap<string, string>> {
+  return context.once(`argocd controllers ${context.cluster}`, async () => {
+    const applications = await context.liveObjects(APPLICATION);
+    return new Map(
+      applications.flatMap((each) => {
+        const stated = stringIn(each, 'status', 'controllerNamespace');
+        return stated ? [[refOf(each).namespace, stated] as const] : [];
+      }),
+    );
+  });
 }
 
 /** A flag of one of Argo CD's programs. */

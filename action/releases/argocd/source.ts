@@ -15,6 +15,7 @@ import { readDirectory } from './directory.ts';
 import { folderAt } from './folder.ts';
 import { pluginConfigMaps } from './installation.ts';
 import { readKustomization } from './kustomization.ts';
+import { refuseLinksIn } from './links.ts';
 import { addressOf, isHome, type SourceContext } from './source-context.ts';
 
 export async function readSource(source: JsonObject, context: SourceContext): Promise<Render> {
@@ -33,7 +34,9 @@ export async function readSource(source: JsonObject, context: SourceContext): Pr
 }
 
 async function renderElsewhere(source: JsonObject, context: SourceContext): ReturnType<Render> {
-  const { root, tree } = await context.remoteTrees.at(addressOf(source), stringIn(source, 'targetRevision') ?? '');
+  const remote = await context.remoteTrees.at(addressOf(source), stringIn(source, 'targetRevision') ?? '');
+  await refuseLinksIn(remote, context);
+  const { root, tree } = remote;
   const rendering = await (await readFolder(source, { ...context, root, tree, inputs: new Inputs() }))();
   // Those files are not the pull request's, so a report cannot point at them.
   const manifests = rendering.manifests.map(({ file: _, line: __, lineOf: ___, ...manifest }) => manifest);

@@ -73,6 +73,14 @@ export class Tree {
     return (await this.follow(path)) !== undefined;
   }
 
+  /** As it is written. Undefined unless the path itself is a link. */
+  async linkTarget(path: string): Promise<string | undefined> {
+    const folder = await this.follow(dirname(path));
+    const isLink =
+      folder?.type === 'folder' && folder.path === dirname(path) && (await this.#storage.typeOf(path)) === 'link';
+    return isLink ? this.#storage.linkTarget(path) : undefined;
+  }
+
   /** Whether a path is, or lies in, a submodule whose files are not at hand. */
   async isMissingSubmodule(path: string): Promise<boolean> {
     return (await this.follow(path))?.type === 'submodule';

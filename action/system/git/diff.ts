@@ -13,6 +13,8 @@ export class Diff {
   /** Those of both sides, and their last names. */
   readonly files: string[] = [];
   readonly names = new Set<string>();
+  /** As git names them, with no link followed. */
+  readonly paths: string[] = [];
   /** Changed submodules whose files one side lacks. */
   readonly submodules = new Set<string>();
   readonly #workspace: Required<Workspace>;
@@ -32,6 +34,7 @@ export class Diff {
     const [changed, index] = await Promise.all([changedFiles(root, base.commit), base.index]);
     await Promise.all(
       [...changed, ...index.staleSubmodules].map(async (path) => {
+        diff.paths.push(path);
         const isTurning = markers.includes(basename(path)) && (await head.has(path)) !== (await base.tree.has(path));
         await diff.add(isTurning ? dirname(path) : path);
       }),

@@ -32,11 +32,12 @@ export async function checkDataLoss(change: RehearsedChange): Promise<CheckFindi
     .filter(
       ({ ref }) => (deleted.has(refKey(ref)) && (mayHoldData(ref) || isCustom(ref))) || sameKind(ref, STATEFUL_SET),
     )
-    .map(async ({ release, ref, apiVersion }) =>
-      (await lossesOf(ref, deleted, change)).map((loss): CheckFinding => {
-        const subject = { release, ref, apiVersion };
+    .map(async (object) =>
+      (await lossesOf(object.ref, deleted, change)).map((loss): CheckFinding => {
+        const subject = { release: object.release, ref: object.ref, apiVersion: object.apiVersion };
         if ('code' in loss) return { ...subject, unchecked: [loss] };
-        return { ...subject, warning: { code: 'data-loss', path: [], ...loss, fix: RETAIN } };
+        const certain = loss.certain && !mayBeKept(change.objects.get(object));
+        return { ...subject, warning: { code: 'data-loss', path: [], ...loss, certain, fix: RETAIN } };
       }),
     );
   return (await Promise.all(findings)).flat();
@@ -49,6 +50,10 @@ export function mayHoldData(ref: ObjectRef): boolean {
 
 function isDeleted({ outcome, warnings = [] }: Findings): boolean {
   return outcome === 'delete' || warnings.some(({ code }) => code === 'recreated');
+}
+
+function mayBeKept(found: Findings | undefined): boolean {
+  return found?.warnings?.some(({ code, certain }) => code === 'recreated' && certain === false) ?? false;
 }
 
 async function lossesOf(

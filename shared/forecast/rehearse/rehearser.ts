@@ -116,7 +116,7 @@ export class Rehearser {
   }
 
   #managed(object: ReleaseObject, served: ResourceType): ManagedObject | Obstacle {
-    const { release, ref, manifest, base, moved, leavesGit = false } = object;
+    const { release, ref, manifest, base, movedFrom, leavesGit = false } = object;
     const stored = objectOf(this.#lookUp(object));
     const type = typeHolding(served, stored);
     try {
@@ -127,8 +127,8 @@ export class Rehearser {
         ref,
         manifest: manifest.object,
         leavesGit,
-        moved,
-        base: moved ? undefined : base?.object,
+        movedFrom,
+        base: movedFrom ? undefined : base?.object,
         live,
         owners: ownersOf(live),
         helm: leavesGit ? undefined : manifest.helm,

@@ -4,6 +4,7 @@ import { Cluster } from '../../cluster/cluster.ts';
 import type { LiveSource } from '../../release/live/live-source.ts';
 import { classify, isEncrypted } from '../../release/manifest/classify.ts';
 import { isMember, type Manifest } from '../../release/manifest/manifest.ts';
+import type { PlanOptions } from '../../release/options.ts';
 import { type Release, releaseKey, type Releases } from '../../release/release.ts';
 import { NAME_HASH } from '../../tools/flux/inventory.ts';
 import { groupedBy } from '../../value/grouping.ts';
@@ -22,8 +23,8 @@ export interface ReleaseObject {
   readonly base?: Manifest;
   /** Whether the base is known, even if it lacks this object. */
   readonly hasBase?: boolean;
-  /** Whether the base manifest was another release's. */
-  readonly moved?: boolean;
+  /** If the base manifest was another release's: the settings that this has after the change. */
+  readonly movedFrom?: PlanOptions;
   /** For a generated ConfigMap that leaves git: the one that has its name with another hash. */
   readonly successor?: Manifest;
   /** Whether its deployer may have put a Secret's value into it. */
@@ -74,23 +75,24 @@ function paired({ head, base }: Releases, cluster: Cluster): ReleaseObject[] {
   const defined = byObject([...present, ...objectsOf(head, 'definitions')]);
   const before = byObject(objectsOf(base ?? [], 'manifests'));
   const unreadable = new Set(base?.filter(({ failure }) => failure).map(({ id }) => releaseKey(id)));
+  const current = new Map(head.map((release) => [releaseKey(release.id), release]));
 
   const kept = present.map((object): ReleaseObject => {
     const { release, ref } = object;
     const earlier = before.get(refKey(ref)) ?? [];
     const own = earlier.findLast((each) => releaseKey(each.release.id) === releaseKey(release.id));
+    const former = own ? undefined : earlier.at(-1)?.release;
     const definitions = defined.get(refKey(ref)) ?? [];
     const twin = definitions.find((other) => other !== object);
     return {
       base: (own ?? earlier.at(-1))?.manifest,
       ...object,
       hasBase: base !== undefined && !release.isUnversioned && !unreadable.has(releaseKey(release.id)),
-      moved: earlier.length > 0 && !own,
+      movedFrom: former && (current.get(releaseKey(former.id)) ?? former).options,
       twins: twin && { count: definitions.length - 1, example: twin.manifest },
     };
   });
 
-  const current = new Map(head.map((release) => [releaseKey(release.id), release]));
   const failed = new Set(head.filter(({ failure }) => failure).map(({ id }) => releaseKey(id)));
   const gone = (base ?? []).filter(({ id }) => !current.has(releaseKey(id)));
   const recorded = [...head, ...gone].filter(({ inventory }) => inventory);

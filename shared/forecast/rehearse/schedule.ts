@@ -1,28 +1,42 @@
 import { customKindOf } from '../../apiserver/custom/definition.ts';
 import type { Tool } from '../../tools/deployer.ts';
-import { stagesOf } from '../../tools/order.ts';
+import { inSyncOrder, prunesLast } from '../../tools/argocd/order.ts';
+import { isPrerequisite, stagesOf } from '../../tools/order.ts';
 import { CRD, kindKey, NAMESPACE, sameKind } from '../../apiserver/meta/object-ref.ts';
 import { type Release, releaseKey } from '../../release/release.ts';
 import { groupedBy } from '../../value/grouping.ts';
+import type { JsonObject } from '../../value/json.ts';
 import type { ReleaseObject } from './release-objects.ts';
 
 /** Objects whose kinds a deployer resolves together, and which it then writes in this order. */
 export type Stage = readonly ReleaseObject[];
+type LiveOf = (object: ReleaseObject) => JsonObject | undefined;
 
 /**
  * The order of the rehearsal. Within a release it is the deployer's. Between releases none is known, so one that needs
- * another's Namespace or CRD waits for it, as a controller does by trying again. Pruning comes last.
+ * another's Namespace or CRD waits for it, as a controller does by trying again. Pruning comes last, but for
+ * that in Argo CD's waves.
  */
-export function schedule(objects: readonly ReleaseObject[], toolOf: (release: Release) => Tool): Stage[] {
+export function schedule(
+  objects: readonly ReleaseObject[],
+  toolOf: (release: Release) => Tool,
+  liveOf: LiveOf,
+): Stage[] {
   const written = groupedBy(
     objects.filter(({ leavesGit }) => !leavesGit),
     ({ release }) => release,
   );
+  const removed = objects.filter(({ leavesGit }) => leavesGit);
+  const pruned = groupedBy(removed, ({ release }) => release);
+  const stagesIn = (release: Release, own: Stage): Stage[] =>
+    toolOf(release) === 'argocd'
+      ? syncStages([...own, ...(pruned.get(release) ?? [])], liveOf)
+      : stagesOf(toolOf(release), own);
   const waitsFor = new Map<Stage, Stage[]>();
   const stagesByRelease = new Map(
     [...written].map(([release, own]) => [
       release,
-      (helmStages(own) ?? stagesOf(toolOf(release), own)).filter(({ length }) => length > 0),
+      (helmStages(own) ?? stagesIn(release, own)).filter(({ length }) => length > 0),
     ]),
   );
   const all = [...stagesByRelease.values()].flat();
@@ -53,7 +67,16 @@ export function schedule(objects: readonly ReleaseObject[], toolOf: (release: Re
     ordered.push(stage);
   };
   for (const stage of all) visit(stage);
-  return [...ordered, objects.filter(({ leavesGit }) => leavesGit)];
+  const placed = new Set(ordered.flat());
+  return [...ordered, removed.filter((object) => !placed.has(object))];
+}
+
+/** Without the prunes that come last: those with PruneLast, and Namespaces and CRDs, which take long to go. */
+function syncStages(objects: Stage, liveOf: LiveOf): Stage[] {
+  const ordered = inSyncOrder(objects, liveOf).filter(
+    (each) => !each.leavesGit || !(isPrerequisite(each.ref) || prunesLast(each.release.options, liveOf(each))),
+  );
+  return stagesOf('argocd', ordered);
 }
 
 /** Nothing can wait for a release that is deployed only after it, as a child is after its parent. */

@@ -3,6 +3,7 @@ export const WARNING_CODES = [
   'admission-policy',
   'admission-webhook',
   'allocated-address',
+  'awaits-confirmation',
   'cascading-delete',
   'cel-rule',
   'conversion-webhook',

@@ -3,13 +3,13 @@ import { type GroupKind, refOf } from '../../apiserver/meta/object-ref.ts';
 import type { PlanOptions } from '../../release/options.ts';
 import { getIn, type JsonObject, objectIn, objectsIn, stringIn, stringsIn } from '../../value/json.ts';
 import { type Installation, ignoreDifferenceOf, ignoredDifferencesOf, trackingMethodOf } from './installation.ts';
+import { SYNC_OPTIONS } from './sync-options.ts';
 
 export const APPLICATION: GroupKind = { group: 'argoproj.io', kind: 'Application' };
 export const APPLICATION_SET: GroupKind = { group: 'argoproj.io', kind: 'ApplicationSet' };
 export const APP_PROJECT: GroupKind = { group: 'argoproj.io', kind: 'AppProject' };
 
 export const RESOURCES_FINALIZER = 'resources-finalizer.argocd.argoproj.io';
-export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 /** Marks the Namespace of `managedNamespaceMetadata`, which is applied but not tracked. It is never sent. */
 export const UNTRACKED = 'fieldgate/untracked';
 

@@ -7,12 +7,14 @@ import { DeployerRefusal, type ObjectClient } from '../client.ts';
 import type { ManagedObject, Profile } from '../deployer.ts';
 import { applyAndMigrate, CLIENT_SIDE_MANAGER } from '../kubectl/deployer.ts';
 import { annotationOf, withGeneratedName } from '../metadata.ts';
-import { SYNC_OPTIONS, UNTRACKED } from './application.ts';
 import { ignoredFields } from './ignore.ts';
+import { isAlwaysExcluded } from './installation.ts';
 import { ARGOCD_HOOK, type Hook, hookOf } from './order.ts';
 import { objectRefusal } from './project.ts';
+import { remakingOf, whatSpares, whatWaits } from './pruning.ts';
 import { applicationSet } from './set-deployer.ts';
-import { isTracked, otherApplication, withTracking } from './tracking.ts';
+import { optionsOn, SYNC_OPTIONS } from './sync-options.ts';
+import { otherApplication, withTracking } from './tracking.ts';
 
 /** Argo CD never asks the server to refuse unknown fields. A server-side apply does so by itself. */
 const LENIENT = { fieldValidation: 'Warn' } as const;
@@ -27,6 +29,7 @@ export const argocd: Profile = (managed, trace) => {
     syncOptions.includes(option) || objects.some((object) => optionsOn(object).includes(option));
 
   const hook = hookOf(manifest);
+  const remaking = hook ? undefined : remakingOf(managed);
   const replaces = isSet('Replace=true', manifest, live);
   // Among an Application's own options, this one does nothing.
   const forces = [manifest, live].some((object) => optionsOn(object).includes('Force=true'));
@@ -52,7 +55,7 @@ export const argocd: Profile = (managed, trace) => {
     name: 'argocd',
     manager,
     serverSide,
-    skips: hook && whyNotRun(hook, managed),
+    skips: isAlwaysExcluded(managed.ref) ? 'a kind that Argo CD never syncs' : hook && whyNotRun(hook, managed),
     isValidated: hook?.phase !== undefined,
     hook: hook && {
       ...hook,
@@ -60,6 +63,8 @@ export const argocd: Profile = (managed, trace) => {
     },
     prunes: true,
     sparedBy: managed.leavesGit ? whatSpares(managed) : undefined,
+    holdsRemoval: managed.leavesGit ? whatWaits(managed) : undefined,
+    remaking,
     createsNamespace: isSet('CreateNamespace=true'),
     advice: {
       leave: "list it in the Application's ignoreDifferences and set RespectIgnoreDifferences=true",
@@ -75,8 +80,8 @@ export const argocd: Profile = (managed, trace) => {
     },
     deploy(client, body) {
       admit(client, managed);
-      if (hook?.isFresh) client.delete();
-      if (!hook && isSet('ApplyOutOfSyncOnly=true') && isInSync(client, body, managed)) return;
+      if (hook?.isFresh || remaking) client.delete();
+      else if (!hook && isSet('ApplyOutOfSyncOnly=true') && isInSync(client, body, managed)) return;
       if (replaces) return replace(client, body, managed, forces);
       if (serverSide) return applyServerSide(client, body);
       const apply = (): void => client.send(clientSideApply(type, body, client.object), LENIENT);
@@ -85,10 +90,6 @@ export const argocd: Profile = (managed, trace) => {
     },
   };
 };
-
-function optionsOn(object: JsonObject | undefined): string[] {
-  return (annotationOf(object, SYNC_OPTIONS) ?? '').split(',').map((option) => option.trim());
-}
 
 /** Only an Application's own settings tell that a deployment is a whole sync, which runs hooks. */
 function whyNotRun({ phase }: Hook, { options, manifest, leavesGit }: ManagedObject): string | undefined {
@@ -106,18 +107,20 @@ function hookName(prefix: string, { phase = '' }: Hook, { options }: ManagedObje
 
 /** What Argo CD itself checks before it sends anything. */
 function admit(client: ObjectClient, managed: ManagedObject): void {
-  const { options, ref, manifest, moved } = managed;
+  const { options, ref, manifest, movedFrom } = managed;
   const { project, tracking, syncOptions } = options.argocd ?? {};
   if (tracking && ref.namespace && !options.namespace && !refOf(manifest).namespace) {
     throw new DeployerRefusal("it names no namespace, and neither does the Application's destination");
   }
   const refusal = project && objectRefusal(project, ref);
   if (refusal) throw new DeployerRefusal(refusal);
-  const other = moved && tracking ? undefined : otherApplication(managed);
+  // The mark of the Application that had the object goes only with the object.
+  const other = remakingOf(managed) ? undefined : otherApplication(managed);
   if (other === undefined) return;
   if (syncOptions?.includes('FailOnSharedResource=true')) {
     throw new DeployerRefusal(`it belongs to the Application ${other}, and FailOnSharedResource=true is set`);
   }
+  if (movedFrom && tracking) return;
   const message = `It belongs to the Application ${other}. If both define it, they take it from each other.`;
   client.warnings.push({ code: 'other-release', message });
 }
@@ -150,20 +153,4 @@ function replace(client: ObjectClient, body: JsonObject, { ref }: ManagedObject,
 function changesRole({ ref, manifest, live }: ManagedObject): boolean {
   const differs = (key: string): boolean => getIn(manifest, 'roleRef', key) !== getIn(live, 'roleRef', key);
   return ref.group === 'rbac.authorization.k8s.io' && (differs('kind') || differs('name'));
-}
-
-/** Pruning and the deletion of a whole Application each have their own switches. */
-function whatSpares(managed: ManagedObject): string | undefined {
-  const { options, ref, manifest, live } = managed;
-  const { syncOptions = [], isDeleted, tracking } = options.argocd ?? {};
-  const name = isDeleted ? 'Delete' : 'Prune';
-  const option = [...optionsOn(live), ...syncOptions].find((each) => each.startsWith(`${name}=`));
-  if (option === `${name}=false`) return `the sync option ${option}`;
-  if (isDeleted && annotationOf(live, 'helm.sh/resource-policy') === 'keep') return 'helm.sh/resource-policy: keep';
-  if (isDeleted && sameKind(ref, CRD)) return "Argo CD's rule that CRDs outlast their Application";
-  if (annotationOf(manifest, UNTRACKED) || (sameKind(ref, CRD) && tracking && !isTracked(managed))) {
-    return "its lack of Argo CD's tracking mark";
-  }
-  const other = otherApplication(managed);
-  return other && `its belonging to the Application ${other}`;
 }

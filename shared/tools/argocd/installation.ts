@@ -1,7 +1,10 @@
+import { matchesPattern } from '../../apiserver/custom/pattern.ts';
 import type { GroupKind } from '../../apiserver/meta/object-ref.ts';
+import { CannotTell } from '../../apiserver/meta/status.ts';
 import type { IgnoreDifference, TrackingMethod } from '../../release/options.ts';
 import { isObject, type JsonObject, objectIn, stringIn, stringsIn } from '../../value/json.ts';
 import { matchesGlob } from '../../value/text/glob.ts';
+import { unlessThrown } from '../../value/unless-thrown.ts';
 import { textEntriesIn, yamlOrNull } from './fields.ts';
 
 /** The settings in `argocd-cm` that bear on what is rendered and synced. */
@@ -42,6 +45,14 @@ export function parseBuildOptions(text: string): BuildOptions {
   };
 }
 
+/** No setting brings these back. */
+export function isAlwaysExcluded({ group, kind }: GroupKind): boolean {
+  return (
+    ['events.k8s.io', 'metrics.k8s.io'].includes(group) ||
+    ['/Event', 'coordination.k8s.io/Lease'].includes(`${group}/${kind}`)
+  );
+}
+
 /** Tells the kinds that Argo CD neither applies nor prunes in one cluster. */
 export function exclusionsOf({ data }: Installation, server: string | undefined): (kind: GroupKind) => boolean {
   const [excluded = [], included = []] = ['resource.exclusions', 'resource.inclusions'].map((key) => {
@@ -52,7 +63,7 @@ export function exclusionsOf({ data }: Installation, server: string | undefined)
   return ({ group, kind }) => {
     const fits = (rule: JsonObject): boolean =>
       fitsAny(stringsIn(rule, 'apiGroups'), group) && fitsAny(stringsIn(rule, 'kinds'), kind);
-    return excluded.some(fits) || (included.length > 0 && !included.some(fits));
+    return isAlwaysExcluded({ group, kind }) || excluded.some(fits) || (included.length > 0 && !included.some(fits));
   };
 }
 
@@ -78,6 +89,16 @@ export function ignoreDifferenceOf(rule: JsonObject): IgnoreDifference {
     jqPathExpressions: stringsIn(rule, 'jqPathExpressions'),
     managedFieldsManagers: stringsIn(rule, 'managedFieldsManagers'),
   };
+}
+
+/** Each entry is a glob, or a regular expression between slashes. */
+export function listsNamespace(entries: readonly string[], namespace: string): boolean {
+  return entries.some((entry) => {
+    const [, pattern] = /^\/(.*)\/$/s.exec(entry) ?? [];
+    if (pattern === undefined) return matchesGlob(entry, namespace);
+    // Argo CD also takes lookarounds, which cannot be matched in bounded time. Such an entry is taken to fit.
+    return unlessThrown(CannotTell, () => matchesPattern(pattern, namespace)) ?? true;
+  });
 }
 
 function fitsAny(patterns: readonly string[], text: string): boolean {

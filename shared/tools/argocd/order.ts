@@ -1,8 +1,10 @@
 import type { ObjectRef } from '../../apiserver/meta/object-ref.ts';
 import type { Manifest } from '../../release/manifest/manifest.ts';
+import type { PlanOptions } from '../../release/options.ts';
 import { compareText, type JsonObject } from '../../value/json.ts';
 import { isRemovalHook } from '../helm/hooks.ts';
 import { annotationOf } from '../metadata.ts';
+import { optionsOn } from './sync-options.ts';
 
 export const ARGOCD_HOOK = 'argocd.argoproj.io/hook';
 
@@ -52,22 +54,34 @@ export function runsOnDeletion(manifest: Manifest): boolean {
   return /\b(?:Pre|Post)Delete\b/.test(annotationOf(manifest.object, ARGOCD_HOOK) ?? '') || isRemovalHook(manifest);
 }
 
-/** By phase, wave, kind and name. */
-export function inSyncOrder<T extends { readonly ref: ObjectRef; readonly manifest: Manifest }>(
-  objects: readonly T[],
-): T[] {
+interface Task {
+  readonly ref: ObjectRef;
+  readonly manifest: Manifest;
+  readonly leavesGit?: boolean;
+}
+
+/** By phase, wave, kind and name. Each wave prunes first. `liveOf` gives the object whose wave counts for a prune. */
+export function inSyncOrder<T extends Task>(objects: readonly T[], liveOf: (pruned: T) => JsonObject | undefined): T[] {
   const ranked = objects.map((each) => {
-    const { object } = each.manifest;
+    const object = (each.leavesGit && liveOf(each)) || each.manifest.object;
     const waves = ['argocd.argoproj.io/sync-wave', 'helm.sh/hook-weight'].map((key) => annotationOf(object, key) ?? '');
     return {
       each,
       phase: PHASES.indexOf(hookOf(object)?.phase ?? 'Sync'),
       wave: Number(waves.find((text) => /^[+-]?\d+$/.test(text)) ?? 0),
-      kind: KINDS.includes(each.ref.kind) ? KINDS.indexOf(each.ref.kind) : KINDS.length,
+      kind: each.leavesGit ? -1 : KINDS.includes(each.ref.kind) ? KINDS.indexOf(each.ref.kind) : KINDS.length,
     };
   });
+  // What was made last is pruned first, so the waves that have something to prune swap places.
+  const pruned = ranked.filter(({ each }) => each.leavesGit);
+  const waves = [...new Set(pruned.map(({ wave }) => wave))].sort((a, b) => a - b);
+  for (const task of pruned) task.wave = waves.at(-1 - waves.indexOf(task.wave)) ?? 0;
   ranked.sort(
     (a, b) => a.phase - b.phase || a.wave - b.wave || a.kind - b.kind || compareText(a.each.ref.name, b.each.ref.name),
   );
   return ranked.map(({ each }) => each);
+}
+
+export function prunesLast({ argocd }: PlanOptions, live: JsonObject | undefined): boolean {
+  return [...(argocd?.syncOptions ?? []), ...optionsOn(live)].includes('PruneLast=true');
 }

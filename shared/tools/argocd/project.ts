@@ -1,5 +1,5 @@
 import { repositoryKey } from '../../release/origin.ts';
-import type { ObjectRef } from '../../apiserver/meta/object-ref.ts';
+import { type ObjectRef, refOf } from '../../apiserver/meta/object-ref.ts';
 import type { ArgoCdProject } from '../../release/options.ts';
 import { type JsonObject, objectsIn, stringIn, stringsIn } from '../../value/json.ts';
 import type { Application } from './application.ts';
@@ -8,17 +8,18 @@ import { ADDRESS, matchesGlob } from '../../value/text/glob.ts';
 /** Why an AppProject does not let its Applications write this object. */
 export function objectRefusal(project: ArgoCdProject, ref: ObjectRef): string | undefined {
   const { name, spec } = project;
-  const scope = ref.namespace ? 'namespace' : 'cluster';
+  const [allowList, denyList] = ref.namespace
+    ? (['namespaceResourceWhitelist', 'namespaceResourceBlacklist'] as const)
+    : (['clusterResourceWhitelist', 'clusterResourceBlacklist'] as const);
   const lists = (key: string): boolean =>
     objectsIn(spec, key).some((entry) =>
       (['group', 'kind', 'name'] as const).every((part) =>
         matchesGlob(stringIn(entry, part) || (part === 'name' ? '*' : ''), ref[part]),
       ),
     );
-  const allowList = `${scope}ResourceWhitelist`;
-  const isAllowed = (scope === 'namespace' && spec[allowList] == null) || lists(allowList);
+  const isAllowed = (ref.namespace !== '' && spec[allowList] == null) || lists(allowList);
   if (!isAllowed) return `the AppProject ${name} does not list the kind ${ref.kind} in its ${allowList}`;
-  if (lists(`${scope}ResourceBlacklist`)) return `the AppProject ${name} lists it in its ${scope}ResourceBlacklist`;
+  if (lists(denyList)) return `the AppProject ${name} lists it in its ${denyList}`;
   return ref.namespace ? namespaceRefusal(project, ref.namespace) : undefined;
 }
 
@@ -61,10 +62,35 @@ export function sourceRefusal({ name, spec }: ArgoCdProject, url: string): strin
   return `the sourceRepos of the AppProject ${name} do not allow ${url.replace(/\/\/[^/]*@/, '//')}`;
 }
 
+/**
+ * The service account that a sync impersonates: that of the first entry which fits the destination. `unknown` if that depends on a
+ * server's address which is not known.
+ */
+export function accountOf(
+  { spec, cluster: { server } }: ArgoCdProject,
+  { object, namespace }: Application,
+): { user: string } | 'none' | 'unknown' {
+  const entry = objectsIn(spec, 'destinationServiceAccounts').find(
+    (each) =>
+      matchesGlob(stringIn(each, 'namespace') ?? '', namespace) &&
+      (server === undefined || matchesGlob(stringIn(each, 'server') ?? '', server)),
+  );
+  if (entry && server === undefined && entry.server !== '*') return 'unknown';
+  const name = stringIn(entry, 'defaultServiceAccount');
+  if (!name) return 'none';
+  return {
+    user: `system:serviceaccount:${name.includes(':') ? '' : `${namespace || refOf(object).namespace}:`}${name}`,
+  };
+}
+
 export function hasSyncWindow({ spec, cluster }: ArgoCdProject, { name, namespace }: Application): boolean {
-  const subjects = { applications: [name], namespaces: [namespace], clusters: [cluster.name, cluster.server] };
+  const subjects = [
+    ['applications', [name]],
+    ['namespaces', [namespace]],
+    ['clusters', [cluster.name, cluster.server]],
+  ] as const;
   const applies = (window: JsonObject): boolean => {
-    const answers = Object.entries(subjects)
+    const answers = subjects
       .filter(([key]) => stringsIn(window, key).length > 0)
       .map(([key, texts]) =>
         stringsIn(window, key).some((pattern) => texts.some((text) => matchesGlob(pattern, text ?? ''))),

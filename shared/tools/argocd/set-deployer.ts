@@ -4,7 +4,8 @@ import { getIn, isObject, type Json, type JsonObject, objectIn, stringsIn, withI
 import { ignoredFields } from './ignore.ts';
 import { withValuesOf } from '../../apiserver/merge/place.ts';
 import type { Deployer, ManagedObject } from '../deployer.ts';
-import { annotationOf, inject } from '../metadata.ts';
+import { annotationOf, inject, labelOf } from '../metadata.ts';
+import { remakingOf } from './pruning.ts';
 
 const OWNER_REFERENCES = fieldPath('metadata', 'ownerReferences');
 /** Other parts of Argo CD write these. */
@@ -20,20 +21,29 @@ const MEANT_WHEN_EMPTY = ['automated', 'enabled', 'plugin', 'managedNamespaceMet
 export function applicationSet(managed: ManagedObject): Deployer {
   const { type, base, manifest, live, owners } = managed;
   const writer = owners.find(({ fields }) => !fields.at(OWNER_REFERENCES).isEmpty);
+  const remaking = remakingOf(managed);
   return {
     name: 'argocd',
     manager: writer?.manager ?? 'argocd-applicationset-controller',
     serverSide: false,
     prunes: true,
+    remaking,
     advice: { leave: "list it in the ApplicationSet's ignoreApplicationDifferences" },
     ignores: (object) => ignoredFields(object, managed),
     decorate(object) {
-      const kept = Object.fromEntries(KEPT_ANNOTATIONS.map((key) => [key, annotationOf(live, key)]));
+      const { annotations = [], labels = [] } = managed.options.argocd?.preserved ?? {};
+      const kept = {
+        annotations: Object.fromEntries(
+          [...KEPT_ANNOTATIONS, ...annotations].map((key) => [key, annotationOf(live, key)]),
+        ),
+        labels: Object.fromEntries(labels.map((key) => [key, labelOf(live, key)])),
+      };
       const spelled = withIn(object, ['spec'], withZerosOf(live?.spec, object.spec));
-      return withValuesOf(live, inject(spelled, { annotations: kept }), ignoredFields(object, managed), type.schema);
+      return withValuesOf(live, inject(spelled, kept), ignoredFields(object, managed), type.schema);
     },
     deploy(client, body) {
-      if (!live) return client.send({ verb: 'create', body }, { fieldValidation: 'Warn' });
+      if (remaking) client.delete();
+      if (!live || remaking) return client.send({ verb: 'create', body }, { fieldValidation: 'Warn' });
       // What neither side of the change sets was either preserved until now, or is gone without the change too.
       const merged = (...keys: string[]): JsonObject => {
         const others = Object.entries(objectIn(live, ...keys) ?? {}).filter(

@@ -6,6 +6,7 @@ import { objectsIn, stringIn, stringsIn } from '../../value/json.ts';
 import { type Application, managedNamespace } from './application.ts';
 import { jqPath } from './jq-path.ts';
 import { runsOnDeletion } from './order.ts';
+import { optionsOn, syncOptionsCaveat } from './sync-options.ts';
 
 /** What a sync takes of all that the sources rendered. Of two definitions of one object, only the last is applied. */
 export function syncedObjects(
@@ -29,7 +30,11 @@ export function syncedObjects(
     manifests: [...(namespace ? [namespace] : []), ...taken.filter((manifest) => last.has(manifest))],
     definitions: [...(rendering.definitions ?? []), ...taken.filter((manifest) => !last.has(manifest))],
     removalHooks: taken.filter(runsOnDeletion),
-    unchecked: [...(rendering.unchecked ?? []), ...unreadExpressions(application)],
+    unchecked: [
+      ...(rendering.unchecked ?? []),
+      ...unreadExpressions(application),
+      ...unreadOptions(taken, application),
+    ],
   };
 }
 
@@ -41,4 +46,12 @@ function unreadExpressions({ object }: Application): Unchecked[] {
       code: 'setting-unmodelled',
       message: `${describeRef(refOf(object))}: the jq expression ${expression} is taken to ignore nothing.`,
     }));
+}
+
+/** Said once for an Application, since a chart may put the annotation on all its objects. */
+function unreadOptions(manifests: readonly Manifest[], { object }: Application): Unchecked[] {
+  const caveat = syncOptionsCaveat([...new Set(manifests.flatMap((each) => optionsOn(each.object)))]);
+  return caveat
+    ? [{ code: 'setting-unmodelled', message: `An object of ${describeRef(refOf(object))} ${caveat}.` }]
+    : [];
 }

@@ -49,7 +49,12 @@ export function isTracked({ options, live }: ManagedObject): boolean {
 }
 
 /** The Application that the live object belongs to, if that is not the one which deploys it. */
-export function otherApplication({ options: { release }, ref, live }: ManagedObject): string | undefined {
+export function otherApplication({ options, ref, live }: ManagedObject): string | undefined {
+  const { release, argocd: { tracking, trackingLabel = TRACKING_LABEL } = {} } = options;
+  if (tracking?.method === 'label' && !sameKind(ref, CRD)) {
+    const label = labelOf(live, trackingLabel);
+    return label && label !== labelValue(tracking) ? applicationIn(label) : undefined;
+  }
   const id = annotationOf(live, TRACKING_ID);
   if (release === undefined || id === undefined || sameKind(ref, CRD)) return undefined;
   return applicationIn(id) === applicationIn(release) ? undefined : applicationIn(id);

@@ -1,85 +1,26 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { WorkerClient } from '../../../action/cluster/client/worker-client.ts';
-import { check } from '../../../action/commands/check.ts';
 import type { Report } from '../../../shared/release/report/report.ts';
-import { application, argoObject, asFiles, clusterSecret, IN_CLUSTER, settings } from '../../support/argocd.ts';
-import { fieldgate, scratchFolder } from '../../support/cli.ts';
+import { application, argoObject, asFiles, clusterSecret, settings } from '../../support/argocd.ts';
+import {
+  at,
+  AUTOMATED,
+  DEPLOYED,
+  EDIT,
+  effects,
+  FOLDERS,
+  forecast,
+  INSTALLED,
+  proposing,
+  root,
+  set,
+  stored,
+  SYNCED,
+  web,
+} from '../../support/argocd-forecast.ts';
+import { fieldgate } from '../../support/cli.ts';
 import { Repository } from '../../support/repository.ts';
 import { useMirror } from '../../support/storefront.ts';
-
-const URL = 'https://git.example/shop/deploy.git';
-const at = (path: string, more = {}) => ({ source: { repoURL: 'git@git.example:Shop/deploy', path, ...more } });
-const HOME = { server: IN_CLUSTER, namespace: 'default' };
-const AUTOMATED = { destination: HOME, syncPolicy: { automated: { prune: true } } };
-const web = (more = {}, metadata = {}) => application('web', { ...at('apps/web'), ...AUTOMATED, ...more }, metadata);
-const root = application('root', { ...at('root'), ...AUTOMATED });
-const SYNCED = {
-  manager: 'argocd-controller',
-  operation: 'Update',
-  apiVersion: 'v1',
-  fieldsType: 'FieldsV1',
-  fieldsV1: { 'f:data': {} },
-};
-const stored = (object: any) => ({
-  ...object,
-  metadata: { namespace: 'default', uid: 'u', managedFields: [SYNCED], ...object.metadata },
-});
-const set = (generator: object, name = '{{path.basename}}', more = {}) =>
-  argoObject('ApplicationSet', 'apps', {
-    generators: [generator],
-    template: { metadata: { name }, spec: { project: 'default', ...at('{{path}}'), ...AUTOMATED } },
-    ...more,
-  });
-const FOLDERS = { git: { repoURL: URL, revision: 'HEAD', directories: [{ path: 'apps/*' }] } };
-const FILES = { 'apps/web/a.json': settings('a'), 'apps/web/b.json': settings('b') };
-const EDIT = { 'apps/web/a.json': settings('a', { a: 'c' }) };
-const INSTALLED = [
-  ...['Application', 'ApplicationSet', 'AppProject'].map((kind) => ({
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `${kind.toLowerCase()}s.argoproj.io` },
-    spec: {
-      group: 'argoproj.io',
-      scope: 'Namespaced',
-      names: { kind, plural: `${kind.toLowerCase()}s` },
-      versions: [
-        {
-          name: 'v1alpha1',
-          served: true,
-          storage: true,
-          schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
-        },
-      ],
-    },
-  })),
-  { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'argocd' } },
-];
-const DEPLOYED = [settings('a'), settings('b')].map(stored);
-
-function proposing(base: object, change: object) {
-  const repository = new Repository(asFiles({ ...FILES, ...base }));
-  repository.git('remote', 'add', 'origin', URL);
-  return repository.write(asFiles({ ...change })).folder;
-}
-
-async function forecast(objects: object[], change: object, base: object = {}) {
-  const live = join(scratchFolder(), 'live.json');
-  writeFileSync(
-    live,
-    JSON.stringify({ kind: 'List', apiVersion: 'v1', items: [...INSTALLED, ...DEPLOYED, ...objects.map(stored)] }),
-  );
-  return (
-    await check({ cwd: proposing(base, change), paths: [], base: 'main', changedOnly: true, live, complete: true })
-  ).report;
-}
-
-const effects = ({ objects }: Report) =>
-  objects
-    .filter(({ outcome }) => outcome !== 'unchanged')
-    .map(({ outcome, name }) => `${outcome} ${name}`)
-    .sort();
 
 test('says that an Application is synced by hand, and that the forecast prunes', async () => {
   const report = await forecast([web({ syncPolicy: {} })], { 'apps/web/b.json': null });

@@ -73,16 +73,29 @@ export class Site {
     return (await this.kube.request('GET', `${API}/${plural}`)).body.items as any[];
   }
 
+  patch(name: string, body: any) {
+    return this.kube.request('PATCH', `${API}/applications/${name}`, {
+      body,
+      contentType: 'application/merge-patch+json',
+    });
+  }
+
+  startSync({ metadata, spec }: any) {
+    const sync = { prune: true, syncOptions: spec.syncPolicy?.syncOptions };
+    return this.patch(metadata.name, { status: { operationState: null }, operation: { sync } });
+  }
+
+  /** Waits until an Application's status holds a text. */
+  untilSays(name: string, text: string) {
+    return this.argo.until(`${name} to say "${text}"`, async () =>
+      JSON.stringify((await this.kube.request('GET', `${API}/applications/${name}`)).body.status ?? {}).includes(text),
+    );
+  }
+
   /** Syncs these Applications as a person would, with pruning. Gives why each failed, if it did. */
   async sync(isChosen: (name: string) => boolean) {
     const chosen = async () => (await this.list('applications')).filter(({ metadata }) => isChosen(metadata.name));
-    for (const { metadata, spec } of await chosen()) {
-      const sync = { prune: true, syncOptions: spec.syncPolicy?.syncOptions };
-      await this.kube.request('PATCH', `${API}/applications/${metadata.name}`, {
-        body: { status: { operationState: null }, operation: { sync } },
-        contentType: 'application/merge-patch+json',
-      });
-    }
+    for (const each of await chosen()) await this.startSync(each);
     const done = await this.argo.until('the syncs', async () => {
       const all = await chosen();
       const isOver = ({ operation, status, metadata }: any) =>
