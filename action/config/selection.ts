@@ -2,6 +2,7 @@ import type { DeployerName } from '../../shared/release/options.ts';
 import type { Acceptance } from '../../shared/release/report/gate.ts';
 import type { ReleaseId } from '../../shared/release/report/report.ts';
 import type { OriginOptions } from '../system/git/origin.ts';
+import type { Credentials } from '../system/git/sign-in.ts';
 import type { WorkspaceOptions } from '../system/git/workspace.ts';
 
 /** Which releases to look at, and the settings that replace the configuration's. */
@@ -20,6 +21,8 @@ export interface Selection extends WorkspaceOptions, OriginOptions {
   readonly server?: string;
   /** The cluster's dump, which is no manifest even if it lies among them. */
   readonly live?: string;
+  /** For other revisions of this repository, if git cannot fetch them by itself. */
+  readonly credentials?: Credentials;
   readonly deployer?: DeployerName;
   readonly fieldManager?: string;
   readonly forceConflicts?: boolean;

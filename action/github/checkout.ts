@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { CannotRun } from '../system/cannot-run.ts';
+import { type Credentials, signIn } from '../system/git/sign-in.ts';
 import { isCheckedOut } from '../system/git/submodules.ts';
 import { removeFolder, temporaryFolder } from '../system/leftovers.ts';
 import { type ProgramOptions, type ProgramResult, runProgram } from '../system/run-program.ts';
@@ -9,12 +10,6 @@ import { trustFolder } from './safe-directory.ts';
 export interface Commit {
   readonly id: string;
   readonly parents: readonly string[];
-}
-
-/** How to sign in to the remote when the checkout kept no credentials. */
-export interface Credentials {
-  readonly serverUrl: string;
-  readonly token: string;
 }
 
 /** The change has nothing to be compared with, so it has no verdict. */
@@ -153,18 +148,7 @@ export class Checkout {
     ];
     const attempt = async (env?: NodeJS.ProcessEnv): Promise<boolean> =>
       (await this.#git(args, { env, timeoutMs: FETCH_TIMEOUT_MS })).status === 0;
-    return (await attempt()) || (this.#credentials.token !== '' && attempt(this.#signIn()));
-  }
-
-  /** In the environment, so that the token is in no command line and no file, and goes to GitHub alone. */
-  #signIn(): NodeJS.ProcessEnv {
-    const { serverUrl, token } = this.#credentials;
-    const index = Number(process.env.GIT_CONFIG_COUNT ?? 0);
-    return {
-      GIT_CONFIG_COUNT: String(index + 1),
-      [`GIT_CONFIG_KEY_${index}`]: `http.${serverUrl}/.extraheader`,
-      [`GIT_CONFIG_VALUE_${index}`]: `Authorization: Basic ${btoa(`x-access-token:${token}`)}`,
-    };
+    return (await attempt()) || (this.#credentials.token !== '' && attempt(signIn(this.#credentials)));
   }
 
   async #output(args: readonly string[], options?: ProgramOptions): Promise<string> {

@@ -7,6 +7,7 @@ import { CannotRun } from '../system/cannot-run.ts';
 import { isWithin } from '../system/files/path-pattern.ts';
 import type { OriginOptions } from '../system/git/origin.ts';
 import { findRepository } from '../system/git/repository.ts';
+import type { Credentials } from '../system/git/sign-in.ts';
 import { Checkout } from './checkout.ts';
 import { findComparison } from './comparison.ts';
 import type { Inputs } from './inputs.ts';
@@ -106,12 +107,13 @@ interface Prepared {
   readonly options: Omit<Inputs, 'token'> &
     OriginOptions & {
       readonly token: string | TokenProvider | undefined;
+      readonly credentials: Credentials;
       readonly namesFromRoot: true;
       readonly onNote: (text: string) => void;
     };
 }
 
-function prepare({ workflow, inputs }: Step): Prepared {
+function prepare({ workflow, inputs, githubToken }: Step): Prepared {
   const sources = (['server', 'live', 'kubeconfig'] as const).filter((name) => inputs[name] !== undefined);
   if (sources.length !== 1) {
     const given = sources.length === 0 ? 'all are empty' : `${sources.join(' and ')} are set`;
@@ -129,5 +131,6 @@ function prepare({ workflow, inputs }: Step): Prepared {
   // The input is one more address, and the clone's own still counts.
   const { repository, ...others } = inputs;
   const repositories = repository === undefined ? [] : [repository];
-  return { notes, options: { ...others, ...origin, repositories, token, namesFromRoot: true, onNote } };
+  const credentials = { serverUrl: workflow.serverUrl, token: githubToken };
+  return { notes, options: { ...others, ...origin, repositories, credentials, token, namesFromRoot: true, onNote } };
 }

@@ -65,7 +65,7 @@ export class ControllerObject {
 
   async #declare(side: Side | 'live', moved: readonly string[]): Promise<Known> {
     const view = this.view;
-    const { trees, trust } = this.#run;
+    const { trees, trust, remoteTrees } = this.#run;
     const subjects: Subject[] = [];
     const later: Later = {};
     const met = new Set<string>();
@@ -76,7 +76,10 @@ export class ControllerObject {
     const release = declared ? { ...declared, ...later, unmodelled: () => this.#unmodelled(used) } : undefined;
     const isRendered = subjects.some((subject) => view.isRendered(subject));
     // A change must not make its own sources trusted, so an object that head's render has altered adds none.
-    if (side !== 'head' || !isRendered || !trees.base) trust.add(release?.remotes ?? []);
+    if (side !== 'head' || !isRendered || !trees.base) {
+      trust.add(release?.remotes ?? []);
+      if (later.pin) remoteTrees.deployedPins.add(later.pin);
+    }
     return { release, isRendered, subjects, ranges: met, renders: view.rendered };
   }
 

@@ -61,7 +61,7 @@ export class LiveObjects {
     const named = chosen === undefined ? config.defaults.clusters : [chosen];
     const clusters = [...new Set([...mirrors.clusters.map(({ name }) => name), ...(named ?? [])])];
     const open: LiveRun['open'] = (name) => sources.open(name === UNNAMED ? undefined : name, config.staleAfterSeconds);
-    const remoteTrees = new RemoteTrees(root, origin, trust);
+    const remoteTrees = new RemoteTrees(root, origin, trust, selection.credentials);
     const live = { ...run, trees: { ...run.trees, head }, origin, clusters, open, remoteTrees };
     const objects = new LiveObjects(live, chosen === undefined ? clusters : [chosen]);
     objects.hidesClusters = mirrors.hidesSome === true && !named;

@@ -35,7 +35,7 @@ export function startRun(workspace: Workspace, selection: Selection, config: Con
   diff.catch(() => {});
   let charts: Promise<string[]> | undefined;
   const accepted = { ids: new Set(selection.accept?.map(({ id }) => id)), used: new Set<string>() };
-  const trust = new Trust(config.remoteSources, () => (charts ??= chartSources(workspace, config)), [], accepted);
+  const trust = new Trust(config.remoteSources, () => (charts ??= chartSources(workspace, config)), accepted);
   const trees = { head, base: base?.tree };
   return { ...renderState(trust), workspace, root, trees, selection, config, sources, diff };
 }

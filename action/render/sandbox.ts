@@ -4,6 +4,8 @@ import { CannotRun } from '../system/cannot-run.ts';
 import { removeFolder, temporaryFolder } from '../system/leftovers.ts';
 import type { Tree } from '../system/files/tree.ts';
 import { type ProgramResult, runProgram } from '../system/run-program.ts';
+import type { Gateway } from './gateway.ts';
+import { directHosts, hasProxy, isDirect } from './proxy.ts';
 
 const TIMEOUT_SECONDS = 120;
 const MAX_OUTPUT_MIB = 256;
@@ -11,7 +13,7 @@ const MAX_MEMORY_MIB = 1536;
 /** No server can listen on port 0, so whatever goes through this proxy fails at once. */
 const DEAD_PROXY = 'http://127.0.0.1:0';
 /** All that a renderer inherits. None of it holds a credential. */
-const INHERITED = ['PATH', 'PATHEXT', 'SystemRoot', 'SSL_CERT_FILE', 'SSL_CERT_DIR'];
+const INHERITED = ['PATH', 'PATHEXT', 'SystemRoot', 'SSL_CERT_FILE', 'SSL_CERT_DIR', 'GIT_SSL_CAINFO'];
 
 /** The hosts that a renderer may fetch from. */
 export type Network = readonly string[] | 'any';
@@ -53,6 +55,11 @@ export class Sandbox {
     const home = this.scratch('home');
     mkdirSync(home, { recursive: true });
     const maxMemoryMib = setting('FIELDGATE_RENDER_MEMORY', MAX_MEMORY_MIB);
+    const seconds = timeoutSeconds();
+    const gateway =
+      network.length > 0 && hasProxy()
+        ? await (await import('./gateway.ts')).openGateway((host) => network === 'any' || network.includes(host))
+        : undefined;
     const env = {
       ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),
       ...variables,
@@ -65,12 +72,10 @@ export class Sandbox {
       GIT_CONFIG_NOSYSTEM: '1',
       GIT_TERMINAL_PROMPT: '0',
       GIT_ALLOW_PROTOCOL: network.length > 0 ? 'https:http' : 'none',
-      // A second line of defence, for a URL in a place where the scan of the files does not look.
-      ...(network !== 'any' && { http_proxy: DEAD_PROXY, https_proxy: DEAD_PROXY, no_proxy: network.join(',') }),
+      ...proxyVariables(network, gateway),
     };
-    const seconds = timeoutSeconds();
     const limits = { timeoutMs: seconds * 1000, maxOutputBytes: MAX_OUTPUT_MIB * 2 ** 20, maxMemoryMib };
-    const result = await runProgram(program, args, { cwd: home, env, ...limits });
+    const result = await runProgram(program, args, { cwd: home, env, ...limits }).finally(gateway?.close);
     if (!result || (!result.exceeded && result.status !== null)) return result;
     const passed = {
       time: `no result within ${seconds} s (FIELDGATE_RENDER_TIMEOUT)`,
@@ -96,6 +101,14 @@ export class Sandbox {
   remove(): void {
     removeFolder(this.#folder);
   }
+}
+
+/** A second line of defence, for a URL in a place where the scan of the files does not look. */
+function proxyVariables(network: Network, gateway: Gateway | undefined): NodeJS.ProcessEnv {
+  if (network === 'any' && !gateway) return {};
+  const proxy = gateway?.url ?? DEAD_PROXY;
+  const direct = network === 'any' ? directHosts() : network.filter((host) => !gateway || isDirect(host));
+  return { http_proxy: proxy, https_proxy: proxy, no_proxy: direct.join(',') };
 }
 
 export function timeoutSeconds(): number {

@@ -1,5 +1,8 @@
+import { repositoryKey } from '../../shared/release/origin.ts';
+import type { RegisteredRepository } from '../../shared/tools/argocd/repository-secret.ts';
 import { sourceId } from '../../shared/release/report/ids.ts';
 import { CannotRender } from '../system/files/cannot-render.ts';
+import type { Tree } from '../system/files/tree.ts';
 
 const HTTP_HOST = /^https?:\/\/[\w.:-]+\//;
 /** Only an address that git reads as this does: no escapes, queries or options. */
@@ -11,22 +14,28 @@ export interface AcceptedSources {
   readonly used: Set<string>;
 }
 
+/** What takes work to find, and so is asked only about a source that nothing else trusts. */
+interface Lookups {
+  readonly chartsAtBase: () => Promise<readonly string[]>;
+  /** By the installations of Argo CD. */
+  readonly registered: Map<string, () => Promise<readonly RegisteredRepository[]>>;
+  readonly trees: WeakMap<Tree, () => Promise<boolean>>;
+}
+
 /** Where a render may fetch from: what the team already deploys or has allowed, and never what only the change names. */
 export class Trust {
   readonly #configured: readonly string[];
-  readonly #chartsAtBase: () => Promise<readonly string[]>;
-  readonly #deployed: Set<string>;
+  readonly #deployed = new Set<string>();
+  #lookups: Lookups;
 
-  /** `configured`: the base's `remote-sources`. Finding the base commit's charts reads many files, so that waits until it is needed. */
+  /** `configured`: the base's `remote-sources`. */
   constructor(
     configured: readonly string[] = [],
-    chartsAtBase: () => Promise<readonly string[]> = async () => [],
-    deployed: Iterable<string> = [],
+    chartsAtBase: Lookups['chartsAtBase'] = async () => [],
     readonly accepted: AcceptedSources = { ids: new Set(), used: new Set() },
   ) {
     this.#configured = configured;
-    this.#chartsAtBase = chartsAtBase;
-    this.#deployed = new Set(deployed);
+    this.#lookups = { chartsAtBase, registered: new Map(), trees: new WeakMap() };
   }
 
   /** Trusts addresses that a live object or the base commit names. */
@@ -36,33 +45,72 @@ export class Trust {
 
   /** The same for one render alone. */
   with(urls: readonly string[]): Trust {
-    return urls.length > 0
-      ? new Trust(this.#configured, this.#chartsAtBase, [...this.#deployed, ...urls], this.accepted)
-      : this;
+    if (urls.length === 0) return this;
+    const wider = new Trust(this.#configured, undefined, this.accepted);
+    wider.#lookups = this.#lookups;
+    wider.add([...this.#deployed, ...urls]);
+    return wider;
   }
 
-  /** A chart or an artifact must lie below a trusted address. Throws CannotRender, as the others do. */
-  async requireChart(source: string): Promise<void> {
-    if (isBelowAny(source, [...this.#configured, ...this.#deployed]) || isBelowAny(source, await this.#chartsAtBase()))
-      return;
-    this.#requireAccepted(source, urlOf(source) !== undefined);
+  /** Trusts the repositories that are registered in an installation of Argo CD. */
+  addRegistered(installation: string, find: () => Promise<readonly RegisteredRepository[]>): void {
+    this.#lookups.registered.set(installation, find);
+  }
+
+  async registered(): Promise<RegisteredRepository[]> {
+    return (await Promise.all(Array.from(this.#lookups.registered.values(), (find) => find()))).flat();
+  }
+
+  /** Trusts what the files of a tree depend on, if it turns out that the change's author cannot have written them. */
+  addTree(tree: Tree, isTrusted: () => Promise<boolean>): void {
+    this.#lookups.trees.set(tree, isTrusted);
+  }
+
+  async hasTree(tree: Tree): Promise<boolean> {
+    return (await this.#lookups.trees.get(tree)?.()) ?? false;
+  }
+
+  /** A chart or an artifact must lie below a trusted address, or be `namedIn` a trusted tree. Throws CannotRender, as the others do. */
+  async requireChart(source: string, namedIn?: Tree): Promise<void> {
+    if (!urlOf(source)) throw refusal(source, false);
+    const isTrusted =
+      (await this.#trusts((deployed) => isBelowAny(source, [...this.#configured, ...deployed]))) ||
+      isBelowAny(source, await this.#lookups.chartsAtBase()) ||
+      (namedIn && (await this.hasTree(namedIn)));
+    if (!isTrusted) this.#requireAccepted(source, true);
   }
 
   /** Kustomize's remote base may be anywhere on a host that is deployed from. Gives that host. */
-  requireBase(source: string, file: string): string {
+  async requireBase(source: string, file: string, namedIn?: Tree): Promise<string> {
     const url = urlOf(source);
-    const hosts = [...this.#deployed].flatMap((each) => HTTP_HOST.exec(`${withScheme(each)}/`)?.[0] ?? []);
-    if (url && isBelowAny(source, [...this.#configured, ...hosts])) return url.hostname;
-    this.#requireAccepted(source, url !== undefined, file);
-    return url?.hostname ?? '';
+    if (!url) throw refusal(source, false, file);
+    const hostOf = (each: string): string | [] => HTTP_HOST.exec(`${withScheme(each)}/`)?.[0] ?? [];
+    const isTrusted =
+      (await this.#trusts((deployed) => isBelowAny(source, [...this.#configured, ...deployed.flatMap(hostOf)]))) ||
+      (namedIn && (await this.hasTree(namedIn)));
+    if (!isTrusted) this.#requireAccepted(source, true, file);
+    return url.hostname;
   }
 
   /** A git repository may be anywhere on a trusted host. */
-  requireRepository(source: string): void {
+  async requireRepository(source: string): Promise<void> {
     const host = gitHostOf(source);
     const isKnown = (each: string): boolean =>
       each === source || (host !== undefined && gitHostOf(`${each}/`) === host);
-    if (![...this.#configured, ...this.#deployed].some(isKnown)) this.#requireAccepted(source, host !== undefined);
+    if (!(await this.#trusts((deployed) => [...this.#configured, ...deployed].some(isKnown))))
+      this.#requireAccepted(source, host !== undefined);
+  }
+
+  /** Whether a git repository is trusted itself, and not only for its host, on which anyone may have one. */
+  async namesRepository(source: string): Promise<boolean> {
+    if (this.accepted.used.has(shownSource(source))) return true;
+    const isAbove = (each: string): boolean =>
+      !each.startsWith('oci://') && `${repositoryKey(source)}/`.startsWith(`${repositoryKey(each)}/`);
+    return this.#trusts((deployed) => !source.includes('..') && [...this.#configured, ...deployed].some(isAbove));
+  }
+
+  async #trusts(fits: (deployed: readonly string[]) => boolean): Promise<boolean> {
+    return fits([...this.#deployed]) || fits((await this.registered()).map(({ url }) => url));
   }
 
   #requireAccepted(source: string, isPlain: boolean, file?: string): void {

@@ -13,7 +13,7 @@ import type {
   VersionsPage,
 } from '../../../shared/protocol/sync.ts';
 import type { Coverage } from '../../../shared/release/live/coverage.ts';
-import { isClusterSecret, withClusterFacts } from '../../../shared/tools/argocd/cluster-secret.ts';
+import { hasArgoCdFacts, withArgoCdFacts } from '../../../shared/tools/argocd/repository-secret.ts';
 import { batches, mapConcurrently } from '../../../shared/value/batches.ts';
 import { exceedsNesting, stringifyJson } from '../../../shared/value/json-text.ts';
 import { type JsonObject, stringIn } from '../../../shared/value/json.ts';
@@ -83,7 +83,7 @@ export class Mirror {
     const byText = new Map<string, JsonObject>();
     const described = objects
       .map(withoutRecord)
-      .map((object) => (isClusterSecret(object) ? withClusterFacts(object) : object));
+      .map((object) => (hasArgoCdFacts(object) ? withArgoCdFacts(object) : object));
     for (const object of await prehashed(described, this.#client, { route: '/sync', signal: this.#signal })) {
       if (!exceedsNesting(object, LIMITS.nesting)) byText.set(stringifyJson(object), object);
       else await this.#giveUpOn(object, `its nesting is deeper than the limit of ${LIMITS.nesting} levels`, provenance);

@@ -3,7 +3,7 @@ import { refKey, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import type { ListingClaim, StoredVersion } from '../../../shared/protocol/sync.ts';
 import { describeScope } from '../../../shared/release/live/coverage.ts';
 import { isLater } from '../../../shared/release/live/resource-version.ts';
-import { isClusterSecret } from '../../../shared/tools/argocd/cluster-secret.ts';
+import { hasArgoCdFacts } from '../../../shared/tools/argocd/repository-secret.ts';
 import { isConfigMapRecord } from '../../../shared/tools/helm/record.ts';
 import type { JsonObject } from '../../../shared/value/json.ts';
 import { type Mirror, versionOf } from '../../cluster/client/mirror.ts';
@@ -123,7 +123,7 @@ export class ScopeSync {
         const mustFollow = stored?.uid === version.uid || mirror.clusterUid === undefined;
         if (mustFollow && isLater(stored?.resourceVersion, version.resourceVersion)) await this.#refuseOtherPast();
         // An earlier release stored these without their facts, or with their content.
-        const isSame = isSameVersion(version, stored) && !isClusterSecret(object) && !isConfigMapRecord(object);
+        const isSame = isSameVersion(version, stored) && !hasArgoCdFacts(object) && !isConfigMapRecord(object);
         const gist = (isSame ? stored?.gist : undefined) ?? gistHash(object);
         if (gist !== undefined) gists.set(refKey(version), gist);
         if (!isSame && (gist === undefined || gist !== stored?.gist)) changed.push(object);

@@ -39,7 +39,7 @@ import {
   withoutSecrets,
 } from '../flux/secret-inputs.ts';
 import { generatorNotRun } from './application-set.ts';
-import { destinationOf } from './clusters.ts';
+import { destinationOf, trustRegistered } from './clusters.ts';
 import { installationOf } from './installation.ts';
 import { refuseLinks, stoppingLinks } from './links.ts';
 import { permissionOf } from './project.ts';
@@ -57,6 +57,7 @@ export const applications: Controller = {
   async declared(object, context) {
     if (getIn(object, 'metadata', 'deletionTimestamp')) return undefined;
     const installation = await installationOf(object, context);
+    trustRegistered(installation, context);
     const watching = await watchingOf(object, installation, context);
     if (watching.isIgnored) return undefined;
     const written = applicationOf(object, installation);

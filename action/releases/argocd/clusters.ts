@@ -7,12 +7,18 @@ import {
   withoutLogin,
 } from '../../../shared/tools/argocd/cluster-secret.ts';
 import type { Installation } from '../../../shared/tools/argocd/installation.ts';
+import {
+  type RegisteredRepository,
+  registeredRepository,
+  REPOSITORY_SECRETS,
+} from '../../../shared/tools/argocd/repository-secret.ts';
 import { type JsonObject, stringIn } from '../../../shared/value/json.ts';
 import type { ControllerContext } from '../controller.ts';
 
 /** What an installation's Secrets say, less their credentials. */
 export interface Registry {
   readonly clusters: readonly RegisteredCluster[];
+  readonly repositories: readonly RegisteredRepository[];
   /** Whether a repository or a cluster may belong to one project, which then needs no rule for it. */
   readonly hasProjectScoped: boolean;
 }
@@ -54,6 +60,14 @@ export function liveRegistry(installation: Installation, context: ControllerCont
   return context.once(key, () => readRegistry(installation, context));
 }
 
+/** Only the live Secrets count, so that a change cannot register its own source. */
+export function trustRegistered(installation: Installation, context: ControllerContext): void {
+  context.trust.addRegistered(
+    `${context.cluster} ${installation.namespace}`,
+    async () => (await liveRegistry(installation, context))?.repositories ?? [],
+  );
+}
+
 /** The clusters as this side of the change leaves them, since their Secrets may be in git. */
 export async function registeredClusters(
   installation: Installation,
@@ -75,7 +89,11 @@ async function readRegistry(installation: Installation, context: ControllerConte
   const scoped = ofType(['cluster', 'repository'], secrets, installation).some((each) =>
     stringIn(each, 'data', 'project'),
   );
-  return { clusters: ofType(['cluster'], secrets, installation).map(registeredCluster), hasProjectScoped: scoped };
+  return {
+    clusters: ofType(['cluster'], secrets, installation).map(registeredCluster),
+    repositories: ofType(REPOSITORY_SECRETS, secrets, installation).flatMap((each) => registeredRepository(each) ?? []),
+    hasProjectScoped: scoped,
+  };
 }
 
 function ofType(types: readonly string[], secrets: readonly JsonObject[], { namespace }: Installation): JsonObject[] {

@@ -151,10 +151,8 @@ function ociChart(release: JsonObject, ref: ObjectRef, spec: JsonObject, context
       const isOpen = Boolean(range) && !named.digest;
       const newest = isOpen ? await (await import('./oci.ts')).tagInRange(spec, chartContext.trust) : undefined;
       if (isOpen && filter && !newest)
-        throw new CannotRender(
-          `no tag that can be listed without a login fits the semverFilter of ${describeRef(ref)}`,
-        );
-      // Where the tags need a login, Helm has to follow the range.
+        throw new CannotRender(`no tag that can be listed fits the semverFilter of ${describeRef(ref)}`);
+      // Where the tags cannot be listed, Helm has to follow the range.
       const remote = newest ? { ...named, version: newest.replace('_', '+'), isTag: true } : named;
       const chart = await fetchChart(remote, chartContext);
       const { tracksDigests } = await controllerFlags('helm', context);

@@ -1,11 +1,11 @@
-// What source-controller pulls for an OCIRepository, as far as its registry answers without a login.
+// What source-controller pulls for an OCIRepository.
 import { resolve } from 'node:path';
 import { withinBudget } from '../../../shared/value/budget.ts';
 import { matchesPattern } from '../../../shared/apiserver/custom/pattern.ts';
 import { CannotTell } from '../../../shared/apiserver/meta/status.ts';
 import { type JsonObject, stringIn } from '../../../shared/value/json.ts';
 import { unpackArchive } from '../../render/helm/chart-archive.ts';
-import { PublicRepository } from '../../render/helm/public-registry.ts';
+import { RegistryRepository } from '../../render/helm/registry.ts';
 import type { Trust } from '../../render/trust.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
 import { memoryTree } from '../../system/files/memory-tree.ts';
@@ -44,8 +44,8 @@ export async function pulled(spec: JsonObject, reference: string, trust: Trust):
   return stringIn(spec, 'layerSelector', 'operation') === 'copy' ? { ...artifact, keeps: async () => true } : artifact;
 }
 
-async function repositoryOf(spec: JsonObject, trust: Trust): Promise<PublicRepository> {
+async function repositoryOf(spec: JsonObject, trust: Trust): Promise<RegistryRepository> {
   const url = stringIn(spec, 'url') ?? '';
   await trust.requireChart(url);
-  return new PublicRepository(url, spec.insecure === true);
+  return new RegistryRepository(url, spec.insecure === true);
 }

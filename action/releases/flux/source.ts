@@ -39,6 +39,7 @@ export interface Source {
 const GENERATOR = { group: 'source.extensions.fluxcd.io', kind: 'ArtifactGenerator' };
 /** Sources can include one another, even in a circle. */
 const DEEPEST = 5;
+const COMMIT_LENGTH = 40;
 const SUSPENDED = 'its source is suspended, and stays at an earlier revision';
 
 /** A source object. Its whole kind is listed, since a cluster may have one for each release. */
@@ -134,6 +135,8 @@ function gitSource(spec: JsonObject, context: ControllerContext): Source {
     settings,
     remotes: [url],
     async open() {
+      if (commit && commit.length < COMMIT_LENGTH)
+        throw new CannotRender(`its source needs the whole id of the commit ${commit}`);
       const remote = await remoteTrees.at(
         url,
         revision === range ? await gitTagInRange(url, range, context) : revision,
@@ -222,7 +225,7 @@ function placesOf(pattern: string, copy: JsonObject): Omit<Part, 'source'>[] {
 
 type Part = Omit<Copy, 'artifact'> & { readonly source: Source };
 
-function composedSource(parts: readonly Part[], settings: Json, { root }: ControllerContext): Source {
+function composedSource(parts: readonly Part[], settings: Json, { root, trust }: ControllerContext): Source {
   // Joined to a slash first, so that `..` cannot lead out of either artifact.
   const copy = ({ from, to, takes }: Part, artifact: Artifact): Copy => ({
     artifact,
@@ -236,8 +239,13 @@ function composedSource(parts: readonly Part[], settings: Json, { root }: Contro
     own: own.length > 0 ? composed(root, own) : undefined,
     isSure: parts.every(({ source }) => source.isSure),
     remotes: parts.flatMap(({ source }) => source.remotes ?? []),
-    open: async () =>
-      composed(root, await Promise.all(parts.map(async (part) => copy(part, await part.source.open())))),
+    async open() {
+      const copies = await Promise.all(parts.map(async (part) => copy(part, await part.source.open())));
+      const whole = composed(root, copies);
+      const trusted = (): Promise<boolean[]> => Promise.all(copies.map(({ artifact }) => trust.hasTree(artifact.tree)));
+      trust.addTree(whole.tree, async () => !(await trusted()).includes(false));
+      return whole;
+    },
   };
 }
 

@@ -1,8 +1,7 @@
 import { stringIn } from '../../../shared/value/json.ts';
 import { EXACT_VERSION } from './chart.ts';
-import { cachedArchive } from './chart-cache.ts';
 import type { Downloader } from './downloader.ts';
-import { PublicRepository } from './public-registry.ts';
+import { RateLimited, RegistryRepository } from './registry.ts';
 import type { RemoteChart } from './request.ts';
 
 /** A tag such as `latest`, which is neither a version nor a range. */
@@ -14,17 +13,22 @@ export async function fromRegistry(
   { version = '', isTag = NAMED_TAG.test(version), digest, plainHttp }: RemoteChart,
   downloader: Downloader,
 ): Promise<{ archive: Buffer; digest?: string }> {
-  const repository = new PublicRepository(address, plainHttp);
+  const repository = new RegistryRepository(address, plainHttp);
   const isExact = EXACT_VERSION.test(version);
   const reference = digest ?? (isExact || isTag ? version.replace('+', '_') : undefined);
-  const manifest = reference ? await repository.manifest(reference) : undefined;
+  const manifest = reference ? await repository.manifest(reference).catch(unlessLimited) : undefined;
   const layer = manifest?.layers.find((each) => stringIn(each, 'mediaType')?.includes('helm.chart.content'));
-  const cached = await cachedArchive(stringIn(layer, 'digest'));
-  if (cached) return { archive: cached, digest: manifest?.digest };
+  const content = layer && (await repository.layer(layer).catch(unlessLimited));
+  if (content) return { archive: content, digest: manifest?.digest };
 
   // Helm would take any other tag for a range.
   const pinned = digest ?? (isExact ? undefined : manifest?.digest);
   const what = pinned ? [`${address}@${pinned}`] : [`--version=${version}`, address];
   const { archive, output } = await downloader.pull(...(repository.isPlainHttp ? ['--plain-http'] : []), ...what);
   return { archive, digest: pinned ?? /^Digest: (sha256:[\da-f]{64})$/m.exec(output)?.[1] ?? manifest?.digest };
+}
+
+/** Helm may go through a proxy or a mirror, which has another limit. */
+function unlessLimited(error: unknown): undefined {
+  if (!(error instanceof RateLimited)) throw error;
 }

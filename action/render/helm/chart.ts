@@ -49,7 +49,7 @@ export async function readChart(tree: Tree, path: string, within: readonly strin
       // A lock that was not renewed after an exact version changed must not hide the change.
       const lock = EXACT_VERSION.test(version)
         ? undefined
-        : locked.find((entry) => entry.name === name && entry.repository === repository);
+        : locked.find((entry) => entry.name === name && (entry.repository === repository || ALIAS.test(repository)));
       dependencies.push({ name, version: lock?.version ?? version, repository, local });
     }
     return {
@@ -63,6 +63,9 @@ export async function readChart(tree: Tree, path: string, within: readonly strin
     return { ...chart, error };
   }
 }
+
+/** A repository by its name. A lock file has its address. */
+export const ALIAS = /^(?:@|alias:)(.*)/;
 
 export const EXACT_VERSION = /^v?\d+\.\d+\.\d+(?:[-+][\w.+-]*)?$/;
 

@@ -7,10 +7,12 @@ import { timeoutSeconds } from '../sandbox.ts';
 import { removeFolder, temporaryFolder } from '../../system/leftovers.ts';
 import { runProgram } from '../../system/run-program.ts';
 import { keepArchive } from './chart-cache.ts';
+import { patiently } from './rate-limit.ts';
 
 /** The source answered, and has no such chart. The deployment would fail too. */
 const NO_SUCH_CHART =
   /no chart (?:name|version) found|could not locate a version|improper constraint|:[\w.-]+: not found$/im;
+const TOO_MANY_REQUESTS = /429 Too Many Requests|status code 429|toomanyrequests/i;
 const LONGEST_MESSAGE = 500;
 
 /** Helm with the runner's own logins and proxy, in a temporary folder. It only ever fetches, and runs no template. */
@@ -25,7 +27,10 @@ export class Downloader {
 
   async helm(...args: readonly string[]): Promise<{ stdout: string; stderr: string }> {
     const env = { ...process.env, HELM_NO_PLUGINS: '1', HELM_DEBUG: 'false', TMPDIR: this.folder };
-    const result = await runProgram('helm', args, { cwd: this.folder, env, timeoutMs: timeoutSeconds() * 1000 });
+    const result = await patiently(
+      () => runProgram('helm', args, { cwd: this.folder, env, timeoutMs: timeoutSeconds() * 1000 }),
+      (answer) => (answer && TOO_MANY_REQUESTS.test(answer.stdout + answer.stderr) ? 0 : undefined),
+    );
     if (!result) throw new CannotRender('the chart needs helm, which is not installed');
     if (result.status === 0) return result;
     const output = result.exceeded ? `no answer within ${timeoutSeconds()} s` : result.stdout + result.stderr;

@@ -7,7 +7,7 @@ import { unpackChart } from './chart-archive.ts';
 import { digestOf } from './chart-cache.ts';
 import { fromRegistry } from './chart-registry.ts';
 import { ChartRepository, runnersRepositories } from './chart-repository.ts';
-import { CHART_FILE, versionIn } from './chart.ts';
+import { ALIAS, CHART_FILE, versionIn } from './chart.ts';
 import { Downloader } from './downloader.ts';
 import type { RemoteChart } from './request.ts';
 
@@ -36,7 +36,7 @@ export async function fetchChart(chart: RemoteChart, context: RenderContext, fil
     if (digest !== undefined && !/^sha256:[\da-f]{64}$/.test(digest))
       throw new ManifestError("the chart's digest is not valid");
     const address = isRegistry && name ? `${repository}/${name}` : repository;
-    await context.trust.requireChart(address);
+    await context.trust.requireChart(address, file === undefined ? undefined : context.tree);
     // Base and head thereby get the same version of a range.
     const key = ['chart', address, name, version, chart.isTag, digest].join(' ');
     return await context.once(key, () => download(address, chart, context));
@@ -47,16 +47,21 @@ export async function fetchChart(chart: RemoteChart, context: RenderContext, fil
   }
 }
 
-/** A dependency may name a repository as the runner's Helm knows it. */
-async function withoutAlias(repository: string, { once }: RenderState): Promise<string> {
-  const alias = /^(?:@|alias:)(.*)/.exec(repository)?.[1];
+/** A dependency may name a repository as Argo CD or the runner's Helm knows it. */
+async function withoutAlias(repository: string, { once, trust }: RenderState): Promise<string> {
+  const alias = ALIAS.exec(repository)?.[1];
   if (alias === undefined) return repository;
+  const registered = (await trust.registered()).find(({ name }) => name === alias);
+  if (registered) return registered.url;
   const known = await once('helm repositories', runnersRepositories);
   const url = stringIn(
     known.find(({ name }) => name === alias),
     'url',
   );
-  if (url === undefined) throw new CannotRender(`helm knows no repository called "${alias}": run helm repo add first`);
+  if (url === undefined)
+    throw new CannotRender(
+      `no repository is called "${alias}": let the check read Argo CD's Secrets, or run helm repo add first`,
+    );
   return url;
 }
 

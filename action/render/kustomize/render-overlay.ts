@@ -13,7 +13,7 @@ import type { RenderContext } from '../renderer.ts';
 import { inSandbox, writeWithFolders } from '../sandbox.ts';
 import { BuildQueue } from './build-queue.ts';
 import { joinable } from './joint-build.ts';
-import { isFullySeen, type Overlay, remotesInPlugins } from './overlay.ts';
+import { isFullySeen, type Overlay, readOverlay, remotesInPlugins } from './overlay.ts';
 import { LOAD_ANY_FILE, runKustomize } from './run-kustomize.ts';
 
 /** How a deployer calls Kustomize. */
@@ -37,7 +37,11 @@ export async function renderOverlay(overlay: Overlay, how: BuildFlags, context: 
   const joined = member && (await once('builds', () => new BuildQueue()).build(member, context));
   if (joined) return joined;
 
-  const hosts = overlay.remotes.map(({ url, file }) => trust.requireBase(url, tree.nameOf(file)));
+  const hosts: string[] = [];
+  for (const remote of overlay.remotes) {
+    const namedIn = (await isWritten(remote, overlay, tree)) ? tree : undefined;
+    hosts.push(await trust.requireBase(remote.url, tree.nameOf(remote.file), namedIn));
+  }
   const mustLift = loadsAnyFile && overlay.reachesUp;
   const mayLift = isFullySeen(overlay);
   const flags = mustLift && mayLift ? [LOAD_ANY_FILE] : [];
@@ -57,7 +61,7 @@ export async function renderOverlay(overlay: Overlay, how: BuildFlags, context: 
     for (const input of overlay.inputs) if (await tree.has(input)) await sandbox.copy(input);
     if (overlay.edited) writeWithFolders(sandbox.pathOf(overlay.file), stringifyJson(overlay.edited));
     for (const folder of overlay.builtPlugins) {
-      for (const url of remotesInPlugins(await build(folder))) hosts.push(trust.requireBase(url, file));
+      for (const url of remotesInPlugins(await build(folder))) hosts.push(await trust.requireBase(url, file));
     }
     const charts = { charts: overlay.charts, hasRemotes: hosts.length > 0 };
     const inflation =
@@ -73,6 +77,12 @@ export async function renderOverlay(overlay: Overlay, how: BuildFlags, context: 
     }
     return mayBeEmpty ? rendered : refuseEmpty(rendered, file);
   });
+}
+
+/** Whether a file names a remote base, and not only a deployer's edit of it, which the change may have made. */
+async function isWritten({ url, file }: Overlay['remotes'][number], overlay: Overlay, tree: Tree): Promise<boolean> {
+  if (file !== overlay.file || !overlay.edited) return true;
+  return (await readOverlay(tree, file)).remotes.some((each) => each.url === url);
 }
 
 /** Throws our own error for a file of broken YAML: Kustomize counts lines from the document's start, and may quote them. */

@@ -24,12 +24,14 @@ export function isClusterSecret(object: JsonObject): boolean {
 }
 
 /** Facts stand in only for digests, so a value that the change sets wins. */
+export function factIn(secret: JsonObject, key: string): string | undefined {
+  const text = stringIn(secret, 'stringData', key) ?? base64ToText(stringIn(secret, 'data', key) ?? '') ?? '';
+  return isDigest(text) ? stringIn(factsOf(secret), key) : text;
+}
+
 export function registeredCluster(secret: JsonObject): RegisteredCluster {
   const facts = factsOf(secret);
-  const [name, server, project] = ['name', 'server', 'project'].map((key) => {
-    const text = stringIn(secret, 'stringData', key) ?? base64ToText(stringIn(secret, 'data', key) ?? '') ?? '';
-    return isDigest(text) ? stringIn(facts, key) : text;
-  });
+  const [name, server, project] = ['name', 'server', 'project'].map((key) => factIn(secret, key));
   const annotations = textEntriesIn(withoutFacts(secret), 'metadata', 'annotations')
     // kubectl's copy of the manifest holds the credentials.
     .filter(([key]) => key !== LAST_APPLIED)
