@@ -49,6 +49,11 @@ export const LIMITS = {
   patternSteps: 20_000_000,
   /** Work on CEL expressions in one write or forecast. Past it, they are left unchecked. */
   celSteps: 10_000_000,
+  /** A question for a webhook that is relayed, or any webhook's answer. It fits one message of a WebSocket. */
+  questionBytes: 1000 * 1024,
+  /** Of one cluster's agent. */
+  openQuestions: 512,
+  questionsPerMinute: 20_000,
   /** For each caller, unless FIELDGATE_RATE_LIMIT says otherwise. */
   requestsPerMinute: 120_000,
 } as const;

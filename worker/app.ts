@@ -23,6 +23,7 @@ import { readRoutes } from './routes/read.ts';
 import { serverRoutes } from './routes/server.ts';
 import { statusRoutes } from './routes/status.ts';
 import { syncRoutes } from './routes/sync.ts';
+import { webhookRoutes } from './routes/webhooks.ts';
 import { pageFiles } from './ui/files.ts';
 import { viewRoutes } from './ui/views.ts';
 
@@ -57,6 +58,7 @@ const ownRoutes = [
   serverRoutes,
   readRoutes,
   planRoutes,
+  webhookRoutes,
   driftRoutes,
   exportRoutes,
 ];

@@ -15,6 +15,8 @@ interface Flags extends Omit<SourceFlags, 'live'> {
   excludeKind?: string[];
   namespace?: string[];
   secrets?: boolean;
+  askWebhooks?: boolean;
+  webhook?: string[];
 }
 
 const HEARTBEAT_SECONDS = 30;
@@ -42,6 +44,8 @@ export function register(program: Command): void {
       `how often --watch confirms that the mirror is current (default: ${HEARTBEAT_SECONDS})`,
       seconds,
     )
+    .option('--ask-webhooks', "with --watch, ask the cluster's webhooks on behalf of checks")
+    .option('--webhook <names>', 'ask only these; * stands for any text', names)
     .option('--kind <names>', 'only these kinds; all stands for the default ones, as in all,pods', names)
     .option('--exclude-kind <names>', 'leave these kinds out', names)
     .option('-n, --namespace <names>', 'of namespaced kinds, only the objects in these', names)
@@ -63,7 +67,10 @@ async function run({
 }: Flags): Promise<void> {
   if (file === undefined && flags.kubeconfig === undefined)
     throw new CannotRun('sync needs -f FILE or --kubeconfig FILE');
-  const options = { ...flags, file, kinds, excludeKinds, namespaces, ...surroundings() };
+  if (flags.askWebhooks && !flags.watch && !flags.printRole) throw new CannotRun('--ask-webhooks needs --watch');
+  if (flags.webhook && !flags.askWebhooks) throw new CannotRun('--webhook needs --ask-webhooks');
+  const webhooks = flags.askWebhooks ? (flags.webhook ?? ['*']) : undefined;
+  const options = { ...flags, webhooks, file, kinds, excludeKinds, namespaces, ...surroundings() };
   if (flags.printRole) {
     process.stdout.write(await syncRole(options));
   } else if (flags.watch) {

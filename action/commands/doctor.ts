@@ -5,10 +5,12 @@ import { matchesWildcard } from '../../shared/value/text/wildcard.ts';
 import { counted, duration, listed } from '../../shared/value/text/wording.ts';
 import { Connection, Refusal } from '../cluster/client/connection.ts';
 import { WorkerClient } from '../cluster/client/worker-client.ts';
+import { WorkerSource } from '../cluster/client/worker-source.ts';
 import type { Config } from '../config/config.ts';
 import { loadConfig } from '../config/load-config.ts';
 import { HIDDEN_CLUSTERS } from '../releases/coverage.ts';
 import { type Diagnosis, examineReleases, MOST_LISTED } from './doctor-releases.ts';
+import { examineWebhooks } from './doctor-webhooks.ts';
 
 export interface DoctorOptions {
   readonly cwd: string;
@@ -94,6 +96,7 @@ async function* examineCluster(options: ClusterOptions, identity: Identity, conf
     return yield { subject: 'sync', state: 'problem', detail: 'the cluster has never been synced', fix: sync };
   if (status.mode === 'standalone') yield { subject: 'sync', state: 'ok', detail: 'a standalone cluster needs none' };
   else yield* [examineAge(status, config, sync), examineCoverage(status, sync)];
+  yield* await examineWebhooks(new WorkerSource(new WorkerClient(options), true));
   const hasTargets = config.targets.some(({ clusters }) => clusters?.includes(options.cluster) ?? true);
   yield* await examineReleases(options, hasTargets);
 }

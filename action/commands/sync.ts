@@ -28,6 +28,11 @@ export interface SyncOptions extends ClusterOptions, WorkerOptions {
   readonly kubeVersion?: string;
 }
 
+interface WatchSettings extends ClusterOptions, WorkerOptions {
+  /** Patterns over the names of the webhooks that it asks for the Worker. Left out, it takes no questions. */
+  readonly webhooks?: readonly string[];
+}
+
 /** Brings a mirror up to date, once. */
 export async function sync(options: SyncOptions): Promise<SyncCounts> {
   const { file, kubeconfig, onNote } = options;
@@ -44,16 +49,19 @@ export async function sync(options: SyncOptions): Promise<SyncCounts> {
 }
 
 /** Keeps a mirror up to date until `signal` ends it. */
-export async function watch(
-  options: ClusterOptions & WorkerOptions,
-  heartbeatSeconds: number,
-  signal: AbortSignal,
-): Promise<void> {
+export async function watch(options: WatchSettings, heartbeatSeconds: number, signal: AbortSignal): Promise<void> {
   const client = openWorker(options);
   const settings = { client, filter: new Filter(options, CHURNING_KINDS), heartbeatMs: heartbeatSeconds * 1000 };
-  await withKubeApi(kubeconfigOf(options), 'read', (api) =>
-    watchCluster({ ...settings, api, signal, onNote: options.onNote }),
-  );
+  const { webhooks, onNote } = options;
+  await withKubeApi(kubeconfigOf(options), 'read', async (api) => {
+    const agent =
+      webhooks && new (await import('./sync/webhook-agent.ts')).WebhookAgent({ api, client, webhooks, onNote });
+    try {
+      await watchCluster({ ...settings, api, signal, onNote, onReady: agent && (() => agent.start()) });
+    } finally {
+      agent?.stop();
+    }
+  });
 }
 
 /** The ClusterRole, as YAML, that a sync with these options needs. */

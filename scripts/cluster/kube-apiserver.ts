@@ -17,6 +17,8 @@ export interface KubeApiServerOptions {
   readonly controllers?: readonly string[];
   /** The folder that holds etcd and kube-apiserver, for a release other than that of FIELDGATE_KUBE_BIN. */
   readonly tools?: string;
+  /** Turns on the plug-ins for webhooks and ServiceAccounts. */
+  readonly admitsFully?: boolean;
   /** More flags for kube-apiserver. */
   readonly flags?: readonly string[];
 }
@@ -43,9 +45,10 @@ export interface ToolResult {
   readonly stderr: string;
 }
 
+const NEED_MORE_PARTS = 'ServiceAccount,MutatingAdmissionWebhook,ValidatingAdmissionWebhook';
 const START_TIMEOUT_MS = 150_000;
 
-/** A real kube-apiserver and etcd on loopback, with no nodes. Webhooks are off, since nothing could serve them. */
+/** A real kube-apiserver and etcd on loopback, with no nodes. Webhooks are off by default, since nothing would serve them. */
 export class KubeApiServer {
   readonly url: string;
   readonly token = randomUUID();
@@ -195,7 +198,7 @@ export class KubeApiServer {
       '--service-cluster-ip-range=10.96.0.0/16',
       // An APIService is then reached through endpoints, of which there are none, and not by its cluster IP.
       '--enable-aggregator-routing',
-      '--disable-admission-plugins=ServiceAccount,MutatingAdmissionWebhook,ValidatingAdmissionWebhook',
+      ...(this.#options.admitsFully ? [] : [`--disable-admission-plugins=${NEED_MORE_PARTS}`]),
       ...(this.#options.flags ?? []),
     ];
     const daemon = new Daemon('kube-apiserver', flags, this.folder, this.#options.tools);

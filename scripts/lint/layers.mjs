@@ -38,6 +38,6 @@ export const LAYERS = {
   ],
   action: [['system'], ['cluster'], ['render'], ['config'], ['releases'], ['commands'], ['cli', 'github'], ['*']],
   'action/system': [['*'], ['files'], ['git']],
-  'action/cluster': [['client'], ['kube'], ['live']],
+  'action/cluster': [['client'], ['kube'], ['webhooks'], ['live']],
   'action/commands': [['apply', 'init', 'serve', 'sync'], ['documents', 'drift'], ['edit'], ['*']],
 };

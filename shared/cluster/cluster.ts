@@ -27,7 +27,7 @@ export class Cluster {
   /** By kind, then by object. */
   readonly #written = new Map<string, Map<string, Lookup>>();
   readonly #namespacesRead = new Set<string>();
-  readonly #assumedNamespaces = new Map<string, JsonObject>();
+  #assumedNamespaces = new Map<string, JsonObject>();
 
   private constructor(
     readonly source: LiveSource,
@@ -93,6 +93,14 @@ export class Cluster {
     const ofKind = this.#written.get(kindKey(ref)) ?? new Map<string, Lookup>();
     this.#written.set(kindKey(ref), ofKind.set(refKey(ref), object ? { state: 'present', object } : ABSENT));
     if (object && sameKind(ref, CRD)) this.kinds.define(object);
+  }
+
+  /** Runs `work` as if the Namespaces among these manifests were deployed. What it assumes meanwhile is forgotten too. */
+  async supposingNamespaces(manifests: readonly JsonObject[], work: () => Promise<unknown>): Promise<void> {
+    const assumed = new Map(this.#assumedNamespaces);
+    for (const manifest of manifests) if (sameKind(refOf(manifest), NAMESPACE)) this.assume(manifest);
+    await work();
+    this.#assumedNamespaces = assumed;
   }
 
   /** Lets other objects rely on a Namespace or a CRD that is deployed, but whose own write is not rehearsed. */

@@ -1,10 +1,13 @@
 import { customKindOf } from '../apiserver/custom/definition.ts';
 import { CRD, describeRef, NAMESPACE, sameKind, SECRET } from '../apiserver/meta/object-ref.ts';
 import { CannotTell } from '../apiserver/meta/status.ts';
+import { ASKED_AT_ONCE } from '../cluster/admission/asking/questions.ts';
 import type { Remark } from '../cluster/admission/request.ts';
 import { objectOf } from '../cluster/cluster.ts';
 import { unknownRules } from '../cluster/unknown-rules.ts';
 import type { Obstacle } from '../release/report/report.ts';
+import { mapConcurrently } from '../value/batches.ts';
+import { Budget } from '../value/budget.ts';
 import { objectsIn } from '../value/json.ts';
 import { NotReady, whenReady } from '../value/on-demand.ts';
 import { editsLeftBehind } from './collisions.ts';
@@ -15,6 +18,7 @@ import type { Rehearser } from './rehearse/rehearser.ts';
 import type { ReleaseObject } from './rehearse/release-objects.ts';
 import type { Stage } from './rehearse/schedule.ts';
 import { admittedRemoval } from './removal.ts';
+import { withRewrites } from './rewrites.ts';
 import { validate } from './validation.ts';
 
 /** Rehearses Kubernetes objects in turn, and leaves each result in the working copy. */
@@ -23,6 +27,7 @@ export async function forecastObjects(
   rehearser: Rehearser,
 ): Promise<Map<ReleaseObject, Findings>> {
   if (stages.flat().length > 0) await rehearser.admission.prepare();
+  await askAhead(stages.flat(), rehearser);
   const all = new Map<ReleaseObject, Findings>();
   for (const stage of stages) {
     const resolved = stage.map((object) => rehearser.typeOf(object));
@@ -34,6 +39,21 @@ export async function forecastObjects(
     }
   }
   return all;
+}
+
+/**
+ * Objects are rehearsed in turn, and would each wait for their webhooks. So they are first tried side by side, only to
+ * send their questions. One that an earlier write alters asks again.
+ */
+async function askAhead(objects: readonly ReleaseObject[], rehearser: Rehearser): Promise<void> {
+  if (!rehearser.admission.surroundings.questions) return;
+  const budget = new Budget();
+  const staying = objects.flatMap(({ leavesGit, manifest }) => (leavesGit ? [] : [manifest.object]));
+  await rehearser.cluster.supposingNamespaces(staying, () =>
+    mapConcurrently(objects, ASKED_AT_ONCE, async (object) => {
+      await whenReady(() => budget.run(() => rehearse(object, rehearser, undefined)));
+    }),
+  );
 }
 
 async function forecastObject(object: ReleaseObject, rehearser: Rehearser, unresolved?: Obstacle): Promise<Forecast> {
@@ -81,7 +101,7 @@ function rehearse(
     const overwrites = object.successor && editsLeftBehind(rehearsal, object.successor.object);
     if (object.leavesGit) return { rehearsal, found: { ...admittedRemoval(rehearsal), overwrites } };
     createNamespace(rehearsal, rehearser);
-    return { rehearsal, found: forecast(rehearsal, object.base) };
+    return { rehearsal, found: withRewrites(rehearsal, forecast(rehearsal, object.base)) };
   } catch (error) {
     return { found: failureOf(object, error) };
   }

@@ -96,6 +96,7 @@ export class ObjectClient {
   }
 
   delete(): void {
+    if (this.object) this.#settings.admit?.validateDeletion?.(this.object);
     this.recreated = this.#settings.live !== undefined;
     this.object = undefined;
   }

@@ -5,6 +5,7 @@ import type { ApiStructure, ServerInfo } from '../../shared/apiserver/schema/ser
 import { LIMITS } from '../../shared/limits.ts';
 import { describeScope, secondsBetween, WHOLE_LISTING } from '../../shared/release/live/coverage.ts';
 import type { DataAge, LiveSource, Lookup, Narrowing } from '../../shared/release/live/live-source.ts';
+import type { AskWebhooks } from '../../shared/release/live/webhook-question.ts';
 import { withDefinitions } from '../../shared/release/live/with-definitions.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
 import { parseStored } from '../../shared/value/json-text.ts';
@@ -17,11 +18,13 @@ import type { ReadQuery } from '../store/catalog-reader.ts';
 import { outlinesOf, parsedStructures } from '../store/defined-types.ts';
 import { atTheDoor } from '../store/digests.ts';
 import type { Found, Head } from '../store/records.ts';
+import { askAgent } from './ask-agent.ts';
 
 type Wanted = ReadQuery['wanted'][number];
 
 /** A cluster as one caller may see it. */
 export class CatalogSource implements LiveSource {
+  asksWebhooks = true;
   #head: Head | undefined;
   #characters = 0;
 
@@ -31,6 +34,12 @@ export class CatalogSource implements LiveSource {
     private readonly caller: Caller,
     private nodes = 0,
   ) {}
+
+  /** Known after the first read. */
+  get askWebhooks(): AskWebhooks | undefined {
+    if (!this.asksWebhooks || !this.catalog.hasAgent) return undefined;
+    return (questions) => askAgent(this.catalog, this.caller, questions);
+  }
 
   /** One call's worth of answers, as text. The catalog is not even asked about an object that is out of reach. */
   async page(wanted: readonly Wanted[]): Promise<Found[]> {

@@ -45,6 +45,7 @@ const PlanQuery = v.strictObject({
     ['forceConflicts', 'force', 'serverSide', 'prune', 'takeOwnership', 'createNamespace'],
     v.optional(FlagText),
   ),
+  askWebhooks: v.optional(FlagText),
   failOn: v.optional(FailOn),
   accept: v.optional(Accept),
   staleAfterSeconds: v.optional(SecondsText),
@@ -82,6 +83,7 @@ planRoutes.post(
     const cluster = clusterOf(c);
     const {
       force,
+      askWebhooks = true,
       failOn = CHECK_FAILS_ON,
       accept = [],
       staleAfterSeconds,
@@ -93,6 +95,7 @@ planRoutes.post(
     }
     const releases = singleRelease({ forceConflicts: force, ...options, ...rules }, head, base);
     const source = new CatalogSource(new CatalogClient(c.env, cluster, staleAfterSeconds), c.var.caller, nodes);
+    source.asksWebhooks = askWebhooks;
     const report = await plan({ cluster, now: timestamp(Date.now()), ...releases }, source);
     const gate: Gate = { command: 'check', failOn, accept: accept.map((id) => ({ id })) };
     const isMarkdown = accepts(c, { header: 'Accept', supports: MEDIA_TYPES, default: '' }) === 'text/markdown';

@@ -27,6 +27,7 @@ export class CatalogClient {
   oldest: string | undefined;
   /** As the latest reading had it. */
   head: Head | undefined;
+  hasAgent = false;
   readonly env: Env;
   readonly cluster: string;
   readonly staleAfterSeconds: number;
@@ -93,6 +94,7 @@ export class CatalogClient {
     const weigh = ({ found }: T): number => found.reduce((sum, each) => sum + sizeOf(each), 0) * COPIES_OF_A_PAGE;
     const reading = await (this.env.memory?.page(read, weigh) ?? read());
     this.head = reading.head;
+    this.hasAgent = reading.hasAgent ?? this.hasAgent;
     this.oldest = earliest([this.oldest, reading.oldest]);
     return reading;
   }

@@ -56,6 +56,8 @@ export interface Reading {
   readonly listings?: readonly Presence[];
   /** The sequence of the last write to, or deletion of, an object in the group that was asked about. */
   readonly lastChange?: number;
+  /** Whether an agent takes questions for webhooks. */
+  readonly hasAgent?: boolean;
 }
 
 export interface Scanned extends Reading {
@@ -87,7 +89,8 @@ export class CatalogReader extends DurableObject<Env> {
       );
       const lastChange = head && lastChangeIn !== undefined ? this.entries.lastChangeIn(lastChangeIn) : undefined;
       const listings = scopes?.map((scope) => lookups.of({ ...scope, name: WHOLE_LISTING }));
-      return { head, found, listings, oldest: lookups.oldest, lastChange };
+      const hasAgent = this.ctx.getWebSockets().length > 0;
+      return { head, found, listings, oldest: lookups.oldest, lastChange, hasAgent };
     });
   }
 

@@ -13,6 +13,7 @@ import { ensureFormatted, FORMAT, isFormatted, migrate } from './migrations.ts';
 import { MirrorGate, type NamedOffer, type Origin, type Triaged } from './mirror-gate.ts';
 import { type Address, type Head, PARTS, type State } from './records.ts';
 import { alreadyInUse, clusterGone, requireMode } from './refusals.ts';
+import { Relay } from './relay.ts';
 import { type Answer, answer } from './remote.ts';
 import type { StructureText } from './server-book.ts';
 import { Texts } from './texts.ts';
@@ -36,6 +37,7 @@ export interface Triage extends Triaged {
 export class Catalog extends CatalogReader {
   readonly #gate = new MirrorGate(this.storage.kv, this.entries, this.coverageBook);
   readonly #visits = new Visits(this.storage.sql, this.env);
+  readonly #relay = new Relay(this.ctx);
   #visiting: Promise<void> | undefined;
 
   constructor(ctx: DurableObjectState, env: Env) {
@@ -143,6 +145,28 @@ export class Catalog extends CatalogReader {
   /** Deletes what a deleted Namespace or CRD held, as far as one request can. The alarm does the rest. */
   collectGarbage(): Promise<Answer<void>> {
     return answer(() => this.#visitSome());
+  }
+
+  /** Questions for webhooks, and their answers, as JSON text. */
+  relay(questions: readonly string[]): Promise<Answer<string[]>> {
+    return answer(() => Promise.all(questions.map(async (question) => this.#relay.ask(question))));
+  }
+
+  /** A WebSocket can be opened only by a request. */
+  override fetch(): Response {
+    return this.#relay.connect();
+  }
+
+  override webSocketMessage(socket: WebSocket, message: string | ArrayBuffer): void {
+    if (typeof message === 'string') this.#relay.hear(socket, message);
+  }
+
+  override webSocketClose(socket: WebSocket): void {
+    this.#relay.drop(socket);
+  }
+
+  override webSocketError(socket: WebSocket): void {
+    this.#relay.drop(socket);
   }
 
   override async alarm(): Promise<void> {

@@ -186,11 +186,20 @@ export class ClusterStore {
       admitCreation(type, ref, namespace);
     };
     const stamps = { now: timestamp(Date.now()), uid: crypto.randomUUID() };
-    const send = (plugins: Admit): WriteResult => write(type, live, request, { ...stamps, admit: plugins });
+    const send = (plugins: Admit, served = type): WriteResult =>
+      write(served, live, request, { ...stamps, admit: plugins });
     let answer: WriteAnswer;
     try {
       answer = deciding
-        ? await throughAdmission(deciding, { type, ref, old: live, isDeletion: request.verb === 'delete', send })
+        ? await throughAdmission(deciding, {
+            type,
+            ref,
+            old: live,
+            isDeletion: request.verb === 'delete',
+            manager: request.manager,
+            now: stamps.now,
+            send,
+          })
         : send(await rulesAlone(type, (message) => this.warnings.push(message)));
     } catch (error) {
       if (error instanceof ApiError && !BEFORE_ADMISSION.has(error.status.code)) admit();

@@ -102,7 +102,7 @@ export class Connection {
     const url = new URL(this.server + path);
     for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
     const headers = {
-      authorization: `Bearer ${await this.#token()}`,
+      authorization: await this.authorization(),
       'content-type': contentType,
       accept: 'application/json',
       'user-agent': 'fieldgate',
@@ -124,12 +124,13 @@ export class Connection {
     }
   }
 
-  async #token(): Promise<string> {
+  /** The header's value, which must go to `server` alone. */
+  async authorization(): Promise<string> {
     const { token } = this.#options;
     const text = (typeof token === 'string' ? token : await token()).trim();
     // Node would refuse it too, but only as a failure of the connection.
     if (!/^[ -~]+$/.test(text)) throw new CannotRun('the token is empty, or holds a character that no token has');
-    return text;
+    return `Bearer ${text}`;
   }
 
   #interpret({ ok, status, headers }: Response, text: string): WorkerResponse | Failure {

@@ -3,6 +3,7 @@ import type { ApiStructure, ServerInfo } from '../../../shared/apiserver/schema/
 import type { ObjectsPage, ReadResult } from '../../../shared/protocol/cluster.ts';
 import type { ServerAnswer } from '../../../shared/protocol/server.ts';
 import type { DataAge, LiveSource, Lookup, Narrowing } from '../../../shared/release/live/live-source.ts';
+import type { AskWebhooks, WebhookAnswer } from '../../../shared/release/live/webhook-question.ts';
 import { batches, mapConcurrently } from '../../../shared/value/batches.ts';
 import { keptIn } from '../../../shared/value/grouping.ts';
 import { stringifyJson } from '../../../shared/value/json-text.ts';
@@ -19,14 +20,16 @@ const NARROW_LISTINGS = 10;
 
 /** A cluster as its catalog in the Worker has it. */
 export class WorkerSource implements LiveSource {
+  readonly askWebhooks?: AskWebhooks;
   readonly #client: WorkerClient;
   /** By kind, then by namespace. */
   readonly #listings = new Map<string, Map<string, Promise<JsonObject[]>>>();
   #oldest: DataAge | undefined;
   #server: Promise<ServerInfo | undefined> | undefined;
 
-  constructor(client: WorkerClient) {
+  constructor(client: WorkerClient, asksWebhooks = false) {
     this.#client = client;
+    if (asksWebhooks) this.askWebhooks = (questions) => this.#ask(questions.map((each) => stringifyJson(each)));
   }
 
   definitions(kinds: readonly GroupKind[]): Promise<Lookup[]> {
@@ -80,6 +83,25 @@ export class WorkerSource implements LiveSource {
       }),
     );
     return pages.flat().flatMap(({ items }) => items);
+  }
+
+  /** A question that the Worker drops is not sent again: the report says that it has no answer. */
+  async #ask(questions: readonly string[]): Promise<WebhookAnswer[]> {
+    const answers = await mapConcurrently(uploadBatches(questions), READS_AT_ONCE, async (batch) => {
+      const request = {
+        method: 'POST',
+        path: '/webhooks/ask',
+        body: `{"questions":[${batch.join()}]}`,
+        once: true,
+      } as const;
+      try {
+        return (await this.#client.ask<{ answers: WebhookAnswer[] }>(request)).answers;
+      } catch (error) {
+        if (!(error instanceof CannotRun)) throw error;
+        return batch.map((): WebhookAnswer => ({ state: 'silent', reason: error.message }));
+      }
+    });
+    return answers.flat();
   }
 
   #serverRecord(apiVersions: readonly string[]): Promise<ServerAnswer> {

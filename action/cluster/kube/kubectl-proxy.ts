@@ -12,7 +12,16 @@ export interface KubectlProxy {
   close(): void;
 }
 
-export type Access = 'read' | 'write';
+/** What the proxy lets through. `services` is a POST to a Service, and nothing else. */
+const FILTERS = {
+  read: ['--reject-methods=^(POST|PUT|DELETE|PATCH)$'],
+  write: ['--reject-methods=^(POST|PUT|DELETE)$'],
+  services: [
+    '--reject-methods=^(GET|PUT|DELETE|PATCH)$',
+    '--accept-paths=^/api/v1/namespaces/[^/]+/services/[^/]+/proxy/',
+  ],
+};
+export type Access = keyof typeof FILTERS;
 
 /**
  * The background job waits for our end of its standard input to close, which happens however this process ends,
@@ -36,12 +45,7 @@ export async function startKubectlProxy(kubeconfig: string | undefined, access: 
   if (kubeconfig !== undefined && !existsSync(kubeconfig)) throw new CannotRun(`${kubeconfig}: no such kubeconfig`);
   const folder = temporaryFolder('fieldgate-');
   const socketPath = join(folder, 'kube');
-  const args = [
-    'proxy',
-    `--unix-socket=${socketPath}`,
-    '--append-server-path',
-    `--reject-methods=^(POST|PUT|DELETE${access === 'read' ? '|PATCH' : ''})$`,
-  ];
+  const args = ['proxy', `--unix-socket=${socketPath}`, '--append-server-path', ...FILTERS[access]];
   const child = spawn('/bin/sh', ['-c', SUPERVISOR, 'sh', folder, `--kubeconfig=${kubeconfig ?? ''}`, ...args]);
   let stderr = '';
   let failure: CannotRun | undefined;

@@ -10,6 +10,7 @@ import { timestamp } from '../../../shared/apiserver/meta/write-request.ts';
 import type { ApiStructure, ServerInfo } from '../../../shared/apiserver/schema/server.ts';
 import { secondsBetween, WHOLE_LISTING } from '../../../shared/release/live/coverage.ts';
 import type { DataAge, LiveSource, Lookup, Narrowing } from '../../../shared/release/live/live-source.ts';
+import type { AskWebhooks } from '../../../shared/release/live/webhook-question.ts';
 import { mapConcurrently } from '../../../shared/value/batches.ts';
 import { groupedBy } from '../../../shared/value/grouping.ts';
 import type { JsonObject } from '../../../shared/value/json.ts';
@@ -37,7 +38,10 @@ export class ClusterSource implements LiveSource {
   readonly #groups = new Map<string, Promise<Discovery>>();
   #server: Promise<ServerInfo | undefined> | undefined;
 
-  constructor(api: KubeApi) {
+  constructor(
+    api: KubeApi,
+    readonly askWebhooks?: AskWebhooks,
+  ) {
     this.#api = api;
   }
 

@@ -6,6 +6,7 @@ import { CannotRun } from '../../system/cannot-run.ts';
 import type { TokenProvider } from '../client/connection.ts';
 import { WorkerClient } from '../client/worker-client.ts';
 import { WorkerSource } from '../client/worker-source.ts';
+import type { WebhookCaller } from '../webhooks/webhook-caller.ts';
 
 export interface WorkerOptions {
   readonly server?: string;
@@ -22,6 +23,7 @@ export interface SourceOptions extends WorkerOptions {
   /** The Kubernetes version that the `live` file was taken from. */
   readonly kubeVersion?: string;
   readonly kubeconfig?: string;
+  readonly askWebhooks?: boolean;
 }
 
 export interface LiveSources {
@@ -36,11 +38,12 @@ export async function withLiveSources<T>(
   options: SourceOptions,
   work: (sources: LiveSources) => Promise<T>,
 ): Promise<T> {
-  const { cwd, server, live, kubeconfig } = options;
+  const { cwd, server, live, kubeconfig, askWebhooks } = options;
   if ([server, live, kubeconfig].filter((value) => value !== undefined).length !== 1) {
     throw new CannotRun('give exactly one source of live objects: --server URL, --live FILE or --kubeconfig FILE');
   }
   if (live !== undefined) {
+    if (askWebhooks) throw new CannotRun('webhooks cannot be asked with a --live file: give --kubeconfig or --server');
     const snapshot = import('./dump.ts').then(({ readDump }) => readDump(live, options));
     const open: LiveSources['open'] = async (_, seconds) =>
       seconds === undefined ? snapshot : (await snapshot).staleAfter(seconds);
@@ -48,10 +51,16 @@ export async function withLiveSources<T>(
   }
   if (kubeconfig !== undefined) {
     const api = import('../kube/kube-api.ts').then(({ KubeApi }) => KubeApi.open(resolve(cwd, kubeconfig)));
-    const source = api.then(async (opened) => new (await import('./cluster-source.ts')).ClusterSource(opened));
+    let caller: WebhookCaller | undefined;
+    const source = api.then(async (opened) => {
+      if (askWebhooks)
+        caller = (await import('../webhooks/webhook-caller.ts')).callerFromOutside(opened, resolve(cwd, kubeconfig));
+      return new (await import('./cluster-source.ts')).ClusterSource(opened, caller?.askAll);
+    });
     try {
       return await withOpening(() => source, work);
     } finally {
+      caller?.close();
       (await api.catch(() => undefined))?.close();
     }
   }
@@ -59,7 +68,11 @@ export async function withLiveSources<T>(
   const opened = new Map<string | undefined, Promise<LiveSource>>();
   return work({
     open: (cluster = options.cluster, staleAfterSeconds) =>
-      keptIn(opened, cluster, async () => new WorkerSource(openWorker({ ...options, cluster }, staleAfterSeconds))),
+      keptIn(
+        opened,
+        cluster,
+        async () => new WorkerSource(openWorker({ ...options, cluster }, staleAfterSeconds), askWebhooks),
+      ),
     async mirrors() {
       // The list belongs to no cluster, so any name serves.
       const { connection } = openWorker({ ...options, cluster: '*' });

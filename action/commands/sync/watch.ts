@@ -18,6 +18,8 @@ export interface WatchOptions {
   /** Ends the watch, without an error. */
   readonly signal: AbortSignal;
   readonly onNote?: (text: string) => void;
+  /** Runs after the first listing, before the watch says that it is ready. */
+  readonly onReady?: () => Promise<void>;
 }
 
 /** Discovery shows a new kind a moment after its CRD. */
@@ -107,6 +109,7 @@ class Watch {
     const scopes = new Set(this.#sync.scopes);
     for (const [scope, follower] of this.#followers) if (!scopes.has(scope)) follower.abort();
     for (const scope of scopes) if (scope.isListed) this.#follow(scope);
+    if (!this.#isAnnounced) await this.#options.onReady?.();
     if (!this.#isAnnounced) this.#options.onNote?.(`${describeCounts(this.#mirror.counts)}; watching for changes`);
     this.#isAnnounced = true;
   }

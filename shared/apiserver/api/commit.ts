@@ -20,14 +20,20 @@ export function commit(
   const metadata = old ? metadataForUpdate(type, sent, old, request) : metadataForCreate(type, sent, request, stamps);
 
   const proposed = { ...proposal.object, metadata };
-  const prepared = type.rules.prepare(admit?.mutate?.(proposed, old) ?? proposed, old, endpoint, proposal.undecoded);
+  const { warnings, owners } = proposal;
+  const sending = { request, live, managedFields: () => getIn(withOwners({}, owners), 'metadata', 'managedFields') };
+  const prepared = type.rules.prepare(
+    admit?.mutate?.(proposed, old, sending) ?? proposed,
+    old,
+    endpoint,
+    proposal.undecoded,
+  );
   const found = type.rules.validate(prepared, old, endpoint, proposal.undecoded);
   const errors = [...found, ...(admit?.check?.(prepared, old, found) ?? [])];
   if (errors.length > 0) throw invalid(type, request.name, errors);
-  admit?.validate?.(prepared, old);
+  admit?.validate?.(prepared, old, sending);
   const content = type.rules.persist(prepared);
 
-  const { warnings, owners } = proposal;
   const owned = withOwners(content, owners);
   if (live && equal(content, old) && equal(untimedEntries(owned), untimedEntries(live))) {
     return { outcome: 'unchanged', object: live, response: live, warnings };

@@ -11,12 +11,13 @@ import { ApiError } from '../meta/status.ts';
 
 /** How an endpoint of a type merges. A lenient model puts up with owners whose version the object no longer fits. */
 export function mergeModel(type: ResourceType, endpoint: Endpoint, strictness: 'strict' | 'lenient'): Model {
+  const { convert } = type;
   const model: Model = {
     apiVersion: type.apiVersion,
     schema: type.schema,
     unowned: FieldSet.of(type.rules.unowned[endpoint].map((keys) => fieldPath(...keys))),
     readsNullAnnotations: (type.minor ?? Infinity) >= 33,
-    convert: type.builtIn?.converter?.convert,
+    convert: convert ? (object) => convert(object, type.apiVersion) : type.builtIn?.converter?.convert,
     modelOf(owner, objects) {
       const versions = type.definition ? definedTypes(type.definition) : (type.builtIn?.versions() ?? []);
       const theirs = versions.find(({ kind, apiVersion }) => kind === type.kind && apiVersion === owner.apiVersion);
@@ -26,7 +27,7 @@ export function mergeModel(type: ResourceType, endpoint: Endpoint, strictness: '
       if (theirs && !outOfReach) requireConversion(type, owner.apiVersion);
       if (strictness === 'strict' && type.definition) requireFit(owner, theirs, objects);
       return theirs && (type.definition || type.builtIn?.converter?.from === owner.apiVersion)
-        ? mergeModel(theirs, endpoint, strictness)
+        ? mergeModel(convert ? { ...theirs, convert } : theirs, endpoint, strictness)
         : model;
     },
   };

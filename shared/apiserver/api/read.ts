@@ -7,6 +7,7 @@ import { CannotTell } from '../meta/status.ts';
 export function read(type: ResourceType, stored: JsonObject): JsonObject {
   if (stored.apiVersion === type.apiVersion) return type.definition ? type.rules.persist(stored) : stored;
   const version = typeof stored.apiVersion === 'string' ? stored.apiVersion : 'no version';
+  if (type.convert) return type.rules.persist(type.convert(stored, type.apiVersion));
   requireConversion(type, version);
   const { converter, versions } = type.builtIn ?? {};
   const source = versions?.().find(({ apiVersion }) => apiVersion === version);
@@ -21,8 +22,9 @@ export function typeHolding(type: ResourceType, live: JsonObject | undefined): R
 }
 
 /** A CRD without a conversion webhook converts by renaming `apiVersion`, and a few built-in kinds have a converter. */
-export function requireConversion({ definition, builtIn, kind, apiVersion }: ResourceType, otherVersion: string): void {
-  if (definition ? !convertsByWebhook(definition) : builtIn?.converter?.from === otherVersion) return;
+export function requireConversion(type: ResourceType, otherVersion: string): void {
+  const { definition, builtIn, convert, kind, apiVersion } = type;
+  if (definition ? convert || !convertsByWebhook(definition) : builtIn?.converter?.from === otherVersion) return;
   const converter = definition ? "the CRD's conversion webhook" : 'the API server';
   throw new CannotTell(
     `this ${kind} needs a conversion between ${otherVersion} and ${apiVersion}, which only ${converter} can make`,

@@ -31,16 +31,23 @@ export interface Stamps {
   readonly resourceVersion?: string;
 }
 
+/** What only a webhook is told of a write. The objects that admission judges carry no managedFields. */
+export interface Sending {
+  readonly request: Pick<WriteRequest, 'manager' | 'fieldValidation'>;
+  readonly managedFields: () => Json | undefined;
+  readonly live?: JsonObject;
+}
+
 /** The turns that authorization and admission get within a write. Each refuses by throwing an ApiError. */
 export interface Admit {
   /** Before all else. */
   authorize?(request: Verb, exists: boolean): void;
   /** Before the kind prepares and validates the object. */
-  mutate?(object: JsonObject, old: JsonObject | undefined): JsonObject;
+  mutate?(object: JsonObject, old: JsonObject | undefined, sending: Sending): JsonObject;
   /** Adds the errors of CEL expressions to those that the kind has found. */
   check?(object: JsonObject, old: JsonObject | undefined, found: readonly FieldError[]): readonly FieldError[];
   /** After that, as the last step before storage. */
-  validate?(object: JsonObject, old: JsonObject | undefined): void;
+  validate?(object: JsonObject, old: JsonObject | undefined, sending: Sending): void;
   /** Takes the place of those in a delete. */
   validateDeletion?(old: JsonObject): void;
 }

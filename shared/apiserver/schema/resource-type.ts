@@ -21,6 +21,8 @@ export interface ResourceType {
   readonly minor?: number;
   /** The CustomResourceDefinition of a custom kind. */
   readonly definition?: JsonObject;
+  /** Set where the CRD's conversion webhook is asked. It may throw NotReady, or CannotTell. */
+  readonly convert?: (object: JsonObject, apiVersion: string) => JsonObject;
   /** Set for every other kind. */
   readonly builtIn?: BuiltIn;
 }

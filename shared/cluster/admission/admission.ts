@@ -7,7 +7,8 @@ import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
 import { Budget } from '../../value/budget.ts';
 import { compareText } from '../../value/json.ts';
 import { whenReady } from '../../value/on-demand.ts';
-import { remarksOnConversion } from './conversion.ts';
+import { Questions } from './asking/questions.ts';
+import { remarkOnConversion, withConversion } from './conversion.ts';
 import { ClusterReader } from '../cluster-reader.ts';
 import { ALWAYS_LISTED } from './kinds.ts';
 import { UnverifiedNamespaces } from './namespaces.ts';
@@ -24,9 +25,18 @@ export class Admission {
   readonly #namespaces: UnverifiedNamespaces;
   readonly #gaps = new Map<string, string>();
 
-  constructor(cluster: Cluster) {
+  constructor(cluster: Cluster, now: string) {
     const { minor } = cluster.kinds.server.builtIn;
-    this.surroundings = { cluster, objects: new ClusterReader(cluster), ledger: new QuotaLedger(), minor };
+    const { askWebhooks } = cluster.source;
+    const questions = askWebhooks && new Questions(askWebhooks);
+    this.surroundings = {
+      cluster,
+      objects: new ClusterReader(cluster),
+      ledger: new QuotaLedger(),
+      minor,
+      now,
+      questions,
+    };
     this.#namespaces = new UnverifiedNamespaces(cluster);
   }
 
@@ -37,6 +47,11 @@ export class Admission {
     await whenReady(() => ALWAYS_LISTED.map((kind) => objects.list(kind)));
   }
 
+  /** The type as this cluster can convert it. */
+  converting(type: ResourceType): ResourceType {
+    return withConversion(type, this.surroundings.questions);
+  }
+
   chainFor(type: ResourceType, ref: ObjectRef, sender: Sender = {}): AdmissionChain {
     return new AdmissionChain({ type, ref }, sender, this.surroundings);
   }
@@ -45,7 +60,8 @@ export class Admission {
   async record(request: AdmissionRequest, { review }: AdmissionChain, budget = new Budget()): Promise<Remark[]> {
     if (request.ref.namespace) this.surroundings.ledger.add(request.ref.namespace, chargesOf(request));
     await whenReady(() => budget.run(() => remarkOnWebhooks(request, review)));
-    return [...this.remarksOf(review), ...remarksOnConversion(request), ...(await this.#namespaces.remarksOn(request))];
+    remarkOnConversion(request, review);
+    return [...this.remarksOf(review), ...(await this.#namespaces.remarksOn(request))];
   }
 
   /** The kinds of deciding object that may be hidden. It says nothing of whether any exists. Ask last. */

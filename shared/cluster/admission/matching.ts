@@ -1,5 +1,6 @@
 // Which requests a webhook, a policy or a binding is for.
 import { NAMESPACE, sameKind } from '../../apiserver/meta/object-ref.ts';
+import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
 import { Cursor } from '../../apiserver/validation/cursor.ts';
 import { selects } from '../../apiserver/validation/labels.ts';
 import { isEmpty, type Json, type JsonObject, listIn, objectIn, objectsIn, stringsIn } from '../../value/json.ts';
@@ -13,7 +14,7 @@ export interface Match {
   readonly isSure: boolean;
 }
 
-export function operationOf({ object, old }: AdmissionRequest): string {
+export function operationOf({ object, old }: AdmissionRequest): 'CREATE' | 'UPDATE' | 'DELETE' {
   return !object ? 'DELETE' : old ? 'UPDATE' : 'CREATE';
 }
 
@@ -55,7 +56,9 @@ function coveredVersion(
   { surroundings: { cluster } }: Review,
 ): string | undefined {
   const { type } = request;
-  const versions = rules.flatMap((rule) => (covers(rule, request) ? stringsIn(rule, 'apiVersions') : []));
+  const versions = rules.flatMap((rule) =>
+    ruleCovers(rule, type, request.ref.name, operationOf(request)) ? stringsIn(rule, 'apiVersions') : [],
+  );
   if (versions.includes('*') || versions.includes(type.version)) return type.version;
   const isServed = (version: string): boolean =>
     type.definition
@@ -64,16 +67,21 @@ function coveredVersion(
   return takesEquivalent ? versions.find(isServed) : undefined;
 }
 
-function covers(rule: JsonObject, request: AdmissionRequest): boolean {
-  const { type, ref } = request;
+/** Apart from the version. */
+export function ruleCovers(
+  rule: JsonObject,
+  type: Pick<ResourceType, 'group' | 'plural' | 'namespaced'>,
+  name: string,
+  operation: string,
+): boolean {
   const lists = (field: string, ...wanted: Json[]): boolean =>
     listIn(rule, field).some((item) => item === '*' || wanted.includes(item));
   const names = listIn(rule, 'resourceNames');
   return (
-    lists('operations', operationOf(request)) &&
+    lists('operations', operation) &&
     lists('apiGroups', type.group) &&
     lists('resources', type.plural, `${type.plural}/*`, '*/*') &&
-    (names.length === 0 || names.includes(ref.name)) &&
+    (names.length === 0 || names.includes(name)) &&
     rule.scope !== (type.namespaced ? 'Cluster' : 'Namespaced')
   );
 }

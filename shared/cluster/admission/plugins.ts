@@ -1,10 +1,12 @@
 // The server's admission chain, in its order. A plug-in refuses by throwing an AdmissionRefusal.
 import { CannotTell, type FieldError } from '../../apiserver/meta/status.ts';
-import type { Admit, Verb } from '../../apiserver/meta/write-request.ts';
+import type { Admit, Sending, Verb } from '../../apiserver/meta/write-request.ts';
 import type { Identity } from '../../release/options.ts';
 import { equal, type JsonObject } from '../../value/json.ts';
 import { checkAddresses } from './addresses.ts';
+import { checkDeletionWebhooks, checkWebhooks, mutatedByWebhooks } from './asking/dispatch.ts';
 import { checkDefaultPriority, checkExpansion, withPriority, withRuntimeClass, withStorageClass } from './classes.ts';
+import { checkConversion } from './conversion.ts';
 import { expressionErrors } from './expressions.ts';
 import { checkLimitRanges, withDefaultResources } from './limit-ranges.ts';
 import { checkNamespace } from './namespaces.ts';
@@ -26,6 +28,8 @@ const VALIDATING = [
   checkDefaultPriority,
   checkExpansion,
   afterMutations(checkPolicies),
+  afterMutations(checkWebhooks),
+  checkConversion,
 ];
 
 /** A refusal that a mutation which is not evaluated could prevent. */
@@ -57,7 +61,9 @@ function afterMutations(validate: Validator): Validator {
 
 export function mutated(write: Write, review: Review): JsonObject {
   const { type, ref, old } = write;
-  return MUTATING.reduce((object, mutate) => mutate({ type, ref, object, old }, review), write.object);
+  const builtIn = (sent: JsonObject): JsonObject =>
+    MUTATING.reduce((object, mutate) => mutate({ type, ref, object, old }, review), sent);
+  return mutatedByWebhooks({ ...write, object: builtIn(write.object) }, review, builtIn);
 }
 
 export function validateApartFromQuota(write: Write, review: Review): void {
@@ -67,6 +73,7 @@ export function validateApartFromQuota(write: Write, review: Review): void {
 /** How a deployer talks to the server. */
 export interface Sender {
   readonly identity?: Identity;
+  readonly manager?: string;
   /** Whether it gets an object before it writes it. */
   readonly readsFirst?: boolean;
   /** Whether it keeps back a patch that turns out empty. */
@@ -86,9 +93,15 @@ export class AdmissionChain implements Admit {
       surroundings,
       sender.identity === undefined ? undefined : userOf(sender.identity),
       sender.isDryRun,
+      sender.manager,
     );
     this.#target = target;
     this.#sender = sender;
+  }
+
+  /** For a request that is no part of the deployment. */
+  another(): AdmissionChain {
+    return new AdmissionChain(this.#target, this.#sender, this.review.surroundings);
   }
 
   authorize({ verb, body }: Verb, exists: boolean): void {
@@ -100,8 +113,8 @@ export class AdmissionChain implements Admit {
     if (!exists && (verb === 'apply' || verb === 'replace')) authorize(this.#target, 'create', this.review);
   }
 
-  mutate(object: JsonObject, old: JsonObject | undefined): JsonObject {
-    const write = this.#write(object, old);
+  mutate(object: JsonObject, old: JsonObject | undefined, sending: Sending): JsonObject {
+    const write = this.#write(object, old, sending);
     checkNamespace(write, this.review.surroundings.cluster);
     checkEscalation(write, this.review);
     return mutated(write, this.review);
@@ -113,16 +126,17 @@ export class AdmissionChain implements Admit {
 
   validateDeletion(old: JsonObject): void {
     checkPolicies({ ...this.#target, old }, this.review);
+    checkDeletionWebhooks({ ...this.#target, old }, this.review);
   }
 
-  validate(object: JsonObject, old: JsonObject | undefined): void {
+  validate(object: JsonObject, old: JsonObject | undefined, sending: Sending): void {
     if (!this.#isSent) return;
-    validateApartFromQuota(this.#write(object, old), this.review);
+    validateApartFromQuota(this.#write(object, old, sending), this.review);
     checkQuotas(this.#write(object, old), this.review);
   }
 
-  #write(object: JsonObject, old: JsonObject | undefined): Write {
+  #write(object: JsonObject, old: JsonObject | undefined, sending?: Sending): Write {
     const { type, ref } = this.#target;
-    return { type, ref, object, old };
+    return { type, ref, object, old, sending };
   }
 }

@@ -1,5 +1,6 @@
 import type { ObjectRef } from '../../apiserver/meta/object-ref.ts';
 import { ApiError, forbidden } from '../../apiserver/meta/status.ts';
+import type { Sending } from '../../apiserver/meta/write-request.ts';
 import type { UncheckedCode, WarningCode } from '../../release/report/codes.ts';
 import type { Located, Unchecked, Warning } from '../../release/report/report.ts';
 import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
@@ -11,6 +12,7 @@ export interface AdmissionRequest {
   readonly ref: ObjectRef;
   readonly object?: JsonObject;
   readonly old?: JsonObject;
+  readonly sending?: Sending;
 }
 
 /** A create or an update. */

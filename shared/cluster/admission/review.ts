@@ -2,6 +2,8 @@ import { type GroupKind, NAMESPACE, type ObjectRef } from '../../apiserver/meta/
 import type { JsonObject } from '../../value/json.ts';
 import type { ClusterReader } from '../cluster-reader.ts';
 import type { Cluster } from '../cluster.ts';
+import type { Questions } from './asking/questions.ts';
+import { Rewrites } from './asking/rewrites.ts';
 import type { QuotaLedger } from './quota-ledger.ts';
 import type { Remark } from './request.ts';
 
@@ -18,12 +20,17 @@ export interface Surroundings {
   readonly ledger: QuotaLedger;
   /** Of the server's Kubernetes version. */
   readonly minor: number;
+  readonly now: string;
+  /** Set where webhooks are asked. */
+  readonly questions?: Questions;
 }
 
 /** One object's way through admission: what the plug-ins may ask, and what they could not settle. */
 export class Review {
   /** By kind, why a deciding object may be hidden. */
   readonly gaps = new Map<string, string>();
+  readonly rewrites = new Rewrites();
+  readonly unknownMutators = new Set<string>();
   readonly #remarks = new Map<string, Remark>();
 
   constructor(
@@ -31,6 +38,8 @@ export class Review {
     /** Left out where nobody has named the deployer's user. */
     readonly user?: User,
     readonly isDryRun = false,
+    /** The deployer's field manager. */
+    readonly manager?: string,
   ) {}
 
   get remarks(): Remark[] {

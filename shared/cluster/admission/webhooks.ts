@@ -1,4 +1,4 @@
-// Webhooks and mutating policies. What they decide cannot be forecast, but which requests they see can.
+// Mutating policies, and webhooks that are not asked. What they decide is not known, but which requests they see is.
 import { refOf } from '../../apiserver/meta/object-ref.ts';
 import { type JsonObject, objectIn, objectsIn, stringIn } from '../../value/json.ts';
 import {
@@ -25,7 +25,7 @@ export function remarkOnWebhooks(request: AdmissionRequest, review: Review): voi
 /** The webhooks and policies that may change an object before it is judged, and that are not evaluated. */
 export function unevaluatedMutations(request: AdmissionRequest, review: Review): string[] {
   const { mutating, policies } = watchersOf(request, review);
-  return [...new Set([...mutating, ...policies])];
+  return [...new Set([...mutating, ...review.unknownMutators, ...policies])];
 }
 
 /** By name, the webhooks and the mutating policies that see a request. */
@@ -36,15 +36,14 @@ function watchersOf(
   const none = { mutating: [], validating: [], policies: [] };
   // The server lets nothing stand between an operator and its admission settings.
   if (request.type.group === ADMISSION_GROUP) return none;
-  const { objects } = review.surroundings;
+  const { objects, questions } = review.surroundings;
   const isUnwatched = WEBHOOK_KINDS.every((kind) => review.list(kind).length === 0);
   if (isUnwatched && objects.list(MUTATING_POLICY).length === 0) return none;
   const applies = (holder: JsonObject | undefined, match: Match | undefined): boolean =>
     match !== undefined && conditionsOf(holder, () => inputOf(request, match.version, review)) !== 'fail';
 
   const [mutating = [], validating = []] = WEBHOOK_KINDS.map((kind) =>
-    review
-      .list(kind)
+    (questions ? [] : review.list(kind))
       .flatMap((configuration) => objectsIn(configuration, 'webhooks'))
       .filter((webhook) => applies(webhook, matchOf(webhook, objectsIn(webhook, 'rules'), request, review)))
       .map((webhook) => stringIn(webhook, 'name') ?? ''),
@@ -71,5 +70,6 @@ function remark(
   if (all.length === 0) return;
   const [names, noun] = [[...new Set(all)], code.replace('-', ' ')];
   const message = `An ${noun} may ${mutates ? 'change or refuse' : 'refuse'} this, which cannot be forecast: ${names.join(', ')}.`;
-  review.remark(notEvaluated(code, message, ...names.map((name) => `The ${noun} ${name} sees this change.`)));
+  const advice = code === 'admission-webhook' ? ' To have it asked, turn on --ask-webhooks.' : '';
+  review.remark(notEvaluated(code, message, ...names.map((name) => `The ${noun} ${name} sees this change.${advice}`)));
 }

@@ -2,6 +2,7 @@ import { pathOfKeys } from '../../apiserver/merge/place.ts';
 import { refOf } from '../../apiserver/meta/object-ref.ts';
 import { ApiError, CannotTell, invalid } from '../../apiserver/meta/status.ts';
 import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
+import { SecretTexts } from '../../release/secret/made-from.ts';
 import { counted } from '../../value/text/wording.ts';
 import { equal, getIn, type JsonObject } from '../../value/json.ts';
 import { CLAIM, POD, QUOTA } from '../../cluster/admission/kinds.ts';
@@ -12,6 +13,7 @@ import { AdmissionRefusal, type AdmissionRequest, type Keys, type Remark } from 
 import { Review, type Surroundings } from '../../cluster/admission/review.ts';
 import { serviceAccountUser } from '../../cluster/admission/users.ts';
 import { remarkOnWebhooks } from '../../cluster/admission/webhooks.ts';
+import { withControllerMarks } from './controller-marks.ts';
 import { claimsOf, podOf, type Workload, workloadOf } from './workloads.ts';
 
 /** What a controller does after one write to its workload: the Pods that it creates, and those that it removes. */
@@ -67,7 +69,9 @@ export class Rollout {
     try {
       this.#claims = this.#newClaims(object).map((claim) => this.#admitted(claim));
       at = (keys) => [...this.#workload.at, ...keys];
-      const fresh = this.#admitted(podOf(object, this.#workload));
+      const fresh = this.#admitted(
+        withControllerMarks(podOf(object, this.#workload), object, this.review.surroundings.now),
+      );
       if (hasQuota) this.#pods = { old: pod, fresh };
       else this.review.seesAll(QUOTA, ref.namespace);
     } catch (thrown) {
@@ -79,7 +83,8 @@ export class Rollout {
         return this.review.remark({ unchecked: [{ code: 'validation-unknown', message }] });
       }
       // The Pod's name is only a stand-in.
-      const why = error.message.replace(/^(?:pods|Pod) "[^"]*" is (?:forbidden|invalid): /, '');
+      const hidden = new SecretTexts({ suspect: this.review.rewrites.injected });
+      const why = hidden.inProse(error.message).replace(/^(?:pods|Pod) "[^"]*" is (?:forbidden|invalid): /, '');
       this.#refuse(why, at(error instanceof AdmissionRefusal ? error.at : []), mutations);
     }
   }

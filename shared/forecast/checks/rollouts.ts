@@ -1,5 +1,7 @@
 import { refKey } from '../../apiserver/meta/object-ref.ts';
+import { ASKED_AT_ONCE } from '../../cluster/admission/asking/questions.ts';
 import { LIMIT_RANGE, PRIORITY_CLASS, QUOTA } from '../../cluster/admission/kinds.ts';
+import { mapConcurrently } from '../../value/batches.ts';
 import { whenReady } from '../../value/on-demand.ts';
 import type { SentRequest } from '../rehearse/rehearser.ts';
 import type { CheckFinding, RehearsedChange } from './check.ts';
@@ -14,7 +16,7 @@ export async function checkRollouts({ requests, admission, budget }: RehearsedCh
   }
   const all = [...started.values()].map(({ rollout }) => rollout);
   if (all.length > 0) admission.surroundings.objects.expect([LIMIT_RANGE, PRIORITY_CLASS, QUOTA]);
-  for (const rollout of all) await whenReady(() => budget.run(() => rollout.admit()));
+  await mapConcurrently(all, ASKED_AT_ONCE, (rollout) => whenReady(() => budget.run(() => rollout.admit())));
   // One that waits for quota gets it when another shrinks.
   let waiting = all.filter(({ refusal }) => !refusal).sort((a, b) => Math.sign(a.growth) - Math.sign(b.growth));
   for (let before = Infinity; waiting.length < before; ) {

@@ -46,7 +46,7 @@ export class Rehearser {
 
   constructor(cluster: Cluster, objects: readonly ReleaseObject[], now: string) {
     this.cluster = cluster;
-    this.admission = new Admission(cluster);
+    this.admission = new Admission(cluster, now);
     this.now = now;
     this.#byRelease = groupedBy(objects, ({ release }) => releaseKey(release.id));
   }
@@ -87,6 +87,7 @@ export class Rehearser {
     const readsFirst = deployer.name !== 'kubectl' && deployer.name !== 'ssa';
     const admit = this.admission.chainFor(type, ref, {
       identity: release.options.identity,
+      manager: deployer.manager,
       readsFirst,
       omitsEmptyPatch: true,
     });
@@ -118,7 +119,7 @@ export class Rehearser {
   #managed(object: ReleaseObject, served: ResourceType): ManagedObject | Obstacle {
     const { release, ref, manifest, base, movedFrom, leavesGit = false } = object;
     const stored = objectOf(this.#lookUp(object));
-    const type = typeHolding(served, stored);
+    const type = this.admission.converting(typeHolding(served, stored));
     try {
       const live = stored && !leavesGit ? read(type, stored) : stored;
       return {

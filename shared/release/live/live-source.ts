@@ -1,6 +1,7 @@
 import type { GroupKind, ObjectRef } from '../../apiserver/meta/object-ref.ts';
 import type { ApiStructure, ServerInfo } from '../../apiserver/schema/server.ts';
 import type { JsonObject } from '../../value/json.ts';
+import type { AskWebhooks } from './webhook-question.ts';
 
 /** What is known of one object. `absent` needs proof: a full, fresh listing that lacked it. */
 export type Lookup =
@@ -45,6 +46,8 @@ export interface LiveSource {
   server?(): Promise<ServerInfo | undefined>;
   /** What the server's OpenAPI declares for those of these API versions that the source has it for. */
   structures?(apiVersions: readonly string[]): Promise<ApiStructure[]>;
+  /** Only where webhooks are to be asked. */
+  readonly askWebhooks?: AskWebhooks;
   /** Ask after reading. */
   age(): Promise<DataAge>;
 }

@@ -37,6 +37,7 @@ export const WARNING_CODES = [
   'unschedulable',
   'value-ignored',
   'variable-unset',
+  'webhook-changes',
 ] as const;
 export type WarningCode = (typeof WARNING_CODES)[number];
 

@@ -35,7 +35,7 @@ export class SecretTexts {
     const isHidden = entries.some(([key, value]) => valueKeys.has(key) && this.#holdsKnown(value as Json));
     return Object.fromEntries(
       entries.map(([key, value]) => {
-        if (valueKeys.has(key)) return [key, isHidden ? MASK : this.#inValue(value as Json)];
+        if (valueKeys.has(key)) return [key, isHidden ? MASK : this.inValue(value as Json)];
         return [key, PROSE_KEYS.has(key) && typeof value === 'string' ? this.inProse(value) : value];
       }),
     );
@@ -45,9 +45,9 @@ export class SecretTexts {
     return path.map((step): Step => {
       const parsed = parseStep(step);
       if (parsed.type === 'field') return fieldStep(this.#inKey(parsed.name));
-      if (parsed.type === 'value') return valueStep(this.#inValue(parsed.value));
+      if (parsed.type === 'value') return valueStep(this.inValue(parsed.value));
       if (parsed.type === 'index') return step;
-      return keyStep(Object.fromEntries(Object.entries(parsed.key).map(([name, key]) => [name, this.#inValue(key)])));
+      return keyStep(Object.fromEntries(Object.entries(parsed.key).map(([name, key]) => [name, this.inValue(key)])));
     });
   }
 
@@ -65,8 +65,8 @@ export class SecretTexts {
   }
 
   /** Each text or number that holds one of them goes whole. */
-  #inValue(value: Json): Json {
-    if (Array.isArray(value)) return value.map((item) => this.#inValue(item));
+  inValue(value: Json): Json {
+    if (Array.isArray(value)) return value.map((item) => this.inValue(item));
     if (isObject(value)) return this.#inMap(value);
     if (value === null || typeof value === 'boolean') return value;
     if (this.#suspect.has(String(value)) || this.#holdsKnown(value)) return MASK;
@@ -79,7 +79,7 @@ export class SecretTexts {
   }
 
   #inMap(map: JsonObject): JsonObject {
-    return Object.fromEntries(Object.entries(map).map(([key, each]) => [this.#inKey(key), this.#inValue(each)]));
+    return Object.fromEntries(Object.entries(map).map(([key, each]) => [this.#inKey(key), this.inValue(each)]));
   }
 
   #inKey(key: string): string {

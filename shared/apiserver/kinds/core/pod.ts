@@ -14,7 +14,7 @@ const GATED = {
 const NODE_TROUBLES = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
 
 /** The admission plug-ins DefaultTolerationSeconds and Priority. The value of a cluster's own PriorityClass is not known. */
-function admit(spec: JsonObject, old: JsonObject | undefined): JsonObject {
+export function withDefaultAdmission(spec: JsonObject, old: JsonObject | undefined): JsonObject {
   const tolerations = objectsIn(spec, 'tolerations');
   const added = NODE_TROUBLES.filter((trouble) =>
     tolerations.every(({ key = trouble, effect = 'NoExecute' }) => key !== trouble || effect !== 'NoExecute'),
@@ -46,7 +46,7 @@ function qualityOfService(spec: Cursor): string {
 }
 
 function preparePod(pod: JsonObject, old: JsonObject | undefined): JsonObject {
-  const spec = admit(objectIn(pod, 'spec') ?? {}, objectIn(old, 'spec'));
+  const spec = withDefaultAdmission(objectIn(pod, 'spec') ?? {}, objectIn(old, 'spec'));
   if (old) return { ...pod, spec };
   const status: JsonObject = { phase: 'Pending', qosClass: qualityOfService(Cursor.on(spec)) };
   if (spec.schedulingGates)

@@ -1,0 +1,33 @@
+import { refOf } from '../../apiserver/meta/object-ref.ts';
+import { type JsonObject, listIn, objectIn, objectsIn, stringIn } from '../../value/json.ts';
+
+/** These stand in for what a controller and the server make up. */
+const HASH = 'xxxxxxxxxx';
+const UID = '00000000-0000-0000-0000-000000000000';
+const LONGEST_PREFIX = 58;
+
+/** A workload's Pod with what its controller and the server add for their own use. Only admission can tell the difference. */
+export function withControllerMarks(pod: JsonObject, workload: JsonObject, now: string): JsonObject {
+  const { kind, name } = refOf(workload);
+  const [own, spec] = [objectIn(pod, 'metadata') ?? {}, { ...objectIn(pod, 'spec') }];
+  const labels = { ...objectIn(own, 'labels') };
+  const owner: JsonObject = { ...objectsIn(own, 'ownerReferences')[0], blockOwnerDeletion: true };
+  const metadata: JsonObject = { ...own, labels, ownerReferences: [owner], uid: UID, creationTimestamp: now };
+  if (kind === 'Deployment' || kind === 'Rollout') {
+    labels[kind === 'Rollout' ? 'rollouts-pod-template-hash' : 'pod-template-hash'] = HASH;
+    owner.name = `${name.slice(0, 242)}-${HASH}`;
+    metadata.generateName = `${owner.name}-`;
+    metadata.name = `${metadata.generateName.slice(0, LONGEST_PREFIX)}xxxxx`;
+  } else if (kind === 'StatefulSet') {
+    labels['apps.kubernetes.io/pod-index'] = '0';
+    labels['controller-revision-hash'] = `${name.slice(0, 52)}-${HASH}`;
+    labels['statefulset.kubernetes.io/pod-name'] = spec.hostname = refOf(pod).name;
+    const subdomain = stringIn(workload, 'spec', 'serviceName');
+    if (subdomain) spec.subdomain = subdomain;
+  } else if (kind === 'DaemonSet') {
+    Object.assign(labels, { 'controller-revision-hash': HASH, 'pod-template-generation': '1' });
+  } else if (owner.kind === 'Job') {
+    metadata.finalizers = [...listIn(own, 'finalizers'), 'batch.kubernetes.io/job-tracking'];
+  }
+  return { ...pod, metadata, spec };
+}
