@@ -17,6 +17,7 @@ import { resourceRoutes } from './kubernetes/resource-routes.ts';
 import { accessRoutes } from './routes/access.ts';
 import { driftRoutes } from './routes/drift.ts';
 import { exportRoutes } from './routes/export.ts';
+import { nodeLoadRoutes } from './routes/node-load.ts';
 import { planRoutes } from './routes/plan.ts';
 import { prehashRoutes } from './routes/prehash.ts';
 import { readRoutes } from './routes/read.ts';
@@ -56,6 +57,7 @@ const ownRoutes = [
   syncRoutes,
   prehashRoutes,
   serverRoutes,
+  nodeLoadRoutes,
   readRoutes,
   planRoutes,
   webhookRoutes,

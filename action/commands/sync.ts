@@ -70,7 +70,8 @@ export async function syncRole(options: ClusterOptions): Promise<string> {
   for (const reason of unreadable.values()) options.onNote?.(`${reason}; the role lacks its kinds`);
   const filter = new Filter(options, CHURNING_KINDS);
   filter.requireKnown(kinds);
-  return stringifyYaml(readerRole(kinds.filter((kind) => filter.takes(kind))));
+  const pods = filter.podsToSum(kinds);
+  return stringifyYaml(readerRole(kinds.filter((kind) => filter.takes(kind) || kind === pods)));
 }
 
 function kubeconfigOf({ cwd, kubeconfig }: ClusterOptions): string | undefined {

@@ -15,6 +15,7 @@ rules:
   - nodes
   - persistentvolumeclaims
   - persistentvolumes
+  - pods
   - podtemplates
   - replicationcontrollers
   - resourcequotas

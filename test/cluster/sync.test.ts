@@ -13,6 +13,7 @@ import { useClusters } from '../support/commands.ts';
 import { KubeApiServer } from '../support/kube-apiserver.ts';
 import { kubeconfigFor, startRelay } from '../support/kube-relay.ts';
 import { kubeSystem } from '../support/mirrored.ts';
+import { node, podOn } from '../support/nodes.ts';
 import { holdsMarker, plantedSecrets } from '../support/planted-secrets.ts';
 import { startRecorder } from '../support/recorder.ts';
 import { configMap, policy, policyDefinition, stream, webApp } from '../support/web-app.ts';
@@ -385,4 +386,28 @@ describe('--watch', () => {
     await api.ok('DELETE', '');
     await expectEqualToCluster();
   });
+});
+
+it("keeps the Nodes' totals current, and stores no object for that", async () => {
+  const { api, watch } = newMirror();
+  const pods = '/api/v1/namespaces/default/pods';
+  const place = (name: string) => {
+    const { spec } = podOn('only', name, { cpu: '100m' }, { terminationGracePeriodSeconds: 0 });
+    return kube.request('POST', pods, { body: { metadata: { name }, spec } });
+  };
+  const held = async () => (await api.ok('POST', '/node-load', {})).load?.requested.only?.[0];
+  await kube.request('POST', '/api/v1/nodes', { body: node('only') });
+  onTestFinished(async () => {
+    await kube.request('DELETE', '/api/v1/nodes/only');
+  });
+  await place('first');
+  await watch(await exampleAccount(), '--heartbeat', '2');
+  expect(await held()).toEqual({ cpu: 100, pods: 1 });
+
+  const { mark } = await api.ok('GET', '/sync');
+  for (const name of ['second', 'third', 'fourth']) await place(name);
+  await kube.request('DELETE', `${pods}/first`);
+  await expect.poll(held, EVENTUALLY).toEqual({ cpu: 300, pods: 3 });
+  expect((await api.ok('GET', '/sync')).mark).toEqual(mark);
+  expect((await api.ok('GET', '/objects?kind=Pod')).items).toEqual([]);
 });

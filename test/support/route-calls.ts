@@ -66,6 +66,8 @@ export const ROUTE_CALLS: RouteCall[] = [
   { route: 'POST /clusters/{cluster}/sync', needs: 'sync', body: { kind: 'List', items: [configMap('synced')] } },
   { route: 'GET /clusters/{cluster}/sync?kind=ConfigMap', needs: 'sync' },
   { route: 'PUT /clusters/{cluster}/server', needs: 'sync', body: { server: assumedServer([], undefined) } },
+  { route: 'PUT /clusters/{cluster}/node-load', needs: 'sync', body: { load: { requested: {}, placed: {} } } },
+  { route: 'POST /clusters/{cluster}/node-load', needs: 'read', body: {} },
   { route: 'GET /clusters/{cluster}/server?structures=v1', needs: 'read' },
   { route: 'POST /clusters/{cluster}/read', needs: 'read', body: { objects: [ref, { ...ref, name: 'absent' }] } },
   { route: 'GET /clusters/{cluster}/objects?kind=ConfigMap', needs: 'read' },

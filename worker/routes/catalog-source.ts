@@ -1,11 +1,20 @@
-import { CRD, describeRef, type GroupKind, type ObjectRef, refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import {
+  CRD,
+  describeRef,
+  type GroupKind,
+  type ObjectRef,
+  refKey,
+  refOf,
+} from '../../shared/apiserver/meta/object-ref.ts';
 import { tooLarge } from '../../shared/apiserver/meta/status.ts';
 import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
 import type { ApiStructure, ServerInfo } from '../../shared/apiserver/schema/server.ts';
+import { NODE } from '../../shared/cluster/admission/kinds.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { describeScope, secondsBetween, WHOLE_LISTING } from '../../shared/release/live/coverage.ts';
 import type { DataAge, LiveSource, Lookup, Narrowing } from '../../shared/release/live/live-source.ts';
 import type { AskWebhooks } from '../../shared/release/live/webhook-question.ts';
+import type { NodeLoad } from '../../shared/release/live/node-load.ts';
 import { withDefinitions } from '../../shared/release/live/with-definitions.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
 import { parseStored } from '../../shared/value/json-text.ts';
@@ -97,6 +106,13 @@ export class CatalogSource implements LiveSource {
 
   async structures(apiVersions: readonly string[]): Promise<ApiStructure[]> {
     return parsedStructures(await this.catalog.ask((catalog) => catalog.server(apiVersions)));
+  }
+
+  async nodeLoad(workloads: readonly ObjectRef[]): Promise<NodeLoad | undefined> {
+    if (this.#unreadable({ ...NODE, namespace: '', name: WHOLE_LISTING })) return undefined;
+    const readable = workloads.filter((ref) => !this.#unreadable(ref)).map(refKey);
+    const since = Date.now() - this.catalog.staleAfterSeconds * 1000;
+    return this.catalog.ask((catalog) => catalog.nodeLoad(readable, since));
   }
 
   async age(): Promise<DataAge> {

@@ -2,11 +2,13 @@ import { DurableObject } from 'cloudflare:workers';
 import { CRD, type GroupKind, type ObjectRef } from '../../shared/apiserver/meta/object-ref.ts';
 import type { ClusterMode } from '../../shared/protocol/cluster.ts';
 import { type Coverage, type Scope, WHOLE_LISTING } from '../../shared/release/live/coverage.ts';
+import type { NodeLoad } from '../../shared/release/live/node-load.ts';
 import { stringifyJson } from '../../shared/value/json-text.ts';
 import type { Env } from '../platform/env.ts';
 import { ChangeLog, expired } from './change-log.ts';
 import { CoverageBook } from './coverage-book.ts';
 import { EntryTable } from './entry-table.ts';
+import { LoadBook } from './load-book.ts';
 import { type Asker, Lookups } from './lookups.ts';
 import { isFormatted } from './migrations.ts';
 import {
@@ -73,6 +75,7 @@ export class CatalogReader extends DurableObject<Env> {
   protected readonly entries = new EntryTable(this.storage.sql);
   protected readonly coverageBook = new CoverageBook(this.texts);
   protected readonly serverBook = new ServerBook(this.storage.kv);
+  protected readonly loadBook = new LoadBook(this.texts);
   protected readonly log = new ChangeLog(this.storage, this.texts);
 
   read({ wanted, parts, assume, scopes, lastChangeIn }: ReadQuery, asker: Asker): Promise<Answer<Reading>> {
@@ -141,6 +144,11 @@ export class CatalogReader extends DurableObject<Env> {
   /** With the structures of these API versions, or of all. */
   server(apiVersions?: readonly string[]): Promise<Answer<ServerTexts | undefined>> {
     return answer(() => this.head() && this.serverBook.read(apiVersions));
+  }
+
+  /** `workloads` are given by their keys, and `since` in milliseconds. */
+  nodeLoad(workloads: readonly string[], since: number): Promise<Answer<NodeLoad | undefined>> {
+    return answer(() => this.head() && this.loadBook.read(workloads, since));
   }
 
   protected head(): Head | undefined {

@@ -3,6 +3,7 @@ import { type GroupKind, NAMESPACE, sameKind } from '../../shared/apiserver/meta
 import type { ServerInfo } from '../../shared/apiserver/schema/server.ts';
 import type { ClusterMode } from '../../shared/protocol/cluster.ts';
 import type { Coverage } from '../../shared/release/live/coverage.ts';
+import type { NodeLoad } from '../../shared/release/live/node-load.ts';
 import { askControl } from '../access/control-client.ts';
 import type { Env } from '../platform/env.ts';
 import { migrateCatalog } from './catalog-migration.ts';
@@ -99,6 +100,13 @@ export class Catalog extends CatalogReader {
       const { key, wanted } = this.serverBook.record(server, structures);
       if (key !== head.server) this.storage.kv.put('head', { ...head, server: key } satisfies Head);
       return wanted;
+    });
+  }
+
+  recordLoad(cluster: string, epoch: string, load: NodeLoad, at: number): Promise<Answer<void>> {
+    return answer(() => {
+      if (this.head()?.epoch !== epoch) throw clusterGone(cluster);
+      this.loadBook.record(load, at);
     });
   }
 

@@ -13,6 +13,7 @@ import type {
   VersionsPage,
 } from '../../../shared/protocol/sync.ts';
 import type { Coverage } from '../../../shared/release/live/coverage.ts';
+import type { NodeLoad } from '../../../shared/release/live/node-load.ts';
 import { hasArgoCdFacts, withArgoCdFacts } from '../../../shared/tools/argocd/repository-secret.ts';
 import { batches, mapConcurrently } from '../../../shared/value/batches.ts';
 import { exceedsNesting, stringifyJson } from '../../../shared/value/json-text.ts';
@@ -133,6 +134,20 @@ export class Mirror {
       const why = error.status.message;
       this.#onNote?.(`the mirror does not learn of Kubernetes ${server.version.gitVersion} and its kinds: ${why}`);
       return [];
+    }
+  }
+
+  /** Records what the Nodes hold. Answers with the Worker's reason if it will not have that. */
+  async recordLoad(load: NodeLoad, ageSeconds = 0): Promise<string | undefined> {
+    const body = { load, ageSeconds, mark: this.#mark, clusterUid: this.clusterUid };
+    try {
+      await this.#client.ask({ method: 'PUT', path: '/node-load', body, signal: this.#signal });
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      if (error.status.code === 410) throw this.#lost();
+      if (![400, 403, 413].includes(error.status.code)) throw error;
+      return error.status.message;
     }
   }
 

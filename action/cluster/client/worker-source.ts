@@ -4,6 +4,7 @@ import type { ObjectsPage, ReadResult } from '../../../shared/protocol/cluster.t
 import type { ServerAnswer } from '../../../shared/protocol/server.ts';
 import type { DataAge, LiveSource, Lookup, Narrowing } from '../../../shared/release/live/live-source.ts';
 import type { AskWebhooks, WebhookAnswer } from '../../../shared/release/live/webhook-question.ts';
+import type { NodeLoad } from '../../../shared/release/live/node-load.ts';
 import { batches, mapConcurrently } from '../../../shared/value/batches.ts';
 import { keptIn } from '../../../shared/value/grouping.ts';
 import { stringifyJson } from '../../../shared/value/json-text.ts';
@@ -68,6 +69,11 @@ export class WorkerSource implements LiveSource {
 
   async structures(apiVersions: readonly string[]): Promise<ApiStructure[]> {
     return [...(await this.#serverRecord(apiVersions)).structures];
+  }
+
+  async nodeLoad(workloads: readonly ObjectRef[]): Promise<NodeLoad | undefined> {
+    const body = { workloads, staleAfterSeconds: this.#client.staleAfterSeconds };
+    return (await this.#client.ask<{ load?: NodeLoad }>({ method: 'POST', path: '/node-load', body })).load;
   }
 
   async age(): Promise<DataAge> {

@@ -7,6 +7,8 @@ export interface Scope extends ServedKind {
   readonly namespace: string;
   /** A listing has only the objects with these. */
   readonly labels?: Readonly<Record<string, string>>;
+  /** A field selector, for a listing and a watch. */
+  readonly fields?: string;
 }
 
 export interface Page {
@@ -20,6 +22,9 @@ export interface WatchEvent {
   readonly object: JsonObject;
 }
 
+/** This also bounds how long a connection that has died unnoticed can pass for a quiet one. */
+export const WATCH_SECONDS = 120;
+export const SHORTEST_WATCH_MS = 1000;
 const PAGE_SIZE = 250;
 /** Beyond the time that the server was given to end a watch. */
 const WATCH_GRACE_MS = 15_000;
@@ -37,7 +42,7 @@ export async function* listPages(
       .join();
   let token: string | undefined;
   do {
-    const query = { limit: String(PAGE_SIZE), continue: token, labelSelector };
+    const query = { limit: String(PAGE_SIZE), continue: token, labelSelector, fieldSelector: scope.fields };
     const list = await api.get(resourcePath(scope, scope.namespace), { query, ...options });
     // Taking anything else for an empty list would delete the kind from the mirror. Some empty lists lack `items`.
     if (list.items === undefined && list.kind !== `${kind}List`)
@@ -54,7 +59,13 @@ export async function* watchEvents(
   scope: Scope,
   { resourceVersion, seconds, signal }: { resourceVersion: string; seconds: number; signal: AbortSignal },
 ): AsyncGenerator<WatchEvent[]> {
-  const query = { watch: 'true', allowWatchBookmarks: 'true', resourceVersion, timeoutSeconds: String(seconds) };
+  const query = {
+    watch: 'true',
+    allowWatchBookmarks: 'true',
+    resourceVersion,
+    timeoutSeconds: String(seconds),
+    fieldSelector: scope.fields,
+  };
   const patienceMs = seconds * 1000 + WATCH_GRACE_MS;
   for await (const lines of api.stream(resourcePath(scope, scope.namespace), {
     query,

@@ -8,9 +8,12 @@ import {
 } from '../../../shared/apiserver/meta/object-ref.ts';
 import { timestamp } from '../../../shared/apiserver/meta/write-request.ts';
 import type { ApiStructure, ServerInfo } from '../../../shared/apiserver/schema/server.ts';
+import { POD } from '../../../shared/cluster/admission/kinds.ts';
+import { loadOf } from '../../../shared/cluster/node-load.ts';
 import { secondsBetween, WHOLE_LISTING } from '../../../shared/release/live/coverage.ts';
 import type { DataAge, LiveSource, Lookup, Narrowing } from '../../../shared/release/live/live-source.ts';
 import type { AskWebhooks } from '../../../shared/release/live/webhook-question.ts';
+import type { NodeLoad } from '../../../shared/release/live/node-load.ts';
 import { mapConcurrently } from '../../../shared/value/batches.ts';
 import { groupedBy } from '../../../shared/value/grouping.ts';
 import type { JsonObject } from '../../../shared/value/json.ts';
@@ -22,8 +25,9 @@ import {
   resourcePath,
   type ServedKind,
 } from '../kube/discovery.ts';
-import { isRefusal, type KubeApi } from '../kube/kube-api.ts';
+import { isRefusal, type KubeApi, tolerating } from '../kube/kube-api.ts';
 import { listPages, type Scope } from '../kube/listing.ts';
+import { Occupants } from '../kube/occupants.ts';
 import { readServerInfo, readStructures } from '../kube/server-info.ts';
 
 /** From this many objects of one kind and namespace, a list is quicker than asking for each. */
@@ -83,6 +87,13 @@ export class ClusterSource implements LiveSource {
 
   structures(apiVersions: readonly string[]): Promise<ApiStructure[]> {
     return readStructures(this.#api, apiVersions);
+  }
+
+  async nodeLoad(): Promise<NodeLoad | undefined> {
+    const pods = (await this.#served([POD]))(POD);
+    const occupants =
+      'state' in pods ? undefined : await tolerating(Occupants.list(this.#api, pods), 403, 410, 500, 503);
+    return occupants && loadOf(occupants.all);
   }
 
   async age(): Promise<DataAge> {

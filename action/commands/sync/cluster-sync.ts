@@ -9,6 +9,7 @@ import { readServerInfo } from '../../cluster/kube/server-info.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
 import type { Filter } from './filter.ts';
 import { readClusterUid } from './identity.ts';
+import { LoadSync } from './load-sync.ts';
 import { throttled } from './progress.ts';
 import { type Link, ScopeSync, secondsSince } from './scope-sync.ts';
 import { ServerSync } from './server-sync.ts';
@@ -36,6 +37,7 @@ export class ClusterSync {
   readonly #filter: Filter;
   readonly #observer: Observer;
   readonly #server: ServerSync;
+  readonly #load: LoadSync;
   readonly #said = new Set<string>();
   #scopes = new Map<string, ScopeSync>();
   #sweptFor: string | undefined;
@@ -45,6 +47,7 @@ export class ClusterSync {
     this.#filter = filter;
     this.#observer = observer;
     this.#server = new ServerSync(link.api, link.mirror);
+    this.#load = new LoadSync(link, (text) => this.#sayOnce(text));
   }
 
   get scopes(): ScopeSync[] {
@@ -68,6 +71,8 @@ export class ClusterSync {
     const failures = await this.#listPending(held);
     if (server) await this.#server.record(server);
     await this.#sweep(discovery, held);
+    const pods = this.#filter.podsToSum(discovery.kinds);
+    if (pods) await this.#load.record(pods);
 
     const claims = this.scopes.map((scope) => scope.claim(aliveAt));
     const isComplete = this.#filter.spansCluster && discovery.unreadable.size === 0 && !claims.includes(undefined);

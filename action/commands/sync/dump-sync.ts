@@ -8,6 +8,8 @@ import {
   sameKind,
 } from '../../../shared/apiserver/meta/object-ref.ts';
 import { Registry } from '../../../shared/apiserver/api/registry.ts';
+import { NODE, POD } from '../../../shared/cluster/admission/kinds.ts';
+import { loadOf, occupantOf } from '../../../shared/cluster/node-load.ts';
 import { CoverageRule, isOmission, type Scope } from '../../../shared/release/live/coverage.ts';
 import { latestOf } from '../../../shared/release/live/resource-version.ts';
 import type { Snapshot } from '../../../shared/release/live/snapshot.ts';
@@ -59,6 +61,12 @@ export async function syncDump(
   if (mirror.counts.ignored > 0) return onNote?.('the file is older than the mirror, which keeps what is newer');
   await mirror.remove(lacking);
   await recordAssumedServer({ snapshot: dump, source }, mirror);
+  const pods = taken.has(kindKey(NODE)) ? await dump.list(POD) : [];
+  if (pods.length > 0) {
+    const load = loadOf(pods.flatMap((outline) => structuredClone(occupantOf(whole(outline))) ?? []));
+    const refusal = await mirror.recordLoad(load, ageSeconds);
+    if (refusal !== undefined) onNote?.(`the mirror does not learn of the Nodes' free room: ${refusal}`);
+  }
 
   const before = new CoverageRule(mirror.coverage);
   const namespaced = new Set(all.map(refOf).flatMap((ref) => (ref.namespace ? kindKey(ref) : [])));

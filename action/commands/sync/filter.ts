@@ -6,6 +6,7 @@ import {
   SECRET,
   sameKind,
 } from '../../../shared/apiserver/meta/object-ref.ts';
+import { NODE, POD } from '../../../shared/cluster/admission/kinds.ts';
 import type { ListingClaim } from '../../../shared/protocol/sync.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
 import { isCalled, type KindNames } from '../../cluster/kube/discovery.ts';
@@ -76,6 +77,13 @@ export class Filter {
     // No other object can be judged without these.
     if (sameKind(kind, CRD) || sameKind(kind, NAMESPACE)) return true;
     return kinds.some((name) => (name === ALL ? !this.#leftOutByDefault.has(kindKey(kind)) : isCalled(kind, name)));
+  }
+
+  /** The kind Pod, if this sync is to sum up what the Pods on each Node request. */
+  podsToSum<T extends KindNames>(known: readonly T[]): T | undefined {
+    const { namespaces, excludeKinds } = this.#options;
+    if (namespaces.length > 0 || !known.some((kind) => sameKind(kind, NODE) && this.takes(kind))) return undefined;
+    return known.find((kind) => sameKind(kind, POD) && !excludeKinds.some((name) => isCalled(kind, name)));
   }
 
   /** An empty namespace is that of a cluster-scoped object. */

@@ -9,7 +9,15 @@ import type { JsonObject } from '../../../shared/value/json.ts';
 import { type Mirror, versionOf } from '../../cluster/client/mirror.ts';
 import { resourcePath } from '../../cluster/kube/discovery.ts';
 import { isRefusal, type KubeApi, refusalFrom } from '../../cluster/kube/kube-api.ts';
-import { listPages, resourceVersionOf, type Scope, type WatchEvent, watchEvents } from '../../cluster/kube/listing.ts';
+import {
+  listPages,
+  resourceVersionOf,
+  type Scope,
+  SHORTEST_WATCH_MS,
+  WATCH_SECONDS,
+  type WatchEvent,
+  watchEvents,
+} from '../../cluster/kube/listing.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
 import { gistHash } from './gist-hash.ts';
 
@@ -19,10 +27,6 @@ export interface Link {
   readonly mirror: Mirror;
   readonly signal?: AbortSignal;
 }
-
-/** This also bounds how long a connection that has died unnoticed can pass for a quiet one. */
-const WATCH_SECONDS = 120;
-const SHORTEST_WATCH_MS = 1000;
 
 /** Keeps the mirror's copy of one kind, in one namespace or in all, equal to the cluster's. */
 export class ScopeSync {

@@ -6,6 +6,7 @@ const inGroup =
 const core = inGroup('');
 
 export const POD = core('Pod');
+export const NODE = core('Node');
 export const CLAIM = core('PersistentVolumeClaim');
 export const VOLUME = core('PersistentVolume');
 export const SERVICE = core('Service');

@@ -2,6 +2,7 @@ import type { GroupKind, ObjectRef } from '../../apiserver/meta/object-ref.ts';
 import type { ApiStructure, ServerInfo } from '../../apiserver/schema/server.ts';
 import type { JsonObject } from '../../value/json.ts';
 import type { AskWebhooks } from './webhook-question.ts';
+import type { NodeLoad } from './node-load.ts';
 
 /** What is known of one object. `absent` needs proof: a full, fresh listing that lacked it. */
 export type Lookup =
@@ -48,6 +49,8 @@ export interface LiveSource {
   structures?(apiVersions: readonly string[]): Promise<ApiStructure[]>;
   /** Only where webhooks are to be asked. */
   readonly askWebhooks?: AskWebhooks;
+  /** What the Nodes hold, and where at least these workloads' Pods are. Undefined leaves it to a listing of Pods. */
+  nodeLoad?(workloads: readonly ObjectRef[]): Promise<NodeLoad | undefined>;
   /** Ask after reading. */
   age(): Promise<DataAge>;
 }
