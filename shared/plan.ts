@@ -5,6 +5,10 @@ import { checkBlockedTraffic } from './forecast/checks/blocked-traffic.ts';
 import type { Check, CheckFinding } from './forecast/checks/check.ts';
 import { checkDataLoss } from './forecast/checks/data-loss.ts';
 import { checkIgnoredValues } from './forecast/checks/ignored-values.ts';
+import { checkDisruptionBudgets } from './forecast/checks/pods/disruption-budgets.ts';
+import { checkRootUsers } from './forecast/checks/pods/root-user.ts';
+import { checkScheduling } from './forecast/checks/pods/scheduling.ts';
+import { checkSharedDisks } from './forecast/checks/pods/shared-disks.ts';
 import { checkRollouts } from './forecast/checks/rollouts.ts';
 import { checkDefinitions } from './forecast/checks/stuck/definitions.ts';
 import { checkWaits } from './forecast/checks/stuck/waits.ts';
@@ -23,6 +27,10 @@ const CHECKS: readonly Check[] = [
   checkWaits,
   checkUnsetVariables,
   checkIgnoredValues,
+  checkScheduling,
+  checkSharedDisks,
+  checkRootUsers,
+  checkDisruptionBudgets,
 ];
 
 /** What deploying a change would do. An object that is refused hides no other. It rejects only if the source cannot be read. */

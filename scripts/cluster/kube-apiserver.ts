@@ -15,6 +15,8 @@ import { findTool, toolPath } from './kube-tools.ts';
 export interface KubeApiServerOptions {
   /** Runs kube-controller-manager with these controllers, such as `deployment`, `replicaset` and `namespace`. */
   readonly controllers?: readonly string[];
+  /** Runs kube-scheduler. */
+  readonly scheduler?: boolean;
   /** The folder that holds etcd and kube-apiserver, for a release other than that of FIELDGATE_KUBE_BIN. */
   readonly tools?: string;
   /** Turns on the plug-ins for webhooks and ServiceAccounts. */
@@ -69,6 +71,7 @@ export class KubeApiServer {
   #etcd: Daemon | undefined;
   #apiServer: Daemon | undefined;
   #controllers: Daemon | undefined;
+  #scheduler: Daemon | undefined;
 
   private constructor(options: KubeApiServerOptions, port: number, etcdPort: number) {
     this.#options = options;
@@ -84,6 +87,7 @@ export class KubeApiServer {
       server.#startEtcd(peerPort);
       await server.#startApiServer();
       server.#startControllers();
+      if (options.scheduler) server.#startScheduler();
       return server;
     } catch (error) {
       await server.stop();
@@ -147,7 +151,7 @@ export class KubeApiServer {
 
   async stop(): Promise<void> {
     this.#agent?.destroy();
-    for (const daemon of [this.#controllers, this.#apiServer, this.#etcd]) await daemon?.stop();
+    for (const daemon of [this.#scheduler, this.#controllers, this.#apiServer, this.#etcd]) await daemon?.stop();
     rmSync(this.folder, { recursive: true, force: true });
   }
 
@@ -224,6 +228,20 @@ export class KubeApiServer {
     }
   }
 
+  /** It tries a waiting Pod again within a second, so that a test soon knows the outcome. */
+  #startScheduler(): void {
+    const file = join(this.folder, 'scheduler.json');
+    const config = {
+      apiVersion: 'kubescheduler.config.k8s.io/v1',
+      kind: 'KubeSchedulerConfiguration',
+      clientConnection: { kubeconfig: this.kubeconfig, qps: 500 },
+      leaderElection: { leaderElect: false },
+      podMaxBackoffSeconds: 1,
+    };
+    writeFileSync(file, stringifyJson(config));
+    this.#scheduler = new Daemon('kube-scheduler', [`--config=${file}`, '--secure-port=0'], this.folder);
+  }
+
   #startControllers(): void {
     const { controllers } = this.#options;
     if (!controllers) return;
@@ -231,6 +249,7 @@ export class KubeApiServer {
       `--kubeconfig=${this.kubeconfig}`,
       '--secure-port=0',
       '--leader-elect=false',
+      '--kube-api-qps=500',
       `--controllers=${controllers.join(',')}`,
     ];
     this.#controllers = new Daemon('kube-controller-manager', flags, this.folder);

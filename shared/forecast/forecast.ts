@@ -12,7 +12,7 @@ import type { Change, Located, Warning } from '../release/report/report.ts';
 import { DeployerRefusal } from '../tools/client.ts';
 import type { Deployer } from '../tools/deployer.ts';
 import { equal, getIn, type Json, type JsonObject } from '../value/json.ts';
-import { mayHoldData } from './checks/data-loss.ts';
+import { mayHoldData } from './checks/loss/volumes.ts';
 import { conflictsOf, editsOfVariables, lossesOf } from './collisions.ts';
 import { driftOf } from './drift.ts';
 import { type Findings, UNKNOWN_VALUE } from './findings/findings.ts';

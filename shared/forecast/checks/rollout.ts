@@ -62,7 +62,8 @@ export class Rollout {
     const { ref, object, old } = this.#request;
     // An old Pod matters only for the share that it gives back.
     const hasQuota = this.review.surroundings.objects.list(QUOTA, ref.namespace).length > 0;
-    const pod = old && hasQuota && this.#kept < this.#running ? this.#oldPod(old) : undefined;
+    const givesBack = old && hasQuota && this.#kept < this.#running;
+    const pod = givesBack ? mutatedPod(old, this.#workload, this.review.surroundings) : undefined;
     this.#pods = { old: pod };
     if (!object || this.#created === 0) return;
     let at: (keys: Keys) => Keys = () => ['spec', 'volumeClaimTemplates'];
@@ -159,20 +160,6 @@ export class Rollout {
     });
   }
 
-  /** What an old Pod was given is taken to be what it would be given today. */
-  #oldPod(old: JsonObject): Charge | undefined {
-    let sent: Charge | undefined;
-    try {
-      const type = this.#typeOf(POD.kind);
-      const object = type.rules.decode(podOf(old, this.#workload));
-      sent = { type, object, times: 1 };
-      return { ...sent, object: mutated({ type, ref: refOf(object), object }, new Review(this.review.surroundings)) };
-    } catch (error) {
-      if (error instanceof ApiError) return sent;
-      throw error;
-    }
-  }
-
   #admitted(sent: JsonObject): Charge {
     const [ref, type] = [refOf(sent), this.#typeOf(sent.kind === POD.kind ? POD.kind : CLAIM.kind)];
     const object = type.rules.prepare(
@@ -198,6 +185,21 @@ export class Rollout {
     const unless = mutations.length > 0 ? `, unless ${mutations.join(' or ')} changes them first` : '';
     const message = `The server accepts this, but refuses its Pods${unless}: ${why}.`;
     this.refusal = { warning: { code: 'pods-refused', path: pathOfKeys(object, at, type.schema), message } };
+  }
+}
+
+/** One of a workload's Pods, with what admission adds to it. An old Pod is taken to have got what it would get today. */
+export function mutatedPod(object: JsonObject, workload: Workload, surroundings: Surroundings): Charge | undefined {
+  const type = surroundings.cluster.kinds.typeOf('v1', POD);
+  if ('outcome' in type) return undefined;
+  let sent: Charge | undefined;
+  try {
+    const pod = type.rules.decode(podOf(object, workload));
+    sent = { type, object: pod, times: 1 };
+    return { ...sent, object: mutated({ type, ref: refOf(pod), object: pod }, new Review(surroundings)) };
+  } catch (error) {
+    if (error instanceof ApiError) return sent;
+    throw error;
   }
 }
 

@@ -1,20 +1,18 @@
-import { refKey } from '../../apiserver/meta/object-ref.ts';
 import { ASKED_AT_ONCE } from '../../cluster/admission/asking/questions.ts';
 import { LIMIT_RANGE, PRIORITY_CLASS, QUOTA } from '../../cluster/admission/kinds.ts';
 import { mapConcurrently } from '../../value/batches.ts';
 import { whenReady } from '../../value/on-demand.ts';
-import type { SentRequest } from '../rehearse/rehearser.ts';
 import type { CheckFinding, RehearsedChange } from './check.ts';
+import { workloadWrites } from './pods/workload-writes.ts';
 import { Rollout } from './rollout.ts';
 
 /** Takes each changed workload's Pods through admission as it is after the last write: controllers try until then. */
-export async function checkRollouts({ requests, admission, budget }: RehearsedChange): Promise<CheckFinding[]> {
-  const started = new Map<string, { request: SentRequest; rollout: Rollout }>();
-  for (const request of requests) {
-    const rollout = Rollout.after(request, admission.surroundings);
-    if (rollout) started.set(refKey(request.ref), { request, rollout });
-  }
-  const all = [...started.values()].map(({ rollout }) => rollout);
+export async function checkRollouts({ graph, admission, budget }: RehearsedChange): Promise<CheckFinding[]> {
+  const started = (await workloadWrites(graph)).flatMap((write) => {
+    const rollout = Rollout.after(write, admission.surroundings);
+    return rollout ? { edit: write.edit, rollout } : [];
+  });
+  const all = started.map(({ rollout }) => rollout);
   if (all.length > 0) admission.surroundings.objects.expect([LIMIT_RANGE, PRIORITY_CLASS, QUOTA]);
   await mapConcurrently(all, ASKED_AT_ONCE, (rollout) => whenReady(() => budget.run(() => rollout.admit())));
   // One that waits for quota gets it when another shrinks.
@@ -25,7 +23,7 @@ export async function checkRollouts({ requests, admission, budget }: RehearsedCh
     for (const rollout of waiting) if (!(await whenReady(() => rollout.claimQuota()))) left.push(rollout);
     waiting = left;
   }
-  return [...started.values()].map(({ request: { release, ref, type }, rollout: { refusal, review } }) => {
+  return started.map(({ edit: { release, ref, type }, rollout: { refusal, review } }) => {
     const unchecked = admission.remarksOf(review).flatMap((remark) => remark.unchecked ?? []);
     return { release, ref, apiVersion: type.apiVersion, ...refusal, unchecked };
   });

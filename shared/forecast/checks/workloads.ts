@@ -13,6 +13,8 @@ export interface Workload {
   readonly running: number;
   /** How many of `replicas` may be missing while it rolls out. */
   readonly unavailable: number;
+  /** Whether every old Pod runs until all the new ones do. */
+  readonly keepsOld?: boolean;
   /** Whether a new template replaces the Pods that run. */
   readonly replaces: boolean;
   /** Whether its Pods stay, and so hold their share of a quota. */
@@ -35,19 +37,28 @@ function replicated(object: JsonObject, controller: string, unavailable: number,
   return { at: TEMPLATE, controller, replicas, running, unavailable, replaces, lasts: true };
 }
 
-function share(amount: Json | undefined, total: number, round: (exact: number) => number): number {
+export function share(amount: Json | undefined, total: number, round: (exact: number) => number): number {
   return typeof amount === 'string' ? round((Number.parseInt(amount, 10) * total) / 100) : Number(amount ?? 0);
+}
+
+/** With no surge, one Pod must be let go. */
+function unavailableUnder({ maxSurge = '25%', maxUnavailable = '25%' }: JsonObject, replicas: number): number {
+  return share(maxUnavailable, replicas, Math.floor) || Number(share(maxSurge, replicas, Math.ceil) === 0);
 }
 
 function deployment(object: JsonObject): Workload {
   const workload = replicated(object, 'replicaset-controller', Infinity, getIn(object, 'spec', 'paused') !== true);
   const rolling = objectIn(object, 'spec', 'strategy', 'rollingUpdate');
-  if (!rolling) return workload;
-  const surge = share(rolling.maxSurge, workload.replicas, Math.ceil);
-  return {
-    ...workload,
-    unavailable: share(rolling.maxUnavailable, workload.replicas, Math.floor) || Number(surge === 0),
-  };
+  return rolling ? { ...workload, unavailable: unavailableUnder(rolling, workload.replicas) } : workload;
+}
+
+/** Its ReplicaSets make the Pods. Where traffic is switched or routed, the old ones stay ready to take it all back. */
+function argoRollout(object: JsonObject): Workload {
+  const workload = replicated(object, 'replicaset-controller', 0, getIn(object, 'spec', 'paused') !== true);
+  const canary = objectIn(object, 'spec', 'strategy', 'canary') ?? {};
+  if (objectIn(object, 'spec', 'strategy', 'blueGreen')) return { ...workload, keepsOld: true };
+  if (canary.trafficRouting) return { ...workload, keepsOld: canary.dynamicStableScale !== true };
+  return { ...workload, unavailable: unavailableUnder(canary, workload.replicas) };
 }
 
 /** A new one is taken to have a node to run on. */
@@ -80,6 +91,7 @@ const WORKLOADS = new Map<string, (object: JsonObject) => Workload>([
   ['apps/DaemonSet', daemonSet],
   ['apps/ReplicaSet', (object) => replicated(object, 'replicaset-controller', 0, false)],
   ['/ReplicationController', (object) => replicated(object, 'replication-controller', 0, false)],
+  ['argoproj.io/Rollout', argoRollout],
   ['batch/Job', (object) => job(object, TEMPLATE)],
   ['batch/CronJob', (object) => job(object, ['spec', 'jobTemplate', ...TEMPLATE])],
 ]);
@@ -93,8 +105,9 @@ export function podOf(object: JsonObject, { at }: Workload): JsonObject {
   const { kind, namespace, name } = refOf(object);
   const template = objectIn(object, ...at);
   const generateName = `${name}-`;
-  const ownerKind = kind === 'Deployment' ? 'ReplicaSet' : kind === 'CronJob' ? 'Job' : kind;
-  const owner = { apiVersion: object.apiVersion ?? '', kind: ownerKind, name, uid: UID, controller: true };
+  const ownerKind = ['Deployment', 'Rollout'].includes(kind) ? 'ReplicaSet' : kind === 'CronJob' ? 'Job' : kind;
+  const apiVersion = ownerKind === 'ReplicaSet' ? 'apps/v1' : (object.apiVersion ?? '');
+  const owner = { apiVersion, kind: ownerKind, name, uid: UID, controller: true };
   const metadata = Object.assign(clone(objectIn(template, 'metadata') ?? {}), {
     namespace,
     generateName,

@@ -57,6 +57,7 @@ export const UNCHECKED = {
   'helm-lookup': ["chart's lookup not answered", "charts' lookups not answered"],
   'helm-record': ['Helm release record not fully known', 'Helm release records not fully known'],
   'namespace-unverified': ['Namespace not verified', 'Namespaces not verified'],
+  'node-room': ["check of the Nodes' room not made", "checks of the Nodes' room not made"],
   'object-skipped': ['object not checked', 'objects not checked'],
   'other-cluster': ['new target in another cluster not checked', 'new targets in other clusters not checked'],
   'quota-usage': ['new quota not checked', 'new quotas not checked'],

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import type { JsonObject } from '../../../shared/value/json.ts';
 import { findingsOf, listOf, useClusters } from '../../support/commands.ts';
+import { node, podOn, web } from '../../support/nodes.ts';
 import { TrackedObject } from '../../support/tracked-object.ts';
 import { configMap, containerPatch, stream, webApp } from '../../support/web-app.ts';
 
@@ -32,6 +33,30 @@ function newMirror() {
 }
 
 describe('sync -f', () => {
+  it("keeps the Nodes' totals, and gives them to those who may read the Nodes and the workload", async () => {
+    const { sync, report, api, flags } = newMirror();
+    const dump = [live(A), node('a'), podOn('a', 'lodger', { cpu: '3' })];
+    expect(await sync(dump, '--complete', '--exclude-kind', 'pods')).toMatchObject({ status: 0 });
+    const { objects } = await report(
+      ['check', '-f', '-', '--field-manager', 'gitops', ...flags],
+      stream(web({ requests: { cpu: '2' } })),
+    );
+    expect(objects[0]?.warnings).toMatchObject([{ code: 'unschedulable' }]);
+    expect((await api.ok('GET', '/objects?kind=Pod')).items).toEqual([]);
+
+    const workloads = [{ group: 'apps', kind: 'Deployment', namespace: 'default', name: 'lodger' }];
+    const seenWith = async (...kinds: string[]) =>
+      (await (await api.granted({ abilities: ['read'], objects: kinds })).ok('POST', '/node-load', { workloads })).load;
+    const requested = { a: { 0: { cpu: 3000, pods: 1 } } };
+    expect(await seenWith('Node', 'Deployment')).toEqual({
+      requested,
+      placed: { 'apps/Deployment/default/lodger': { a: 1 } },
+    });
+    expect(await seenWith('Node')).toEqual({ requested, placed: {} });
+    expect(await seenWith('Deployment')).toBeUndefined();
+    expect(await api.ok('POST', '/node-load', { staleAfterSeconds: 0 })).toEqual({});
+  });
+
   it('stores a dump, and nothing the second time', async () => {
     const { sync } = newMirror();
     expect(await sync([A, B].map(live))).toMatchObject({

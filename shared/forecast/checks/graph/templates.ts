@@ -1,7 +1,7 @@
 // The Pods that each kind of workload stands for.
 import { type ObjectRef, refOf, sameKind } from '../../../apiserver/meta/object-ref.ts';
 import { POD } from '../../../cluster/admission/kinds.ts';
-import { getIn, type JsonObject, objectIn, objectsIn, stringIn } from '../../../value/json.ts';
+import { type JsonObject, objectIn, objectsIn, stringIn } from '../../../value/json.ts';
 import { workloadOf } from '../workloads.ts';
 import { ARGO_ROLLOUT, JOB, WORKLOAD_KINDS } from './kinds.ts';
 
@@ -19,8 +19,6 @@ export interface PodTemplate {
   readonly isIdle: boolean;
 }
 
-const TEMPLATE = ['spec', 'template'];
-
 /** The workload whose template an Argo Rollout uses. */
 export function lenderOf(object: JsonObject): ObjectRef | undefined {
   const lender = sameKind(refOf(object), ARGO_ROLLOUT) ? objectIn(object, 'spec', 'workloadRef') : undefined;
@@ -31,13 +29,12 @@ export function lenderOf(object: JsonObject): ObjectRef | undefined {
 export function templateOf(object: JsonObject, holder = object): PodTemplate | undefined {
   const ref = refOf(object);
   const workload = workloadOf(object);
-  const at = sameKind(ref, POD) ? [] : sameKind(ref, ARGO_ROLLOUT) ? TEMPLATE : workload?.at;
+  const at = sameKind(ref, POD) ? [] : workload?.at;
   const spec = at && objectIn(holder, ...at, 'spec');
   if (!at || !spec || ownersIn(object).some((owner) => WORKLOAD_KINDS.some((kind) => sameKind(owner, kind))))
     return undefined;
-  const replicas = workload?.replicas ?? getIn(object, 'spec', 'replicas');
   const labels = objectIn(holder, ...at, 'metadata', 'labels') ?? {};
-  return { ref, object, holder, at, labels, spec, isIdle: replicas === 0 || hasFinished(object) };
+  return { ref, object, holder, at, labels, spec, isIdle: workload?.replicas === 0 || hasFinished(object) };
 }
 
 /** The owners of a namespaced object are taken to be in its namespace. */

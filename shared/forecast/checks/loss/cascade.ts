@@ -1,0 +1,101 @@
+// What Kubernetes deletes along with the objects that a change deletes.
+import { customKindOf } from '../../../apiserver/custom/definition.ts';
+import {
+  CRD,
+  kindKey,
+  namespaceRef,
+  type ObjectRef,
+  refKey,
+  refOf,
+  sameKind,
+} from '../../../apiserver/meta/object-ref.ts';
+import { objectOf } from '../../../cluster/cluster.ts';
+import { getIn, type JsonObject, objectsIn, stringIn } from '../../../value/json.ts';
+import { whenReady } from '../../../value/on-demand.ts';
+import type { Findings } from '../../findings/findings.ts';
+import type { ReleaseObject } from '../../rehearse/release-objects.ts';
+import type { RehearsedChange } from '../check.ts';
+
+/** An object that the change deletes, for good or to make it again. */
+export interface Deletion {
+  readonly subject: ReleaseObject;
+  readonly live: JsonObject;
+}
+
+export class Cascade {
+  readonly #byRef: ReadonlyMap<string, Deletion>;
+  readonly #byDefinedKind: ReadonlyMap<string, Deletion>;
+
+  private constructor(
+    readonly deletions: readonly Deletion[],
+    private readonly change: RehearsedChange,
+  ) {
+    const definitions = deletions.filter(({ subject }) => sameKind(subject.ref, CRD));
+    this.#byRef = new Map(deletions.map((each) => [refKey(each.subject.ref), each]));
+    this.#byDefinedKind = new Map(definitions.map((each) => [kindKey(customKindOf(each.live)), each]));
+  }
+
+  static async of(change: RehearsedChange): Promise<Cascade> {
+    const deletions = [...change.objects]
+      .filter(([, found]) => isDeleted(found))
+      .map(async ([subject]) => {
+        const live = objectOf(await change.before.get(subject.ref));
+        return live && !isTerminating(live) ? [{ subject, live }] : [];
+      });
+    return new Cascade((await Promise.all(deletions)).flat(), change);
+  }
+
+  /** Whether the change itself deletes it. */
+  deletes(ref: ObjectRef): boolean {
+    return this.#byRef.has(refKey(ref));
+  }
+
+  /** The deletion that takes a live object along: that of its Namespace, of its CRD, or of the last of its owners. */
+  async causeOf(object: JsonObject, seen: readonly string[] = []): Promise<Deletion | undefined> {
+    const ref = refOf(object);
+    if (seen.includes(refKey(ref))) return undefined;
+    const path = [...seen, refKey(ref)];
+    const direct = this.#byRef.get(refKey(ref)) ?? this.#byDefinedKind.get(kindKey(ref));
+    const whole = direct ?? (await this.#causeOfNamespace(ref.namespace, path));
+    if (whole) return whole;
+    const owners = objectsIn(object, 'metadata', 'ownerReferences');
+    const causes = await Promise.all(owners.map((owner) => this.#causeOfOwner(owner, ref.namespace, path)));
+    // The garbage collector spares an object that has another owner.
+    return causes.every(Boolean) ? causes[0] : undefined;
+  }
+
+  /** Only an object outside all namespaces can be one, or own one. */
+  async #causeOfNamespace(name: string, path: readonly string[]): Promise<Deletion | undefined> {
+    if (!name || this.deletions.every(({ subject }) => subject.ref.namespace)) return undefined;
+    const namespace = objectOf(await this.change.before.get(namespaceRef(name)));
+    return namespace && this.causeOf(namespace, path);
+  }
+
+  async #causeOfOwner(
+    reference: JsonObject,
+    namespace: string,
+    path: readonly string[],
+  ): Promise<Deletion | undefined> {
+    const named = { ...refOf(reference), name: stringIn(reference, 'name') ?? '' };
+    const { objects } = this.change.admission.surroundings;
+    const isClusterWide = (await whenReady(() => objects.scopeOf(named))) === 'Cluster';
+    const owner = objectOf(await this.change.before.get({ ...named, namespace: isClusterWide ? '' : namespace }));
+    if (!owner) return this.#byDefinedKind.get(kindKey(named));
+    return getIn(owner, 'metadata', 'uid') === reference.uid
+      ? this.causeOf(owner, path)
+      : this.#byDefinedKind.get(kindKey(named));
+  }
+}
+
+function isDeleted({ outcome, warnings = [] }: Findings): boolean {
+  return outcome === 'delete' || warnings.some(({ code }) => code === 'recreated');
+}
+
+/** Whether its deletion depends on which of two releases is deployed first. */
+export function mayBeKept(found: Findings | undefined): boolean {
+  return found?.warnings?.some(({ code, certain }) => code === 'recreated' && certain === false) ?? false;
+}
+
+export function isTerminating(object: JsonObject): boolean {
+  return Boolean(getIn(object, 'metadata', 'deletionTimestamp'));
+}

@@ -1,0 +1,90 @@
+import { requestsOf } from '../../../cluster/node-load.ts';
+import type { Unchecked } from '../../../release/report/report.ts';
+import { equal, listIn, stringIn } from '../../../value/json.ts';
+import type { CheckFinding, RehearsedChange } from '../check.ts';
+import { Crowding } from './crowding.ts';
+import { exclusionsOf } from './exclusions.ts';
+import { mismatchOf } from './mismatch.ts';
+import { Nodes } from './nodes.ts';
+import { eligibleNodes } from './placement.ts';
+import { findingOf, isLaunch, type Launch, type Obstacle, podChanges, surgeOf } from './pod-change.ts';
+import { isPlacedAlike } from './room.ts';
+import { mountsOf, nodesReaching } from './volumes.ts';
+
+const NO_LOAD: Unchecked = {
+  code: 'node-room',
+  message: 'Whether the Nodes have free room for new Pods: the live data does not tell what their Pods request.',
+};
+
+/** Warns of new Pods that no Node will take. */
+export async function checkScheduling(change: RehearsedChange): Promise<CheckFinding[]> {
+  const launches = (await podChanges(change)).filter(isLaunch).filter(mayLackANode);
+  const findings = launches.map(async (launch): Promise<CheckFinding[]> => {
+    const found = await obstacleTo(launch, change);
+    if (!found) return [];
+    if ('fix' in found) return [findingOf(launch, found)];
+    const { release, ref, type } = launch.write.edit;
+    return [{ release, ref, apiVersion: type.apiVersion, unchecked: [found] }];
+  });
+  return (await Promise.all(findings)).flat();
+}
+
+/** Decided without a read. A new Pod that takes the place of one like it needs no Node that it had not. */
+function mayLackANode(launch: Launch): boolean {
+  const { pod } = launch.after;
+  const isPlacedOtherwise =
+    Boolean(stringIn(pod, 'spec', 'nodeName')) ||
+    listIn(pod, 'spec', 'schedulingGates').length > 0 ||
+    (stringIn(pod, 'spec', 'schedulerName') ?? 'default-scheduler') !== 'default-scheduler';
+  return !isPlacedOtherwise && (!isLikeTheOld(launch) || competes(launch));
+}
+
+function isLikeTheOld(launch: Launch): boolean {
+  const { before, after } = launch;
+  return (
+    before !== undefined &&
+    before.replicas > 0 &&
+    isPlacedAlike(launch) &&
+    equal(requestsOf(before.pod), requestsOf(after.pod))
+  );
+}
+
+/** Whether it needs more of what other Pods may hold. A Job simply waits its turn. */
+function competes(launch: Launch): boolean {
+  const { before, after } = launch;
+  const [apart, wasApart] = [after, before].map((side) =>
+    (side ? exclusionsOf(side.pod, side.pod) : []).map(({ cause }) => cause),
+  );
+  const needsMore =
+    !isLikeTheOld(launch) || !equal(apart, wasApart) || after.replicas > (before?.replicas ?? 0) || surgeOf(launch) > 0;
+  const excludes = exclusionsOf(after.pod, before?.pod ?? after.pod).length > 0 || Boolean(apart?.length);
+  return after.lasts && needsMore && (requestsAny(launch) || excludes);
+}
+
+function requestsAny({ after }: Launch): boolean {
+  return Object.keys(requestsOf(after.pod)).length > 1;
+}
+
+async function obstacleTo(launch: Launch, change: RehearsedChange): Promise<Obstacle | Unchecked | undefined> {
+  const { ref, before, after } = launch;
+  const cluster = Nodes.of(change);
+  const { objects: nodes, gap } = await cluster.listing();
+  if (nodes.length === 0) return undefined;
+  if (gap !== undefined) return { code: 'node-room', message: `Whether a Node can take new Pods: ${gap}.` };
+  const [mounts, autoscalers] = await Promise.all([mountsOf(launch, change.after), cluster.autoscalers()]);
+  const reaching = nodesReaching(mounts, nodes);
+  const isDaemon = ref.kind === 'DaemonSet';
+  const getsANode = autoscalers.makesNodeFor(after.pod);
+  const mismatch = mismatchOf(after.pod, nodes, reaching);
+  if (mismatch) {
+    const hadNone = before && before.replicas > 0 && mismatchOf(before.pod, nodes, nodes);
+    // A DaemonSet is often there for Nodes that come and go.
+    const isStandingBy = isDaemon && !before?.replicas && eligibleNodes(after.pod, nodes).length === 0;
+    return hadNone || isStandingBy || getsANode ? undefined : mismatch;
+  }
+  if (!competes(launch) || (!isDaemon && (getsANode || autoscalers.addsNodes))) return undefined;
+  const load = await cluster.load();
+  const crowding = new Crowding(launch, await podChanges(change), reaching, load);
+  const obstacle = isDaemon ? crowding.onEachNode() : (crowding.atTheEnd() ?? crowding.atTheStart());
+  return obstacle ?? (!load && requestsAny(launch) ? NO_LOAD : undefined);
+}
