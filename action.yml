@@ -6,7 +6,7 @@ branding:
 
 inputs:
   mode:
-    description: "`check` a change, `recheck` the open pull requests, report `drift`, or `sync` a cluster to the Worker."
+    description: "`check` a change, `recheck` the open pull requests, `accept` a finding on a comment, report `drift`, or `sync` a cluster to the Worker."
     default: check
   server:
     description: The Worker's address.

@@ -1,9 +1,10 @@
 import { verdictOf } from '../shared/release/report/verdict.ts';
 import { annotateError } from './github/annotations.ts';
+import { runGate } from './github/gate.ts';
 import { readInputs, readPosting } from './github/inputs.ts';
-import { runCheck, runDrift, runSync } from './github/modes.ts';
+import { runDrift, runSync } from './github/modes.ts';
 import { Publisher } from './github/publisher.ts';
-import { runRecheck } from './github/recheck.ts';
+import { runAccept, runRecheck } from './github/recheck.ts';
 import { outputReport, type Result, setResult, writeSummary } from './github/step-output.ts';
 import { readWorkflow } from './github/workflow.ts';
 import { hearSignals, leaveNothingBehind } from './system/leftovers.ts';
@@ -14,8 +15,8 @@ async function run(): Promise<Result> {
   const publisher = new Publisher(workflow, posting);
   try {
     await publisher.begin();
-    if (posting.mode === 'recheck') {
-      await runRecheck(workflow, posting);
+    if (posting.mode === 'recheck' || posting.mode === 'accept') {
+      await (posting.mode === 'recheck' ? runRecheck : runAccept)(workflow, posting);
       return 'passed';
     }
     const step = { workflow, inputs: readInputs(workflow.workspace), githubToken: posting.githubToken };
@@ -23,7 +24,7 @@ async function run(): Promise<Result> {
       await writeSummary(await runSync(step));
       return 'passed';
     }
-    const outcome = await (posting.mode === 'check' ? runCheck(step) : runDrift(step));
+    const outcome = await (posting.mode === 'check' ? runGate(step, publisher) : runDrift(step));
     await hearSignals();
     outputReport(outcome.report, outcome);
     await publisher.report(outcome);

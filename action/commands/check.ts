@@ -17,6 +17,8 @@ export interface CheckOptions extends Selection, SourceOptions {
 export interface CheckResult {
   readonly report: Report;
   readonly failOn: readonly Failure[];
+  /** Whether a pull request's author may accept its findings. */
+  readonly selfAccept?: boolean;
 }
 
 const CLUSTERS_AT_ONCE = 4;
@@ -42,5 +44,6 @@ export async function checkAgainst(live: LiveSources, options: CheckOptions): Pr
   return {
     report: options.server ? withObjectUrls(report, options.server) : report,
     failOn: options.failOn ?? config.failOn ?? CHECK_FAILS_ON,
+    selfAccept: config.selfAccept,
   };
 }

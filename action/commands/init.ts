@@ -11,7 +11,13 @@ import { CONTROLLERS } from '../releases/live-objects.ts';
 import { inWorkspace } from '../system/git/workspace.ts';
 import { findDeclaration } from './init/gitops.ts';
 import { type Guess, type Guesses, guessTargets } from './init/guess-targets.ts';
-import { checkWorkflow, driftWorkflow, recheckWorkflow, type WorkflowSettings } from './init/workflows.ts';
+import {
+  acceptWorkflow,
+  checkWorkflow,
+  driftWorkflow,
+  recheckWorkflow,
+  type WorkflowSettings,
+} from './init/workflows.ts';
 
 export interface InitOptions extends WorkflowSettings {
   readonly cwd: string;
@@ -43,6 +49,7 @@ export function init(options: InitOptions): Promise<InitResult> {
       ...(!declaration && { [CONFIG_FILE]: configText(targets, options.cluster) }),
       '.github/workflows/fieldgate.yml': checkWorkflow(options),
       '.github/workflows/fieldgate-recheck.yml': recheckWorkflow(options),
+      '.github/workflows/fieldgate-accept.yml': acceptWorkflow(options),
       '.github/workflows/fieldgate-drift.yml': driftWorkflow(options),
     };
     const files = Object.entries(texts).map(([path, text]) => ({ path, isWritten: writeNew(join(root, path), text) }));

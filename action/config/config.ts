@@ -12,6 +12,7 @@ export interface Config {
   readonly path?: string;
   readonly failOn?: readonly Failure[];
   readonly driftFailOn?: readonly Failure[];
+  readonly selfAccept?: boolean;
   readonly staleAfterSeconds?: number;
   /** Field managers that stand for a person. */
   readonly peopleTools?: readonly string[];
@@ -54,6 +55,7 @@ export function buildConfig(file: ConfigFile, folder: string): Config {
   return {
     failOn: failuresOf(file['fail-on']),
     driftFailOn: failuresOf(file.drift?.['fail-on']),
+    selfAccept: file['self-accept'],
     staleAfterSeconds: secondsOf(file['stale-after']),
     peopleTools: file.drift?.['people-tools'],
     exclude: patterns(file.exclude),

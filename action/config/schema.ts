@@ -135,6 +135,7 @@ const target = v.strictObject({
 
 export const configSchema = v.strictObject({
   'fail-on': setting(failOn, 'The findings that fail a check. "none" only warns.'),
+  'self-accept': setting(v.boolean(), "Whether a pull request's author may accept its findings. The default is true."),
   'stale-after': setting(duration, 'How old a sync or a dump may be before its objects are unknown.'),
   drift: setting(
     v.strictObject({

@@ -67,6 +67,12 @@ export class Checkout {
     throw new CannotFetch(`the branch ${name}`);
   }
 
+  /** The commit of each of the remote's branches below a folder, by its ref. None if git cannot list them. */
+  async remoteBranches(folder: string): Promise<Map<string, string>> {
+    const { stdout } = await this.#remote(['ls-remote', 'origin', `refs/heads/${folder}/*`]);
+    return new Map(Array.from(stdout.matchAll(/^(\w+)\t(.+)$/gm), ([, id = '', ref = '']) => [ref, id]));
+  }
+
   async isAncestor(ancestor: string, commit: string): Promise<boolean> {
     return (await this.#git(['merge-base', '--is-ancestor', ancestor, commit])).status === 0;
   }
@@ -146,9 +152,14 @@ export class Checkout {
       'origin',
       ...refs,
     ];
-    const attempt = async (env?: NodeJS.ProcessEnv): Promise<boolean> =>
-      (await this.#git(args, { env, timeoutMs: FETCH_TIMEOUT_MS })).status === 0;
-    return (await attempt()) || (this.#credentials.token !== '' && attempt(signIn(this.#credentials)));
+    return (await this.#remote(args)).status === 0;
+  }
+
+  async #remote(args: readonly string[]): Promise<ProgramResult> {
+    const attempt = (env?: NodeJS.ProcessEnv): Promise<ProgramResult> =>
+      this.#git(args, { env, timeoutMs: FETCH_TIMEOUT_MS });
+    const first = await attempt();
+    return first.status === 0 || this.#credentials.token === '' ? first : attempt(signIn(this.#credentials));
   }
 
   async #output(args: readonly string[], options?: ProgramOptions): Promise<string> {

@@ -1,7 +1,7 @@
 import { CannotRun } from '../system/cannot-run.ts';
 import { CannotFetch, type Checkout, type Commit } from './checkout.ts';
 import type { Commits } from './file-links.ts';
-import { type PullRequest, RECHECK, type Workflow } from './workflow.ts';
+import { type PullRequest, RECHECK, targetBranch, type Workflow } from './workflow.ts';
 
 /** The two sides of the change that an event is about. */
 export interface ComparedCommits {
@@ -12,10 +12,24 @@ export interface ComparedCommits {
   /** The commit to check, when the files on disk are not the change's. */
   readonly head?: string;
   readonly links: Commits;
+  readonly queue?: readonly QueueEntry[];
 }
 
-/** It rejects if the change has a base that cannot be had. */
-export async function findComparison(workflow: Workflow, checkout: Checkout): Promise<ComparedCommits> {
+/** A pull request in a merge queue, and the commits between which its own change lies. */
+export interface QueueEntry {
+  readonly number: number;
+  readonly base: string;
+  readonly head: string;
+}
+
+type MergeGroup = NonNullable<Workflow['event']['merge_group']>;
+
+/** It rejects if the change has a base that cannot be had. `entry`: one part of a merge group, in place of all. */
+export async function findComparison(
+  workflow: Workflow,
+  checkout: Checkout,
+  entry?: QueueEntry,
+): Promise<ComparedCommits> {
   const { eventName, event } = workflow;
   const onDisk = await checkout.head();
   if (event.pull_request) {
@@ -24,11 +38,15 @@ export async function findComparison(workflow: Workflow, checkout: Checkout): Pr
     return { base, hasDiverged, head: head === onDisk.id && isOnDisk ? undefined : head, links: { base, head } };
   }
   if (event.merge_group) {
-    const { base_sha: base, head_sha: head } = event.merge_group;
-    const isOnDisk = onDisk.id === head || (await checkout.isAncestor(head, onDisk.id));
-    if (!(await checkout.obtain(base)) || !(isOnDisk || (await checkout.obtain(head))))
+    const { base_sha, head_sha } = event.merge_group;
+    const head = entry?.head ?? head_sha;
+    const isOnDisk = head === head_sha && (onDisk.id === head || (await checkout.isAncestor(head, onDisk.id)));
+    if (!(await checkout.obtain(base_sha)) || !(isOnDisk || (await checkout.obtain(head))))
       throw new CannotFetch('the commits of the merge group');
-    return { base, head: isOnDisk ? undefined : head, links: { base, head } };
+    const { base, queue } = entry
+      ? { base: entry.base, queue: [] }
+      : await ofMergeGroup(event.merge_group, workflow, checkout);
+    return { base, head: isOnDisk ? undefined : head, links: { base, head }, queue };
   }
   if (/^(pull_request|merge_group)/.test(eventName))
     throw new CannotRun(`the event ${eventName} does not say which change to check`);
@@ -43,6 +61,31 @@ export async function findComparison(workflow: Workflow, checkout: Checkout): Pr
   const base = name && (await checkout.branch(name)).id;
   const isChange = base && (await checkout.connect(base, head)) && !(await checkout.isAncestor(head, base));
   return isChange ? { base, hasDiverged: true, links: { base, head } } : { links: { head } };
+}
+
+/** A group's parent holds the entries ahead of it, which are not deployed. So the change starts at the branch itself. */
+async function ofMergeGroup(
+  group: MergeGroup,
+  workflow: Workflow,
+  checkout: Checkout,
+): Promise<{ base: string; queue: QueueEntry[] }> {
+  const branch = targetBranch(workflow);
+  // Listed before the branch is read, since an entry's ref goes when it is merged.
+  const refs = branch ? await checkout.remoteBranches(`gh-readonly-queue/${branch}`) : new Map<string, string>();
+  const tip = branch ? (await checkout.branch(branch)).id : group.base_sha;
+  const isBehind = (await checkout.connect(tip, group.head_sha)) && (await checkout.isAncestor(tip, group.base_sha));
+  const base = isBehind ? tip : group.base_sha;
+  // Each entry's ref ends with its pull request and the commit that it was put on.
+  const queue: QueueEntry[] = [];
+  for (let [ref, head] = [group.head_ref, group.head_sha]; ref && head !== base; ) {
+    const [, number, parent] = /\/pr-(\d+)-([0-9a-f]+)$/.exec(ref) ?? [];
+    if (!number || !parent) break;
+    refs.delete(ref);
+    const below = queue.length === 0 ? group.base_sha : parent;
+    queue.unshift({ number: Number(number), base: below, head });
+    [ref, head] = [[...refs].find(([, id]) => id === below)?.[0], below];
+  }
+  return { base, queue };
 }
 
 /** On `pull_request_target` the checkout is the base branch, which would pass whatever the pull request does. */

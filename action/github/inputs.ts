@@ -22,7 +22,10 @@ const lines = v.pipe(
 
 /** Where results go. These are read apart, so that a mistake in another input can still be reported there. */
 const Posting = v.object({
-  mode: v.optional(v.picklist(['check', 'recheck', 'drift', 'sync'], 'check, recheck, drift or sync'), 'check'),
+  mode: v.optional(
+    v.picklist(['check', 'recheck', 'accept', 'drift', 'sync'], 'check, recheck, accept, drift or sync'),
+    'check',
+  ),
   cluster: text,
   key: text,
   matrix: text,

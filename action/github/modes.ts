@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import { code, prose } from '../../shared/print/markdown-text.ts';
+import type { Acceptance } from '../../shared/release/report/gate.ts';
 import type { TokenProvider } from '../cluster/client/connection.ts';
 import { describeCounts } from '../commands/sync/progress.ts';
 import { CannotRun } from '../system/cannot-run.ts';
@@ -9,10 +10,10 @@ import type { OriginOptions } from '../system/git/origin.ts';
 import { findRepository } from '../system/git/repository.ts';
 import type { Credentials } from '../system/git/sign-in.ts';
 import { Checkout } from './checkout.ts';
-import { findComparison } from './comparison.ts';
+import { findComparison, type QueueEntry } from './comparison.ts';
+import type { FinishedRun } from './finished-run.ts';
 import type { Inputs } from './inputs.ts';
 import { oidcTokens } from './oidc.ts';
-import type { FinishedRun } from './publisher.ts';
 import { trustFolder } from './safe-directory.ts';
 import { scopeOf } from './scope.ts';
 import { log } from './step-output.ts';
@@ -25,15 +26,15 @@ export interface Step {
   readonly githubToken: string;
 }
 
-/** Checks the change that the workflow's event is about. */
-export async function runCheck(step: Step): Promise<FinishedRun> {
+/** Checks the change that the workflow's event is about, and trusts the sources that `accept` names. */
+export async function runCheck(step: Step, accept?: readonly Acceptance[], entry?: QueueEntry): Promise<FinishedRun> {
   const { workflow, inputs, githubToken } = step;
   const { notes, options } = prepare(step);
   const root = findRepository(inputs.cwd);
   if (!root) throw new CannotRun('there is no checkout: run actions/checkout before this step');
   const checkout = new Checkout(root, { serverUrl: workflow.serverUrl, token: githubToken });
   try {
-    const { base, hasDiverged, head, links } = await findComparison(workflow, checkout);
+    const { base, hasDiverged, head, links, queue } = await findComparison(workflow, checkout, entry);
     if (!base)
       options.onNote('this event has no base commit, so every manifest is checked, without drift or deletions');
     const tree = head ? await checkout.workTree(head) : root;
@@ -48,6 +49,7 @@ export async function runCheck(step: Step): Promise<FinishedRun> {
       cwd,
       paths: inputs.paths.map(inTree),
       config,
+      accept,
       base,
       exactBase: !hasDiverged,
       changedOnly: base !== undefined && isAboutChange(workflow),
@@ -65,7 +67,7 @@ export async function runCheck(step: Step): Promise<FinishedRun> {
     const scope = uncommitted
       ? 'uncommitted'
       : scopeOf({ ...inputs, config: rules }, workflow.workspace, result.report);
-    return { command: 'check', ...result, notes, commits: links, scope };
+    return { command: 'check', ...result, notes, commits: links, scope, queue };
   } finally {
     await checkout.cleanUp();
   }

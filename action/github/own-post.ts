@@ -3,6 +3,8 @@ import { digestOf } from './digest.ts';
 
 /** GitHub takes 65,536 characters in a comment or an issue. The rest is for the marker, the footer and a notice. */
 export const REPORT_BYTES = 61_000;
+/** All but a comment's marker and stamp. */
+export const COMMENT_BYTES = 65_000;
 
 /** The author of all that is posted with a workflow's own token. */
 const ACTIONS_BOT = 'github-actions[bot]';
@@ -18,16 +20,24 @@ export function markerOf(mode: string, key: string): string {
   return `<!-- fieldgate:${mode}:${digestOf(key)} -->`;
 }
 
+export function isMarked(body: string): boolean {
+  return body.startsWith('<!-- fieldgate:');
+}
+
+/** Whose token it is, by whether that is an app. A recheck asks for every pull request. */
+const LOGINS = new WeakMap<GitHub, Map<boolean, string | undefined>>();
+
 /** The first post that has the marker and that this token wrote. Anyone can copy a marker. */
 export async function findOwnPost<T extends Post>(
   github: GitHub,
-  isMarked: (body: string) => boolean,
-  pages: AsyncIterable<{ data: T[] }> | Iterable<{ data: T[] }>,
+  fits: (body: string) => boolean,
+  pages: AsyncIterable<{ data: T[] }> | Iterable<{ data: readonly T[] }>,
 ): Promise<T | undefined> {
-  const logins = new Map<boolean, string | undefined>();
+  const logins = LOGINS.get(github) ?? new Map<boolean, string | undefined>();
+  LOGINS.set(github, logins);
   for await (const { data } of pages) {
     for (const post of data) {
-      if (!post.user || !isMarked(post.body ?? '')) continue;
+      if (!post.user || !fits(post.body ?? '')) continue;
       if (post.user.login === ACTIONS_BOT) return post;
       const isApp = post.user.type === 'Bot';
       if (!logins.has(isApp)) logins.set(isApp, await (isApp ? appLogin(github) : userLogin(github)));

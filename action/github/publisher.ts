@@ -3,17 +3,18 @@ import { ManifestError } from '../../shared/release/manifest/read-manifests.ts';
 import { type MarkdownOptions, printedMarkdown, printedUnfinished } from '../../shared/print/markdown.ts';
 import { code, link, prose } from '../../shared/print/markdown-text.ts';
 import { printable } from '../../shared/print/printable.ts';
-import type { Gate } from '../../shared/release/report/gate.ts';
 import { shortened } from '../../shared/value/text/wording.ts';
-import type { Report } from '../../shared/release/report/report.ts';
 import { connect, type GitHub, GitHubError } from './api.ts';
 import { CannotFetch } from './checkout.ts';
-import { reviseComment, writeComment } from './comment.ts';
+import { type Comment, type ListedComment, listComments, revisionOf, writeComment } from './comment.ts';
 import { type DriftState, driftStateOf, writeDriftIssue } from './drift-issue.ts';
-import { type Commits, fileLinks } from './file-links.ts';
+import { fileLinks } from './file-links.ts';
+import type { FinishedRun } from './finished-run.ts';
 import type { Posting } from './inputs.ts';
+import { ledgerLineOf, sealOf } from './ledger.ts';
+import { type Notice, printedNotice } from './notice.ts';
 import { markerOf, REPORT_BYTES } from './own-post.ts';
-import { type CheckScope, printedScope } from './scope.ts';
+import { printedScope } from './scope.ts';
 import {
   contextOf,
   type CommitState,
@@ -28,14 +29,6 @@ import { SUMMARY_BYTES, writeSummary } from './step-output.ts';
 import { CannotRebuild } from './uncommitted.ts';
 import { isFromFork, type Workflow } from './workflow.ts';
 
-export interface FinishedRun extends Gate {
-  readonly report: Report;
-  readonly notes: readonly string[];
-  readonly commits: Commits;
-  /** Of a check. */
-  readonly scope?: CheckScope;
-}
-
 interface Posted {
   readonly url?: string;
   /** Why nothing could be posted. That never changes a check's result. */
@@ -46,12 +39,17 @@ interface Posted {
 export class Publisher {
   readonly #workflow: Workflow;
   readonly #posting: Posting;
+  readonly #github: GitHub;
   readonly #marker: string;
+  readonly #isRecheck: boolean;
+  #comments?: Promise<ListedComment[]>;
 
-  constructor(workflow: Workflow, posting: Posting) {
+  constructor(workflow: Workflow, posting: Posting, github = connect(workflow, posting.githubToken)) {
     const { mode, key, matrix, cluster } = posting;
     this.#workflow = workflow;
     this.#posting = posting;
+    this.#github = github;
+    this.#isRecheck = mode === 'recheck' || mode === 'accept';
     this.#marker = markerOf(mode, key ?? [workflow.stepName, matrix, cluster].join('\n'));
   }
 
@@ -61,7 +59,7 @@ export class Publisher {
   }
 
   async report(outcome: FinishedRun): Promise<void> {
-    const { command, report, notes } = outcome;
+    const { command, report } = outcome;
     const state = driftStateOf(report);
     const { problem } = await (command === 'check'
       ? this.#verdict(outcome, commitStateOf(outcome))
@@ -70,7 +68,8 @@ export class Publisher {
           state === 'unverified' ? this.#notice('some objects were not verified.') : this.#text(outcome),
         ));
     const limit = { bytes: SUMMARY_BYTES, rest: "The step's log and its `report` output have the rest." };
-    const options = { ...this.#optionsFor(outcome), notes: problem ? [problem, ...notes] : notes, limit };
+    const { notes = [], ...others } = this.#optionsFor(outcome);
+    const options = { ...others, notes: problem ? [problem, ...notes] : notes, limit };
     await writeSummary(printedMarkdown(report, options));
   }
 
@@ -82,24 +81,49 @@ export class Publisher {
     if (mode === 'drift') await this.#issue('unverified', this.#notice(shortened(error.message, 300)));
   }
 
-  async comment(result: FinishedRun | Error, { state, fingerprint }: CommitState): Promise<Posted> {
+  /** Those of the check's pull request. One listing serves the acceptances and the comment. */
+  comments(pullRequest: number): Promise<ListedComment[]> {
+    this.#comments ??= listComments(this.#github, pullRequest);
+    return this.#comments;
+  }
+
+  /** The write that brings a check's comment up to date. Undefined if it needs none. */
+  async revision(
+    content: FinishedRun | Error | Notice,
+    commitState: CommitState,
+    comments: readonly ListedComment[],
+  ): Promise<(() => Promise<Posted>) | undefined> {
+    const comment = this.#commentOf(content, commitState);
+    const write = comment && this.#posting.comment !== false && (await revisionOf(this.#github, comment, comments));
+    return write ? () => this.#post('comment', write) : undefined;
+  }
+
+  #commentOf(content: FinishedRun | Error | Notice, { state, fingerprint }: CommitState): Comment | undefined {
     const pullRequest = this.#workflow.event.pull_request?.number;
-    if (pullRequest === undefined) return {};
+    if (pullRequest === undefined) return undefined;
+    const about = { marker: this.#marker, context: nameOf(this.#posting), pullRequest, fingerprint };
+    if ('headline' in content)
+      return { ...about, isNotice: true, create: !content.passed, text: (taken) => printedNotice(content, taken) };
     // What stops this change is its author's to hear of. A broken workflow or server would comment on every pull request.
     const create =
-      result instanceof Error
-        ? [ManifestError, CannotFetch, CannotRebuild].some((kind) => result instanceof kind)
-        : state === 'failure' || result.report.objects.length > 0;
-    const about = { marker: this.#marker, context: nameOf(this.#posting), pullRequest, fingerprint, create };
-    const write = this.#posting.mode === 'recheck' ? reviseComment : writeComment;
-    return this.#post('comment', (github) => write(github, { ...about, text: this.#text(result) }));
+      content instanceof Error
+        ? [ManifestError, CannotFetch, CannotRebuild].some((kind) => content instanceof kind)
+        : state === 'failure' || content.report.objects.length > 0 || Boolean(content.accept?.length);
+    return { ...about, create, text: (taken) => this.#text(content, taken) };
   }
 
   /** The comment, then the commit status. */
   async #verdict(result: FinishedRun | Error, commitState: CommitState): Promise<Posted> {
-    const posted = await this.comment(result, commitState);
-    const scope = result instanceof Error ? undefined : result.scope;
-    const description = scope ? withRemark(commitState.description, printedScope(scope)) : commitState.description;
+    const comment = this.#commentOf(result, commitState);
+    const run = result instanceof Error ? undefined : result;
+    const ledger = comment && run && ledgerLineOf(run);
+    const posted = comment
+      ? await this.#post('comment', async (github) =>
+          writeComment(github, { ...comment, ledger }, await this.comments(comment.pullRequest)),
+        )
+      : {};
+    const remarks = [ledger && sealOf(ledger), run?.scope && printedScope(run.scope)].filter(Boolean).join(' · ');
+    const description = remarks ? withRemark(commitState.description, remarks) : commitState.description;
     await this.#status(commitState.state, description, posted.url).catch((error: Error) => {
       // A job need not have the permission.
       const isOptional = error instanceof GitHubError && error.denied && this.#posting.status === undefined;
@@ -116,24 +140,23 @@ export class Publisher {
     const sha = event.pull_request?.head.sha ?? event.merge_group?.head_sha;
     if (!sha || !githubToken || status === false) return;
     const context = contextOf(this.#posting, this.#workflow);
-    await writeStatus(connect(this.#workflow, githubToken), { state, description, sha, context, url });
+    await writeStatus(this.#github, { state, description, sha, context, url });
   }
 
-  #optionsFor({ command, failOn, report, notes, commits }: FinishedRun): MarkdownOptions {
+  #optionsFor({ command, failOn, accept, report, notes, refusals = [], commits }: FinishedRun): MarkdownOptions {
     const placeUrl = fileLinks(this.#workflow.repositoryUrl, commits, report);
-    return { command, failOn, notes, label: this.#posting.key, placeUrl };
+    return { command, failOn, accept, notes: [...refusals, ...notes], label: this.#posting.key, placeUrl };
   }
 
   /** Of a comment or an issue. */
-  #text(result: FinishedRun | Error): string {
-    const { mode, key } = this.#posting;
+  #text(result: FinishedRun | Error, taken = 0): string {
+    const { key } = this.#posting;
     if (result instanceof Error)
       return printedUnfinished(result.message, { command: 'check', label: key }) + this.#footer();
-    const rest =
-      mode === 'recheck'
-        ? 'Run the check again for a summary with the rest.'
-        : `See the ${link('full summary', this.#workflow.runUrl)}.`;
-    const options = { ...this.#optionsFor(result), limit: { bytes: REPORT_BYTES, rest } };
+    const rest = this.#isRecheck
+      ? 'Run the check again for a summary with the rest.'
+      : `See the ${link('full summary', this.#workflow.runUrl)}.`;
+    const options = { ...this.#optionsFor(result), limit: { bytes: REPORT_BYTES - taken, rest } };
     return printedMarkdown(result.report, options) + this.#footer();
   }
 
@@ -148,8 +171,8 @@ export class Publisher {
     if (comment === false) return {};
     try {
       if (!githubToken) throw new GitHubError('the input github-token is empty', false);
-      const url = await write(connect(this.#workflow, githubToken));
-      if (url && this.#posting.mode !== 'recheck') core.setOutput('url', printable(url));
+      const url = await write(this.#github);
+      if (url && !this.#isRecheck) core.setOutput('url', printable(url));
       return { url };
     } catch (error) {
       const cause = this.#causeOf(error as Error, post === 'issue' ? 'issues' : 'pull-requests');
@@ -161,9 +184,7 @@ export class Publisher {
 
   #causeOf(error: Error, permission: string): string {
     if (!(error instanceof GitHubError && error.denied)) return error.message;
-    return isFromFork(this.#workflow) &&
-      this.#workflow.eventName !== 'pull_request_target' &&
-      this.#posting.mode !== 'recheck'
+    return isFromFork(this.#workflow) && this.#workflow.eventName !== 'pull_request_target' && !this.#isRecheck
       ? `a pull request from a fork gets a read-only token (${error.message})`
       : `the token is read-only here: give the job the permission \`${permission}: write\` (${error.message})`;
   }
@@ -176,6 +197,6 @@ export class Publisher {
   #footer(): string {
     const { event, sha, runUrl } = this.#workflow;
     const commit = event.pull_request?.head.sha ?? sha;
-    return `\n<sub>${link(this.#posting.mode === 'recheck' ? 'Checked again' : 'Workflow run', runUrl)}${commit ? ` for ${code(commit.slice(0, 7))}` : ''}</sub>\n`;
+    return `\n<sub>${link(this.#isRecheck ? 'Checked again' : 'Workflow run', runUrl)}${commit ? ` for ${code(commit.slice(0, 7))}` : ''}</sub>\n`;
   }
 }

@@ -1,14 +1,12 @@
-import { findingSections, groupClusters } from '../../shared/print/grouping.ts';
 import { printable } from '../../shared/print/printable.ts';
 import { withReplacementsJoined } from '../../shared/print/replacements.ts';
 import { headlineOf } from '../../shared/print/headline.ts';
-import type { Gate } from '../../shared/release/report/gate.ts';
 import { verdictOf } from '../../shared/release/report/verdict.ts';
-import type { Report } from '../../shared/release/report/report.ts';
 import { shortened } from '../../shared/value/text/wording.ts';
 import { CONFIG_FILE } from '../config/load-config.ts';
 import type { GitHub } from './api.ts';
 import { digestOf } from './digest.ts';
+import type { FinishedRun } from './finished-run.ts';
 import type { Posting } from './inputs.ts';
 import { targetBranch, type Workflow } from './workflow.ts';
 
@@ -16,7 +14,7 @@ import { targetBranch, type Workflow } from './workflow.ts';
 export interface CommitState {
   readonly state: 'success' | 'failure' | 'error';
   readonly description: string;
-  /** The same for two runs with the same headline and the same blocking findings, whatever their times and ages. */
+  /** The same for two runs with the same headline, findings and acceptances. It starts with the id of all the findings. */
   readonly fingerprint: string;
 }
 
@@ -28,24 +26,32 @@ export interface Status {
   readonly url: string;
 }
 
+export interface SeenStatus {
+  readonly state: string;
+  readonly description: string;
+  readonly creator?: string;
+}
+
+/** Tells a recheck's status from a check's. */
+export const RECHECKED = 'rechecked';
+
 const DESCRIPTION_LENGTH = 140;
 const NAME_LENGTH = 100;
 
 export const UNFINISHED: CommitState = { state: 'error', description: 'Could not finish', fingerprint: 'unfinished' };
 
-export function commitStateOf({ report, ...gate }: Gate & { readonly report: Report }): CommitState {
+export function commitStateOf({ report, refusals, ...gate }: FinishedRun): CommitState {
   const shown = withReplacementsJoined(report, gate);
   const verdict = verdictOf(shown, gate);
   const headline = headlineOf(shown, verdict, gate);
-  const blockers = findingSections(groupClusters(report), verdict)
-    .flatMap(({ blocking, groups }) => (blocking ? groups : []))
-    .flatMap(({ name, clusters, findings }) =>
-      findings.map(({ failure, path }) => JSON.stringify([name, clusters, failure, path])),
-    );
+  const stops = [...verdict.blocking, ...verdict.accepted].map(({ id, acceptance }) =>
+    JSON.stringify([id, acceptance]),
+  );
   return {
     state: verdict.passed ? 'success' : 'failure',
     description: shortened(headline, DESCRIPTION_LENGTH),
-    fingerprint: digestOf([headline, ...blockers.sort()].join('\n')),
+    fingerprint:
+      verdict.idOfAll + digestOf(JSON.stringify([headline, stops.sort(), verdict.unmatched, refusals ?? []])),
   };
 }
 
@@ -93,10 +99,11 @@ export async function writeStatus({ octokit, repo }: GitHub, status: Status): Pr
 export async function* statusesOf(
   { octokit, repo }: GitHub,
   { sha, context }: Pick<Status, 'sha' | 'context'>,
-): AsyncIterable<Pick<Status, 'description'> & { state: string }> {
+): AsyncIterable<SeenStatus> {
   const query = { ...repo, ref: sha, per_page: 100 };
   for await (const { data } of octokit.paginate.iterator(octokit.repos.listCommitStatusesForRef, query)) {
     for (const status of data)
-      if (status.context === context) yield { state: status.state, description: status.description ?? '' };
+      if (status.context === context)
+        yield { state: status.state, description: status.description ?? '', creator: status.creator?.login };
   }
 }

@@ -11,12 +11,20 @@ const Side = v.object({
   repo: v.nullish(v.object({ full_name: v.optional(v.string()) })),
 });
 
-const PullRequest = v.object({ number: v.pipe(v.number(), v.integer()), base: Side, head: Side });
+const Whole = v.pipe(v.number(), v.integer());
+const User = v.nullish(v.object({ login: v.string(), type: v.optional(v.string()) }));
+
+const PullRequest = v.object({ number: Whole, user: User, base: Side, head: Side });
 export type PullRequest = v.InferOutput<typeof PullRequest>;
 
 const Event = v.object({
   pull_request: v.optional(PullRequest),
-  merge_group: v.optional(v.object({ base_sha: Sha, head_sha: Sha, base_ref: v.optional(v.string()) })),
+  merge_group: v.optional(
+    v.object({ base_sha: Sha, head_sha: Sha, base_ref: v.optional(v.string()), head_ref: v.optional(v.string()) }),
+  ),
+  issue: v.optional(v.object({ number: Whole, pull_request: v.nullish(v.object({})) })),
+  comment: v.optional(v.object({ body: v.nullish(v.string()), user: User })),
+  changes: v.nullish(v.object({ body: v.optional(v.object({ from: v.nullish(v.string()) })) })),
   before: v.optional(Sha),
   ref: v.optional(v.string()),
   repository: v.optional(v.object({ default_branch: v.optional(v.string()) })),
@@ -69,11 +77,13 @@ function readEvent(path: string): Workflow['event'] {
 /** The event name of a run that is made up for one pull request. The files on disk are never that one's. */
 export const RECHECK = 'recheck';
 
+export type PullRequestRun = Workflow & { readonly event: { readonly pull_request: PullRequest } };
+
 /** The run as it would be for a pull request that GitHub's API lists. */
 export function recheckOf(
   workflow: Workflow,
   listed: { readonly base: { readonly repo?: { readonly default_branch?: string } } },
-): Workflow & { readonly event: { readonly pull_request: PullRequest } } {
+): PullRequestRun {
   const { success, output } = v.safeParse(PullRequest, listed);
   if (!success) throw new CannotRun("GitHub's API listed a pull request without its commits");
   const default_branch = listed.base.repo?.default_branch ?? workflow.event.repository?.default_branch;

@@ -2,10 +2,12 @@
 // made of the lines that the change adds and removes. A rebase leaves those as they are.
 import { dirname, resolve } from 'node:path';
 import { aligned } from '../../shared/print/alignment.ts';
+import { ManifestError } from '../../shared/release/manifest/read-manifests.ts';
 import { type Release, releaseKey } from '../../shared/release/release.ts';
 import { digestOf } from '../../shared/release/report/ids.ts';
 import type { ObjectReport, Report } from '../../shared/release/report/report.ts';
 import { keptIn } from '../../shared/value/grouping.ts';
+import { CannotRun } from '../system/cannot-run.ts';
 import { isWithin } from '../system/files/path-pattern.ts';
 import type { Tree } from '../system/files/tree.ts';
 import { gitOutput } from '../system/git/repository.ts';
@@ -89,7 +91,10 @@ class FileEdits {
 
   async #ofFile(file: string): Promise<string> {
     const { head, base } = this.#run.trees;
-    const [before, after] = [await this.#linesOf(base, file), await this.#linesOf(head, file)];
+    const [before, after] = [
+      await this.#linesOf(base, file).catch(unreadable),
+      await this.#linesOf(head, file).catch(unreadable),
+    ];
     // The line above tells where an added line stands.
     const edits = aligned(before ?? [], after ?? []).flatMap(({ kept, removed, added }) =>
       removed.length + added.length > 0 ? [[removed.length > 0 ? removed : (kept.at(-1)?.[1] ?? ''), added]] : [],
@@ -110,6 +115,12 @@ class FileEdits {
       .flatMap((document) => withoutSecretValues(document).split(/\r?\n/))
       .filter((line) => !SAYS_NOTHING.test(line));
   }
+}
+
+/** The release that needs such a file has said so already. */
+function unreadable(error: unknown): string[] {
+  if (error instanceof CannotRun || error instanceof ManifestError) return [];
+  throw error;
 }
 
 function withoutSecretValues(document: string): string {

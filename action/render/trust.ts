@@ -77,7 +77,7 @@ export class Trust {
       (await this.#trusts((deployed) => isBelowAny(source, [...this.#configured, ...deployed]))) ||
       isBelowAny(source, await this.#lookups.chartsAtBase()) ||
       (namedIn && (await this.hasTree(namedIn)));
-    if (!isTrusted) this.#requireAccepted(source, true);
+    if (!isTrusted) this.#requireAccepted(source);
   }
 
   /** Kustomize's remote base may be anywhere on a host that is deployed from. Gives that host. */
@@ -88,7 +88,7 @@ export class Trust {
     const isTrusted =
       (await this.#trusts((deployed) => isBelowAny(source, [...this.#configured, ...deployed.flatMap(hostOf)]))) ||
       (namedIn && (await this.hasTree(namedIn)));
-    if (!isTrusted) this.#requireAccepted(source, true, file);
+    if (!isTrusted) this.#requireAccepted(source, file);
     return url.hostname;
   }
 
@@ -98,7 +98,7 @@ export class Trust {
     const isKnown = (each: string): boolean =>
       each === source || (host !== undefined && gitHostOf(`${each}/`) === host);
     if (!(await this.#trusts((deployed) => [...this.#configured, ...deployed].some(isKnown))))
-      this.#requireAccepted(source, host !== undefined);
+      this.#requireAccepted(source);
   }
 
   /** Whether a git repository is trusted itself, and not only for its host, on which anyone may have one. */
@@ -113,8 +113,8 @@ export class Trust {
     return fits([...this.#deployed]) || fits((await this.registered()).map(({ url }) => url));
   }
 
-  #requireAccepted(source: string, isPlain: boolean, file?: string): void {
-    if (!isPlain || !this.accepted.ids.has(sourceId(shownSource(source)))) throw refusal(source, isPlain, file);
+  #requireAccepted(source: string, file?: string): void {
+    if (!isPlain(source) || !this.accepted.ids.has(sourceId(shownSource(source)))) throw refusal(source, true, file);
     this.accepted.used.add(shownSource(source));
   }
 }
@@ -128,8 +128,13 @@ function refusal(source: string, canBeTrusted: boolean, file?: string): CannotRe
     `the remote source ${shown} is not allowed. ${remedy}`,
     file,
     undefined,
-    canBeTrusted ? shown : undefined,
+    canBeTrusted && isPlain(source) ? shown : undefined,
   );
+}
+
+/** Only then does the report show all that an acceptance would trust. */
+function isPlain(source: string): boolean {
+  return urlOf(source) !== undefined || gitHostOf(source) !== undefined;
 }
 
 /** Without a login or a query. */
@@ -156,8 +161,8 @@ function isBelowAny(source: string, prefixes: readonly string[]): boolean {
 function urlOf(source: string): URL | undefined {
   const text = withScheme(source);
   const [location = ''] = text.split('?');
-  const isPlain = /^(?:https?|oci):\/\/[\w.:-]+(?:\/[\w./~+-]*)?$/.test(location) && !/\/\.\.?(?:\/|$)/.test(location);
-  return isPlain && URL.canParse(text) ? new URL(text) : undefined;
+  const fits = /^(?:https?|oci):\/\/[\w.:-]+(?:\/[\w./~+-]*)?$/.test(location) && !/\/\.\.?(?:\/|$)/.test(location);
+  return fits && URL.canParse(text) ? new URL(text) : undefined;
 }
 
 /** By whole segments, so that `/shop` does not allow `/shop-evil`. */

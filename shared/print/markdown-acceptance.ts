@@ -29,6 +29,6 @@ export function wayThrough({ blocking, idOfAll }: Verdict, isCut = false): strin
 }
 
 /** Ids are Fieldgate's own text, so the line is never shortened. */
-function commandFor(ids: readonly string[]): string {
+export function commandFor(ids: readonly string[]): string {
   return `\`${ACCEPT_COMMAND} ${ids.join(' ')} reason\``;
 }

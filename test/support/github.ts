@@ -28,6 +28,10 @@ export interface Post {
   title?: string;
   state?: string;
   pull_request?: object;
+  /** Of a comment. The default is PULL_REQUEST. */
+  pull?: number;
+  created_at?: string;
+  updated_at?: string;
 }
 
 type Answer = [status: number, body: unknown, headers?: Record<string, string>];
@@ -39,12 +43,18 @@ export class GitHubStandIn {
   readonly issues: Post[] = [];
   readonly pulls: any[] = [];
   /** Oldest first. */
-  readonly statuses: Record<string, string>[] = [];
+  readonly statuses: Record<string, any>[] = [];
   /** Such as `PATCH /issues/comments/3`. */
   readonly requests: string[] = [];
   /** Each answers the first request that it matches, once. */
   readonly faults: { request: RegExp; answer: Answer }[] = [];
+  /** Each person's permission, as GitHub words it. Others are no users. */
+  readonly permissions: Record<string, string> = {};
+  /** The REST requests that are left in this hour. GraphQL has a limit of its own. */
+  remaining = 1000;
   servesGit = true;
+  /** Serves only git, to anyone and under any name. */
+  isPublic = false;
   idToken?: (audience: string | null) => Promise<string>;
   #ids = 100;
 
@@ -69,26 +79,43 @@ export class GitHubStandIn {
   }
 
   /** Lists the change as an open pull request. */
-  open({ number = PULL_REQUEST, from = REPOSITORY } = {}) {
+  open({ number = PULL_REQUEST, from = REPOSITORY, author = 'author' } = {}) {
     this.origin.merge(`refs/pull/${number}/merge`);
     const side = (ref: string, full_name: string) => ({
       ref,
       sha: this.origin.sha(ref),
       repo: { full_name, default_branch: 'main' },
     });
-    this.pulls.push({ number, state: 'open', base: side('main', REPOSITORY), head: side('change', from) });
+    const pull = {
+      number,
+      state: 'open',
+      user: { login: author },
+      base: side('main', REPOSITORY),
+      head: side('change', from),
+    };
+    const index = this.pulls.findIndex((each) => each.number === number);
+    this.pulls[index < 0 ? this.pulls.length : index] = pull;
   }
 
   add(list: Post[], fields: Partial<Post>) {
     const id = (this.#ids += 1);
-    const post = { id, number: id, body: '', user: ACTIONS_BOT, html_url: `${this.url}/posts/${id}`, ...fields };
+    const times = { created_at: '2026-01-01T00:00:00Z', updated_at: '2026-01-01T00:00:00Z' };
+    const post = {
+      id,
+      number: id,
+      body: '',
+      user: ACTIONS_BOT,
+      html_url: `${this.url}/posts/${id}`,
+      ...times,
+      ...fields,
+    };
     list.push(post);
     return post;
   }
 
   async #handle(request: IncomingMessage, response: ServerResponse) {
     const url = new URL(request.url!, this.url);
-    if (url.pathname.startsWith(`/${REPOSITORY}/`)) return this.#git(url, request, response);
+    if (this.isPublic || url.pathname.startsWith(`/${REPOSITORY}/`)) return this.#git(url, request, response);
     if (url.pathname === '/id-token') {
       return void response.end(JSON.stringify({ value: await this.idToken?.(url.searchParams.get('audience')) }));
     }
@@ -97,9 +124,19 @@ export class GitHubStandIn {
     const token = request.headers.authorization?.split(' ')[1] ?? '';
     const sent = JSON.parse((await text(request)) || '{}');
     const fault = this.faults.findIndex((one) => one.request.test(route));
+    const isRest = route !== 'POST /graphql';
+    const isUsedUp = isRest && (this.remaining -= 1) < 0;
+    const quota = isRest
+      ? { 'x-ratelimit-resource': 'core', 'x-ratelimit-remaining': Math.max(this.remaining, 0) }
+      : { 'x-ratelimit-resource': 'graphql', 'x-ratelimit-remaining': 999 };
+    const usedUp: Answer = [
+      403,
+      { message: 'API rate limit exceeded' },
+      { 'x-ratelimit-reset': `${Math.round(Date.now() / 1000) + 3600}` },
+    ];
     const [status, body, headers] =
-      fault >= 0 ? this.faults.splice(fault, 1)[0].answer : this.#answer(route, url, token, sent);
-    response.writeHead(status, { 'content-type': 'application/json; charset=utf-8', ...headers });
+      fault >= 0 ? this.faults.splice(fault, 1)[0].answer : isUsedUp ? usedUp : this.#answer(route, url, token, sent);
+    response.writeHead(status, { 'content-type': 'application/json; charset=utf-8', ...quota, ...headers });
     response.end(JSON.stringify(body));
   }
 
@@ -108,20 +145,23 @@ export class GitHubStandIn {
     const denied: Answer = [403, { message: 'Resource not accessible by integration' }];
     if (!user) return [401, { message: 'Bad credentials' }];
     if (route === 'GET /user') return user.type === 'User' ? [200, user] : denied;
+    if (route === 'POST /graphql' && sent.query.startsWith('query Overview')) return this.#overview(sent);
     if (route === 'POST /graphql') return [200, { data: { viewer: { login: user.login } } }];
     if (!route.startsWith('GET') && token === 'read-only-token') return denied;
     if ((sent.body?.length ?? 0) > 65_536) return [422, { message: 'Body is too long (maximum is 65536 characters)' }];
 
     const state = url.searchParams.get('state') ?? 'open';
-    if (route === `GET /issues/${PULL_REQUEST}/comments`) return page(url, this.comments);
-    if (route === `POST /issues/${PULL_REQUEST}/comments`) return [201, this.add(this.comments, { ...sent, user })];
-    if (/^GET \/issues\/\d+\/comments$/.test(route)) return page(url, []);
+    const [, method, commented] = /^(GET|POST) \/issues\/(\d+)\/comments$/.exec(route) ?? [];
+    if (method === 'GET') return page(url, this.#commentsOn(Number(commented)));
+    if (method === 'POST') return [201, this.add(this.comments, { ...sent, user, pull: Number(commented) })];
+    const permission = this.permissions[/^GET \/collaborators\/(.+)\/permission$/.exec(route)?.[1] ?? ''];
+    if (permission) return [200, { permission }];
     if (route === 'GET /pulls') return page(url, this.pulls);
     const pull = this.pulls.find(({ number }) => route === `GET /pulls/${number}`);
     if (pull) return [200, pull];
     if (route.startsWith('POST /statuses/')) {
       if (sent.description.length > 140) return [422, { message: 'Description is too long' }];
-      this.statuses.push({ ...(sent as object), sha: route.slice('POST /statuses/'.length) });
+      this.statuses.push({ ...(sent as object), creator: user, sha: route.slice('POST /statuses/'.length) });
       return [201, sent];
     }
     if (/^GET \/commits\/\w+\/statuses$/.test(route))
@@ -140,10 +180,43 @@ export class GitHubStandIn {
     return edited ? [200, Object.assign(edited, sent)] : [404, { message: 'Not Found' }];
   }
 
+  #commentsOn(number: number) {
+    return this.comments.filter(({ pull = PULL_REQUEST }) => pull === number);
+  }
+
+  /** One page of the recheck's query, of the sizes that it asks for. */
+  #overview({ query, variables }: Record<string, any>): Answer {
+    const [pulls, comments] = [...query.matchAll(/first: (\d+)/g)].map(([, size]) => Number(size));
+    if (Math.max(pulls, comments) > 100) return [200, { errors: [{ message: 'The `first` limit is 100 records.' }] }];
+    const start = Number(variables.after ?? 0);
+    const nodes = this.pulls.slice(start, start + pulls).map(({ number, head }) => {
+      const latest = new Map(this.statuses.filter(({ sha }) => sha === head.sha).map((each) => [each.context, each]));
+      const contexts = [...latest.values()].map(({ context, state, description }) => {
+        return { context, description, state: state.toUpperCase() };
+      });
+      const all = this.#commentsOn(number).map(({ id, body, html_url, user, created_at, updated_at }) => ({
+        databaseId: id,
+        body,
+        url: html_url,
+        lastEditedAt: created_at === updated_at ? null : updated_at,
+        author: { __typename: user.type, login: user.login.replace('[bot]', '') },
+      }));
+      return {
+        number,
+        mergeable: 'MERGEABLE',
+        commits: { nodes: [{ commit: { oid: head.sha, status: contexts.length > 0 ? { contexts } : null } }] },
+        comments: { pageInfo: { hasNextPage: all.length > comments }, nodes: all.slice(0, comments) },
+      };
+    });
+    const pageInfo = { hasNextPage: start + pulls < this.pulls.length, endCursor: String(start + pulls) };
+    return [200, { data: { repository: { pullRequests: { pageInfo, nodes } } } }];
+  }
+
   /** A private repository, over version 2 of git's protocol. */
   #git(url: URL, request: IncomingMessage, response: ServerResponse) {
     const token = atob(request.headers.authorization?.split(' ')[1] ?? '').replace('x-access-token:', '');
-    if (!this.servesGit || !AUTHORS[token]) return void response.writeHead(this.servesGit ? 401 : 404).end();
+    if (!this.servesGit || !(this.isPublic || AUTHORS[token]))
+      return void response.writeHead(this.servesGit ? 401 : 404).end();
     const isGreeting = url.pathname.endsWith('/info/refs');
     const args = ['upload-pack', '--stateless-rpc', ...(isGreeting ? ['--advertise-refs'] : []), this.origin.folder];
     const git = spawn('git', args, { env: { ...process.env, GIT_PROTOCOL: 'version=2' } });

@@ -37,6 +37,7 @@ export function pullRequestJob(
   origin.merge(merge);
   const pull_request = {
     number: PULL_REQUEST,
+    user: { login: 'author' },
     base: { sha: base, ref: options.into ?? 'main', repo: { full_name: REPOSITORY } },
     head: { sha: origin.sha('change'), repo: { full_name: from } },
   };

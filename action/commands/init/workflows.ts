@@ -9,6 +9,10 @@ export interface WorkflowSettings {
 /** The Action lives wherever its user keeps a copy of this repository. */
 export const ACTION_PLACEHOLDER = `YOUR-ORG/fieldgate@v${version}`;
 const SERVER_VARIABLE = '${{ vars.FIELDGATE_SERVER }}';
+const ACCEPTS = `
+    if: >-
+      github.event.issue.pull_request && github.event.comment.user.type == 'User' &&
+      (contains(github.event.comment.body, '/fieldgate accept') || contains(github.event.changes.body.from, '/fieldgate accept'))`;
 
 export function checkWorkflow(settings: WorkflowSettings): string {
   return `name: Fieldgate
@@ -55,6 +59,25 @@ concurrency: fieldgate-recheck
 ${job('recheck', settings)}`;
 }
 
+export function acceptWorkflow(settings: WorkflowSettings): string {
+  return `# Lets a finding through when someone with write permission comments "/fieldgate accept ID reason".
+# Give it the inputs and the submodules of the check. Add no step that checks out or runs the pull request's code.
+name: Fieldgate accept
+
+on:
+  issue_comment:
+    # Editing or deleting the comment withdraws the acceptance.
+    types: [created, edited, deleted]
+
+permissions:
+  contents: read
+  id-token: write
+  pull-requests: write
+  statuses: write
+
+${job('accept', settings, ACCEPTS)}`;
+}
+
 export function driftWorkflow(settings: WorkflowSettings): string {
   return `name: Fieldgate drift
 
@@ -74,10 +97,14 @@ concurrency: fieldgate-drift
 ${job('drift', settings)}`;
 }
 
-function job(mode: string, { action = ACTION_PLACEHOLDER, server = SERVER_VARIABLE }: WorkflowSettings): string {
+function job(
+  mode: string,
+  { action = ACTION_PLACEHOLDER, server = SERVER_VARIABLE }: WorkflowSettings,
+  condition = '',
+): string {
   const [depth, input] = mode === 'check' ? ['\n          fetch-depth: 2', ''] : ['', `\n          mode: ${mode}`];
   return `jobs:
-  ${mode}:
+  ${mode}:${condition}
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5

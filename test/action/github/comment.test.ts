@@ -169,10 +169,10 @@ describe('when no comment can be written', () => {
     });
   });
 
-  test('with comment: false, the API is not asked', async () => {
+  test('with comment: false, the API is asked only for acceptances', async () => {
     const github = await proposing(CONFLICTING);
     expect((await runAction(pullRequestJob(github), { ...inputs, comment: 'false' })).status).toBe(1);
-    expect(github.requests).toEqual([]);
+    expect(github.requests).toEqual(['GET /issues/7/comments']);
   });
 });
 

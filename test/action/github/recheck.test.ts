@@ -110,7 +110,7 @@ test.each([
   github.open();
   const pushed = { ...github.pulls[0], ...moved };
   const request = new RegExp(`^GET /pulls/${PULL_REQUEST}$`);
-  github.faults.push({ request, answer: [200, github.pulls[0]] }, { request, answer: [200, pushed] });
+  github.faults.push({ request, answer: [200, pushed] });
   expect((await recheck(github)).status).toBe(0);
   expect([github.comments, github.statuses]).toEqual([[], []]);
 });
