@@ -5,6 +5,7 @@ import { equal, type JsonObject } from '../../shared/value/json.ts';
 import type { ClusterView, Renders, Side, Subject } from './cluster-view.ts';
 import type { Controller, ControllerContext, LiveRun } from './controller.ts';
 import type { DeclaredRelease } from './declared-release.ts';
+import { showsRender } from './live-status.ts';
 
 export interface Declaration {
   readonly release: DeclaredRelease | undefined;
@@ -73,7 +74,11 @@ export class ControllerObject {
     const context = this.#context(side, subjects, later, { met, moved }, used);
     const found = await context.get(this.#ref);
     const declared = found.state === 'present' && (await this.#controller.declared(found.object, context));
-    const release = declared ? { ...declared, ...later, unmodelled: () => this.#unmodelled(used) } : undefined;
+    const live = await context.liveObject(this.#ref);
+    const mayBeBroken = live.state === 'present' && !showsRender(live.object);
+    const release = declared
+      ? { ...declared, ...later, mayBeBroken, unmodelled: () => this.#unmodelled(used) }
+      : undefined;
     const isRendered = subjects.some((subject) => view.isRendered(subject));
     // A change must not make its own sources trusted, so an object that head's render has altered adds none.
     if (side !== 'head' || !isRendered || !trees.base) {

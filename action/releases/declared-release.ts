@@ -35,6 +35,8 @@ export interface DeclaredRelease extends Renderer, Pick<Release, 'id' | 'options
   readonly removal?: { readonly options: PlanOptions; readonly extras: readonly Manifest[] };
   /** Said in place of `unknown` if it cannot be rendered but the change leaves it alone: what it made is live. */
   readonly standIn?: (reason: string) => Unchecked;
+  /** A controller renders it from what Fieldgate does, and its status does not show that this works. */
+  readonly mayBeBroken?: boolean;
   /** The settings that it uses, and that the forecast does not follow. */
   readonly unmodelled?: () => Unmodelled[];
   /** Given, only a change of its settings deploys it. This is the note for a change of its files alone. */

@@ -84,8 +84,12 @@ export class Walk {
     if (failure.outcome === 'unknown' && head.standIn && isLeftAlone) {
       return { head: { ...after, failure: undefined, unchecked: [head.standIn(failure.reason)] } };
     }
-    // What fails without the change too may be no fault of the repository's.
     const isOld = withoutNumbers(failure.reason) === withoutNumbers(before?.failure?.reason ?? '');
+    if (isOld && head.mayBeBroken && [failure, before?.failure].every(isFaultOfFiles)) {
+      const reason = `it was broken before this change, and is no worse: ${failure.reason}`;
+      return { head: { ...after, failure: { ...failure, outcome: 'skipped', reason } } };
+    }
+    // Otherwise what fails without the change too may be no fault of the repository's.
     return { base: before, head: isOld ? { ...after, failure: { ...failure, outcome: 'unknown' } } : after };
   }
 
@@ -106,6 +110,10 @@ function renderedAs<D extends DeclaredRelease>(declared: D, rendering: Rendering
 /** A chart that is found in neither its old nor its new version fails alike. */
 function withoutNumbers(reason: string): string {
   return reason.replace(/\d+/g, '');
+}
+
+function isFaultOfFiles(failure: Rendering['failure']): boolean {
+  return failure?.outcome === 'invalid' && !failure.didNotRun;
 }
 
 function failuresIn(releases: readonly Sides<RenderedRelease>[]): number {

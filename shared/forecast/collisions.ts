@@ -9,8 +9,8 @@ import type { Collision, Located, Warning } from '../release/report/report.ts';
 import { fieldsOwnedBy, storedFields } from '../release/watched-fields.ts';
 import { equal, type JsonObject, scalarsIn } from '../value/json.ts';
 import { compareQuantities, parseQuantity } from '../value/quantity.ts';
-import { holdsEdit, putsValuesBack } from './edits.ts';
-import { conflictFix, overwriteFix } from './fixes.ts';
+import { departures, holdsEdit, putsValuesBack } from './edits.ts';
+import { conflictFix, controllerFix, overwriteFix } from './fixes.ts';
 import { originOf, otherManagers, type Rehearsal, valuesAt } from './rehearse/rehearsal.ts';
 
 const HOLDS_QUANTITIES = /^f:(limits|requests|hard|capacity|overhead)$/;
@@ -42,7 +42,7 @@ export interface Losses {
 
 /** The values of other managers that the deployment replaces or removes without being stopped. */
 export function lossesOf(rehearsal: Rehearsal, live: JsonObject, changed: readonly Difference[]): Losses {
-  const { client, deployer, desired, previous, options } = rehearsal;
+  const { client, deployer, desired, previous } = rehearsal;
   const losses: Losses = { overwrites: [], warnings: [] };
   const others = changed.length > 0 ? otherManagers(rehearsal, ownersBefore(rehearsal, live), live) : [];
   if (others.length === 0) return losses;
@@ -56,14 +56,14 @@ export function lossesOf(rehearsal: Rehearsal, live: JsonObject, changed: readon
     for (const owner of others.filter(({ fields }) => !fields.at(path).isEmpty)) {
       // Only a base can show that what the deployer wrote under an earlier name was not from git.
       const isOwn = deployer.predecessors?.includes(owner.manager) === true;
-      const isLost = isOwn
-        ? previous !== undefined && holdsEdit(rehearsal, path, owner)
-        : (!isDropped && !options.isSetOff) || holdsEdit(rehearsal, path, owner);
+      const isLost = (!isOwn || previous !== undefined) && holdsEdit(rehearsal, path, owner);
       const removed = isDropped && deployer.serverSide && !client.recreated && removal(rehearsal, path, owner);
       if (isLost) {
         const fix = removed ? `${removed.message} ${removed.fix}` : overwriteFix(rehearsal, path, owner);
         losses.overwrites.push({ ...collision(rehearsal, path, owner), desired: desired.at(path) ?? to, fix });
       } else if (removed) losses.warnings.push(removed);
+      else if (!isDropped && putsValuesBack(owner.manager) && departures(rehearsal, path, owner).length > 0)
+        losses.warnings.push(controllerValue(rehearsal, path, owner));
     }
   }
   return losses;
@@ -136,6 +136,13 @@ function collision(
     ...valuesAt(rehearsal, path),
     origin: originOf(rehearsal, path),
   };
+}
+
+function controllerValue(rehearsal: Rehearsal, path: Path, owner: Owner): Located<Warning> {
+  const { manager } = owner;
+  const message = `The deployment replaces this value until ${manager} puts it back.`;
+  const fix = controllerFix(rehearsal, path, owner);
+  return { code: 'controller-value', path, manager, ...valuesAt(rehearsal, path), message, fix };
 }
 
 function removal(rehearsal: Rehearsal, path: Path, owner: Owner): Located<Warning> {

@@ -1,37 +1,31 @@
-import { FieldSet } from '../apiserver/fields/field-set.ts';
-import { type Path, startsWith } from '../apiserver/fields/path.ts';
-import { valueAt } from '../apiserver/merge/select.ts';
+import { startsWith } from '../apiserver/fields/path.ts';
+import { withValuesOf } from '../apiserver/merge/place.ts';
 import { refOf } from '../apiserver/meta/object-ref.ts';
 import { ApiError, CannotTell } from '../apiserver/meta/status.ts';
 import { MissingNamespace } from '../cluster/admission/namespaces.ts';
 import { type Difference, differences, wholeObject } from '../release/changes.ts';
-import { withStringDataFolded } from '../release/desired-state.ts';
 import type { Manifest } from '../release/manifest/manifest.ts';
-import { isWithin } from '../release/patterns.ts';
 import type { Change, Located, Warning } from '../release/report/report.ts';
 import { DeployerRefusal } from '../tools/client.ts';
 import type { Deployer } from '../tools/deployer.ts';
-import { equal, getIn, type Json, type JsonObject } from '../value/json.ts';
+import { getIn, type JsonObject } from '../value/json.ts';
 import { mayHoldData } from './checks/loss/volumes.ts';
 import { conflictsOf, editsOfVariables, lossesOf } from './collisions.ts';
 import { driftOf } from './drift.ts';
-import { type Findings, UNKNOWN_VALUE } from './findings/findings.ts';
+import type { Forecast } from './findings/findings.ts';
 import { reasonOf, refusalWarnings } from './refusal.ts';
 import { originOf, type Rehearsal } from './rehearse/rehearsal.ts';
-import { isAsBefore, type UnknownField } from './rehearse/unknown-values.ts';
+import { withStandIns } from './rehearse/stand-ins.ts';
 import { restartsPods } from './restarts.ts';
 import { trapsOf } from './traps.ts';
-
-export interface Forecast extends Findings {
-  /** The object as the deployment leaves it. */
-  readonly result?: JsonObject;
-}
+import { isIgnored, keepsLiveValue, withUnknowns } from './unknowns.ts';
 
 /** Rehearses the deployment of one manifest. */
 export function forecast(rehearsal: Rehearsal, base: Manifest | undefined): Forecast {
-  const { client, previous, unknown } = rehearsal;
+  const { client, previous } = rehearsal;
+  const unknown = rehearsal.unknown.filter((field) => !isIgnored(rehearsal, field));
   const doubts = unknown.filter((field) => !keepsLiveValue(rehearsal, field, base));
-  const effect = withUnknowns(deploy(rehearsal), doubts);
+  const effect = withUnknowns(rehearsal, deploy(rehearsal), doubts);
   const { hook } = rehearsal.deployer;
   if (hook) return asHook(rehearsal, effect, hook);
   const { overwrites = [], result } = effect;
@@ -67,22 +61,12 @@ function asHook(
   return { ...effect, overwrites: [], warnings: effect.warnings?.filter(({ code }) => code !== 'recreated') };
 }
 
-/** A variable that base and head spell alike was deployed before, so the live value is the one that it has. */
-function keepsLiveValue(
-  { type, live, manifest }: Rehearsal,
-  { path, ...value }: UnknownField,
-  base?: Manifest,
-): boolean {
-  const at = (object: JsonObject | undefined): Json | undefined =>
-    object && valueAt(withStringDataFolded(type, object), path, type.schema);
-  return isAsBefore(value, base) && live !== undefined && base !== undefined && equal(at(base.object), at(manifest));
-}
-
 function deploy(rehearsal: Rehearsal): Forecast {
   const { live, deployer, client, desired, previous } = rehearsal;
+  const sent = withStandIns(rehearsal);
   try {
     requireName(desired.object);
-    deployer.deploy(client, desired.object, previous?.object);
+    deployer.deploy(client, sent.object, previous?.object);
   } catch (error) {
     if (error instanceof CannotTell) return { outcome: 'unknown', reason: error.message };
     if (error instanceof DeployerRefusal) return { outcome: 'invalid', reason: error.message };
@@ -103,7 +87,8 @@ function deploy(rehearsal: Rehearsal): Forecast {
   if (!live)
     return { outcome: 'create', result, changes: wholeObject('add', desired.written, rehearsal.type.schema), warnings };
 
-  const changed = differences(live, result, rehearsal.type.schema);
+  const { schema } = rehearsal.type;
+  const changed = differences(live, withValuesOf(desired.written, result, sent.paths, schema), schema);
   const losses = lossesOf(rehearsal, live, changed);
   return {
     outcome: changed.length > 0 || client.recreated ? 'update' : 'unchanged',
@@ -141,35 +126,4 @@ function lifeWarnings({ live, client, deployer }: Rehearsal): Located<Warning>[]
   }
   if (!getIn(live, 'metadata', 'deletionTimestamp')) return [];
   return [{ code: 'terminating', path: [], message: 'The object is being deleted. Deploying it does not stop that.' }];
-}
-
-/** Nothing is said of a field whose value is unknown, and since it might conflict, the object cannot pass. */
-function withUnknowns(effect: Forecast, unknown: readonly UnknownField[]): Forecast {
-  const [first] = unknown;
-  if (!first || effect.outcome === 'unknown') return effect;
-  const roots = FieldSet.of(unknown.map(({ path }) => path));
-  const known = <T extends { path: Path }>(found: readonly T[] = []): T[] =>
-    found.filter(({ path }) => !isWithin(roots, path));
-  const marks = unknown.map(({ path, reason }) => ({
-    code: UNKNOWN_VALUE,
-    path,
-    message: `This value cannot be known before deployment: ${reason}.`,
-    fix: `Settle it, or accept it with an ignore rule for the code ${UNKNOWN_VALUE}.`,
-  }));
-  const changes = known(effect.changes);
-  const common = { changes, overwrites: known(effect.overwrites), warnings: [...marks, ...known(effect.warnings)] };
-  if (effect.outcome === 'invalid')
-    return {
-      ...common,
-      outcome: 'unknown',
-      reason: `it is refused, perhaps only for an unknown value: ${effect.reason}`,
-    };
-  const isIdle = effect.outcome === 'update' && changes.length === 0;
-  return {
-    ...effect,
-    ...common,
-    outcome: isIdle ? 'unchanged' : effect.outcome,
-    cause: UNKNOWN_VALUE,
-    reason: `a value cannot be known before deployment: ${first.reason}`,
-  };
 }

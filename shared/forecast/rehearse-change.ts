@@ -4,6 +4,7 @@ import type { Releases } from '../release/release.ts';
 import type { RehearsedChange } from './checks/check.ts';
 import { Graph } from './checks/graph/graph.ts';
 import type { Findings } from './findings/findings.ts';
+import { withLateKind } from './late-kinds.ts';
 import { Rehearser } from './rehearse/rehearser.ts';
 import { type ReleaseObject, releaseObjects } from './rehearse/release-objects.ts';
 import { schedule, type Stage } from './rehearse/schedule.ts';
@@ -38,7 +39,10 @@ export async function rehearseChange(
     objects: new Map(
       [...objects, ...refused.keys()].map((each) => [
         each,
-        withUnrenderedKinds(found.get(each) ?? refused.get(each) ?? { outcome: 'unknown' }, unrendered),
+        withUnrenderedKinds(
+          withLateKind(found.get(each) ?? refused.get(each) ?? { outcome: 'unknown' }, each, rehearser),
+          unrendered,
+        ),
       ]),
     ),
     admission,

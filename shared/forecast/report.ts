@@ -144,7 +144,7 @@ function removalHooks(head: readonly Release[], base: readonly Release[]): Unche
 }
 
 function uncheckedIn({ id, options, failure, unchecked = [] }: Release): readonly Unchecked[] {
-  if (!failure || (failure.outcome !== 'unknown' && !options.isSetOff)) return unchecked;
+  if (!failure || (failure.outcome === 'invalid' && !options.isSetOff)) return unchecked;
   return [...unchecked, { code: 'release-unrendered', message: `${describeRelease(id)}: ${failure.reason}` }];
 }
 

@@ -1,5 +1,4 @@
-import { fieldPath, startsWith } from '../apiserver/fields/path.ts';
-import type { Difference } from '../release/changes.ts';
+import { fieldPath, type Path, startsWith } from '../apiserver/fields/path.ts';
 import { kindKey, refOf } from '../apiserver/meta/object-ref.ts';
 import { getIn, type JsonObject } from '../value/json.ts';
 
@@ -7,7 +6,7 @@ const ROLLING_KINDS = ['apps/Deployment', 'apps/StatefulSet', 'apps/DaemonSet', 
 const TEMPLATE = fieldPath('spec', 'template');
 
 /** Whether the workload's controller answers these changes by replacing running Pods. */
-export function restartsPods(result: JsonObject, changed: readonly Difference[]): boolean {
+export function restartsPods(result: JsonObject, changed: readonly { readonly path: Path }[]): boolean {
   const spec = getIn(result, 'spec');
   const isAtRest =
     getIn(spec, 'paused') === true ||

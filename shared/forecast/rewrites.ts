@@ -8,7 +8,7 @@ import { ObjectClient } from '../tools/client.ts';
 import { equal, type JsonObject, scalarsIn, withIn } from '../value/json.ts';
 import { listed } from '../value/text/wording.ts';
 import { unlessThrown } from '../value/unless-thrown.ts';
-import type { Forecast } from './forecast.ts';
+import type { Forecast } from './findings/findings.ts';
 import type { Rehearsal } from './rehearse/rehearsal.ts';
 
 const MOST_NAMED = 10;

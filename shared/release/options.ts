@@ -101,6 +101,8 @@ export interface FluxOptions {
     readonly labels?: Readonly<Record<string, string>>;
     readonly annotations?: Readonly<Record<string, string>>;
   };
+  /** Whether this Flux has `spec.ignore`, which came with 2.9. */
+  readonly hasIgnore?: boolean;
   /** `spec.ignore`: fields that keep their live values. */
   readonly ignore?: readonly FluxIgnoreRule[];
 }

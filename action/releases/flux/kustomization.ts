@@ -68,6 +68,7 @@ export const kustomizations: Controller = {
           namespace: ref.namespace,
           force: spec.force === true,
           overrideManagers,
+          hasIgnore: flags.hasIgnore,
           ignore: ignoreRulesIn(objectsIn(spec, 'ignore')),
         },
       },

@@ -7,6 +7,7 @@ import type { Schema } from '../schema/schema.ts';
 import { mergeSchemaOf } from './merge-schema.ts';
 import { customRules, SAME_RULES_SINCE } from './rules.ts';
 import { rootSchemaOf } from './structural.ts';
+import { RANGES_SINCE } from './validation.ts';
 
 interface Version {
   readonly served: boolean;
@@ -39,9 +40,8 @@ export function servedTypes(definition: JsonObject): ResourceType[] {
 
 /** The served types, with the rules of Kubernetes 1.`minor`. */
 export function servedOn(definition: JsonObject, minor: number): ResourceType[] {
-  return versionsOf(definition, Math.min(minor, SAME_RULES_SINCE)).flatMap(({ served, type }) =>
-    served ? [type] : [],
-  );
+  const rules = minor >= RANGES_SINCE ? RANGES_SINCE : Math.min(minor, SAME_RULES_SINCE);
+  return versionsOf(definition, rules).flatMap(({ served, type }) => (served ? [type] : []));
 }
 
 /** Also the versions that are no longer served, in which old owners may have written. */

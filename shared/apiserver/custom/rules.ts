@@ -8,7 +8,7 @@ import { pruneObject } from './pruning.ts';
 import { propertyOf, type Structural } from './structural.ts';
 import { valueErrors } from './validation.ts';
 
-/** The minor version of Kubernetes from which on custom objects are validated alike. */
+/** The minor version of Kubernetes from which on custom objects are validated alike, but for the ranges of numbers. */
 export const SAME_RULES_SINCE = 33;
 
 /** What one version of a CRD says of its objects. */
@@ -58,7 +58,7 @@ function validate(
     endpoint === 'main'
       ? [
           ...validateMetadata(objectIn(object, 'metadata') ?? {}, objectIn(old, 'metadata')),
-          ...valueErrors(object, old, root, ''),
+          ...valueErrors(object, old, root, '', version.minor),
         ]
       : statusErrors(object, old, version);
   const counts = scale
@@ -74,7 +74,7 @@ function statusErrors(object: JsonObject, old: JsonObject | undefined, { root, m
   if (!schema || object.status === undefined) return [];
   // Before 1.33, a fault is refused although the stored status has it too. 1.30 names fields from inside the status.
   const excused = old && minor >= 33 ? (old.status ?? null) : undefined;
-  return valueErrors(object.status, excused, schema, minor >= 31 ? 'status' : '');
+  return valueErrors(object.status, excused, schema, minor >= 31 ? 'status' : '', minor);
 }
 
 function replicaErrors(object: JsonObject, keys: readonly string[]): FieldError[] {

@@ -1,7 +1,17 @@
 import { type FieldError, fieldErrors } from '../meta/status.ts';
 import { asList } from '../merge/shape.ts';
 import { Budget, withinBudget } from '../../value/budget.ts';
-import { equal, getIn, isNumber, isObject, type Json, type JsonObject, listIn, objectsIn } from '../../value/json.ts';
+import {
+  equal,
+  getIn,
+  isNumber,
+  isObject,
+  type Json,
+  type JsonObject,
+  listIn,
+  objectsIn,
+  stringIn,
+} from '../../value/json.ts';
 import { canonicalJson } from '../../value/json-text.ts';
 import { copyWeight } from '../../value/size.ts';
 import { mapKeyOf } from './extensions.ts';
@@ -9,10 +19,16 @@ import { fitsFormat } from './formats.ts';
 import { matchesPattern, spendSteps } from './pattern.ts';
 import { itemsOf, LIST_TYPE, listKeysOf, memberOf, type Structural } from './structural.ts';
 
-/** How a value breaks its OpenAPI schema. As on the server, a part that has not changed since `old` is let be. */
-export function valueErrors(value: Json, old: Json | undefined, node: Structural, path: string): FieldError[] {
+/** How a value breaks its OpenAPI schema on Kubernetes 1.`minor`. As on the server, a part that has not changed since `old` is let be. */
+export function valueErrors(
+  value: Json,
+  old: Json | undefined,
+  node: Structural,
+  path: string,
+  minor = 0,
+): FieldError[] {
   return withinBudget(() => {
-    const validator = new Validator();
+    const validator = new Validator(minor);
     validator.check(value, old, node, path);
     return validator.errors;
   });
@@ -23,6 +39,14 @@ const STEPS_TO = { check: 4, complain: 5 };
 
 /** The server's name for the field of an error that has none. */
 const NO_FIELD = '<nil>';
+
+/** From this minor version on, a number must fit its format. */
+export const RANGES_SINCE = 36;
+/** By type and format. A number that fits neither a 64-bit integer nor a double is refused before it gets here. */
+const RANGES: ReadonlyMap<string, readonly [number, number]> = new Map([
+  ['integer int32', [-(2 ** 31), 2 ** 31 - 1]],
+  ['number float', [-3.4028235677973362e38, 3.4028235677973362e38]],
+]);
 
 function typeOf(value: Json): string {
   if (value === null) return 'null';
@@ -38,6 +62,11 @@ function typesAllowedBy(node: Structural): string[] {
 class Validator {
   readonly errors: FieldError[] = [];
   readonly #budget = Budget.current();
+  readonly #minor: number;
+
+  constructor(minor: number) {
+    this.#minor = minor;
+  }
 
   check(value: Json, old: Json | undefined, node: Structural, path: string): void {
     if (old !== undefined && equal(value, old)) return;
@@ -95,6 +124,12 @@ class Validator {
 
   #number(value: number | bigint, node: Structural, path: string): void {
     const { exclusiveMinimum, exclusiveMaximum } = node;
+    const [type, format] = [stringIn(node, 'type'), stringIn(node, 'format')];
+    const range = this.#minor >= RANGES_SINCE && RANGES.get(`${type} ${format}`);
+    if (range && (value < range[0] || value > range[1]))
+      this.#add(
+        fieldErrors.invalid(NO_FIELD, '', `Checked value must be of type ${type} with format ${format} in ${path}`),
+      );
     // The server cuts the fraction off a bound before it holds an integer against it.
     const [minimum, maximum, multipleOf] = [node.minimum, node.maximum, node.multipleOf].map((bound) =>
       typeof bound === 'number' && typeOf(value) === 'integer' ? Math.trunc(bound) : bound,
@@ -144,7 +179,7 @@ class Validator {
 
   #junctors(value: Json, node: Structural, path: string): void {
     const errorsUnder = (alternative: Structural): FieldError[] => {
-      const trial = new Validator();
+      const trial = new Validator(this.#minor);
       trial.check(value, undefined, alternative, path);
       return trial.errors;
     };

@@ -1,4 +1,5 @@
 import { ipFamily } from '../../value/address.ts';
+import type { Cursor } from '../validation/cursor.ts';
 import type { Format } from '../validation/formats.ts';
 
 export interface Network {
@@ -41,7 +42,7 @@ export function contains(outer: Network, inner: Network): boolean {
 export const ipAddress: Format = (text) =>
   parseIp(text) ? undefined : 'must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)';
 
-export const cidr: Format = (text) =>
+const cidr: Format = (text) =>
   parseCidr(text) ? undefined : 'must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)';
 
 const LOCAL_NETWORKS = [
@@ -55,9 +56,37 @@ const LOCAL_NETWORKS = [
 ];
 
 /** An address that means the same from every node. */
-export const routableAddress: Format = (text) => {
+const routableAddress: Format = (text) => {
   const ip = parseIp(text);
   if (!ip) return ipAddress(text);
   const isLocal = LOCAL_NETWORKS.map(parseCidr).some((network) => network && contains(network, ip));
   return isLocal ? 'may not be unspecified, or in the loopback or link-local ranges' : undefined;
 };
+
+/** From this minor version on, an address that programs could read in two ways is refused. */
+const STRICT_SINCE = 36;
+const LEADING_ZERO = /(?:^|[:.])0\d+\.|\.0\d|\/0\d/;
+
+function ambiguity(text: string): string | undefined {
+  const range = parseCidr(text);
+  const { family, address = 0n } = range ?? parseIp(text) ?? {};
+  if (LEADING_ZERO.test(text)) return `must not have leading 0s${range ? ' in IP or prefix length' : ''}`;
+  if (family === 'IPv6' && address >> 32n === 0xffffn)
+    return `must not ${range ? 'have' : 'be'} an IPv4-mapped IPv6 address`;
+  const hasHostBits = range && address % (1n << BigInt(BITS[range.family] - range.prefix)) !== 0n;
+  return hasHostBits ? 'must not have bits set beyond the prefix length' : undefined;
+}
+
+/** Each check tells whether the value passes. */
+function checking(format: Format): (value: Cursor) => boolean {
+  return (value) => {
+    if (!value.is(format)) return false;
+    const fault = value.before(STRICT_SINCE) ? undefined : ambiguity(value.text);
+    if (fault) value.invalid(fault, 'strict-address');
+    return !fault;
+  };
+}
+
+export const checkIp = checking(ipAddress);
+export const checkCidr = checking(cidr);
+export const checkRoutable = checking(routableAddress);

@@ -7,13 +7,7 @@ type Loosening = (error: FieldError, object: JsonObject, old: JsonObject | undef
 
 /** Rules that a later Kubernetes is known to loosen, or that already have a feature gate which does. */
 const LOOSENED: readonly Loosening[] = [
-  // Any list of values may have grown.
-  ({ reason, message }) => reason === 'FieldValueNotSupported' && !message.startsWith('Unsupported value: ""'),
-  ({ message }) => /must be either Utilization|not a valid selector operator/.test(message),
-  // A Service's name may start with a digit.
-  ({ field, message }, { kind }) =>
-    (kind === 'Service' ? field === 'metadata.name' : field.endsWith('.service.name')) &&
-    /^Invalid value: "\d[a-z\d-]{0,62}"/.test(message),
+  ({ rule }) => rule === 'open-list',
   // A suspended Job's resources and a volume's node affinity may change.
   ({ field }, { kind }, old) => kind === 'Job' && field === 'spec.template' && getIn(old, 'spec', 'suspend') === true,
   ({ field }, { kind }) => kind === 'PersistentVolume' && field === 'nodeAffinity',

@@ -82,7 +82,8 @@ export function builtInRules(
     // The stored object may come from another release of Kubernetes, with other defaults and other rules.
     // What its server has accepted once is not held against an update.
     const old = persist(stored);
-    const spell = ({ field, message }: FieldError): string => `${field}: ${message}`;
+    const spell = ({ field, message, rule }: FieldError): string =>
+      rule === 'strict-address' ? message : `${field}: ${message}`;
     const accepted = new Set(faultsOf(old, Cursor.on(old), endpoint).map(spell));
     return faultsOf(object, Cursor.on(old), endpoint, undecoded).filter((error) => !accepted.has(spell(error)));
   }
@@ -94,7 +95,7 @@ export function builtInRules(
       found,
       unknownFieldsIn(object, struct).map(({ path }) => path),
     );
-    return isNewer ? certainErrors(errors, object, old, minor) : errors;
+    return (isNewer ? certainErrors(errors, object, old, minor) : errors).map(({ rule: _, ...error }) => error);
   };
 
   return {

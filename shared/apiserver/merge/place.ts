@@ -34,10 +34,21 @@ export function withValuesOf(
   paths: readonly Path[],
   schema: Schema,
 ): JsonObject {
-  if (source === undefined || paths.length === 0) return object;
+  if (source === undefined) return object;
+  return withChanged(object, paths, schema, (value, path) => valueAt(source, path, schema) ?? value);
+}
+
+/** `object` with other values at those of these paths that it has. */
+export function withChanged(
+  object: JsonObject,
+  paths: readonly Path[],
+  schema: Schema,
+  change: (value: Json, path: Path) => Json,
+): JsonObject {
+  if (paths.length === 0) return object;
   const visit = (value: Json, below: readonly Path[], at: Schema, path: Path): Json => {
     const depth = path.length;
-    if (below.some(({ length }) => length === depth)) return valueAt(source, path, schema) ?? value;
+    if (below.some(({ length }) => length === depth)) return change(value, path);
     const branches = groupedBy(below, (each) => each[depth]);
     const descend = (member: Json, step: Step): Json => {
       const branch = branches.get(step);

@@ -115,6 +115,8 @@ export interface FieldError {
   reason: `FieldValue${'Required' | 'Invalid' | 'TypeInvalid' | 'Forbidden' | 'Duplicate' | 'NotSupported' | 'NotFound' | 'TooLong' | 'TooMany'}`;
   message: string;
   field: string;
+  /** No part of the server's answer. An `open-list` may have grown in a later version. A `strict-address` is let be if the stored object has it. */
+  rule?: 'open-list' | 'strict-address';
 }
 
 function fieldError(reason: FieldError['reason'], field: string, ...parts: (string | undefined)[]): FieldError {

@@ -146,8 +146,8 @@ export class Cursor {
     this.run.errors.push(fieldErrors.required(this.path, why));
   }
 
-  invalid(why: string): void {
-    this.run.errors.push(fieldErrors.invalid(this.path, this.value, why));
+  invalid(why: string, rule?: FieldError['rule']): void {
+    this.run.errors.push({ ...fieldErrors.invalid(this.path, this.value, why), ...(rule && { rule }) });
   }
 
   forbidden(why: string): void {
@@ -172,7 +172,9 @@ export class Cursor {
   }
 
   oneOf(supported: readonly string[]): void {
-    if (!supported.includes(this.text)) this.run.errors.push(fieldErrors.unsupported(this.path, this.text, supported));
+    if (supported.includes(this.text)) return;
+    const error = fieldErrors.unsupported(this.path, this.text, supported);
+    this.run.errors.push(this.text ? { ...error, rule: 'open-list' } : error);
   }
 
   /** Whether the text has the format; files an error if not. */

@@ -28,7 +28,7 @@ export function checkLabelSelector(selector: Cursor): void {
       values.required("must be specified when `operator` is 'In' or 'NotIn'");
     } else if (operator.text === 'Exists' || operator.text === 'DoesNotExist') {
       values.unlessEmpty()?.forbidden("may not be specified when `operator` is 'Exists' or 'DoesNotExist'");
-    } else operator.invalid('not a valid selector operator');
+    } else operator.invalid('not a valid selector operator', 'open-list');
     expression.get('key').is(qualifiedName);
     for (const value of values.items) value.is(labelValue);
   }

@@ -1,3 +1,4 @@
+import type { Path } from '../../apiserver/fields/path.ts';
 import { type ObjectRef, sameKind, SECRET } from '../../apiserver/meta/object-ref.ts';
 import type { Remark } from '../../cluster/admission/request.ts';
 import type {
@@ -19,6 +20,8 @@ export interface Findings {
   /** What the deployment does once past conflicts and unknown values, which rules may ignore. See `outcomeOf`. */
   readonly outcome: Outcome;
   readonly cause?: Cause;
+  /** The unknown values that are the cause, if not all are. */
+  readonly risky?: readonly Path[];
   readonly reason?: string;
   readonly deployer?: string;
   readonly fieldManager?: string;
@@ -37,6 +40,11 @@ export interface Findings {
   readonly versions?: readonly (JsonObject | undefined)[];
   /** Other objects that change with this one, such as the members that a stack drops. */
   readonly dependents?: readonly (Findings & { readonly ref: ObjectRef })[];
+}
+
+export interface Forecast extends Findings {
+  /** The object as the deployment leaves it. */
+  readonly result?: JsonObject;
 }
 
 /** The code of the warning that marks a value which cannot be known before deployment. */

@@ -49,7 +49,9 @@ export function applyIgnoreRules(
   let { outcome, cause, reason } = findings;
   const isPastConflicts = conflicts.length === 0;
   if (isPastConflicts && cause === UNKNOWN_VALUE) {
-    if (!warnings.some(({ code }) => code === UNKNOWN_VALUE)) cause = reason = undefined;
+    const isCause = ({ code, path }: Located<Warning>): boolean =>
+      code === UNKNOWN_VALUE && (findings.risky?.includes(path) ?? true);
+    if (!warnings.some(isCause)) cause = reason = undefined;
   } else if (isPastConflicts && (outcome === 'invalid' || outcome === 'unknown' || outcome === 'delete')) {
     const rule = hides(outcome, { path: [] });
     if (rule) [outcome, reason] = ['skipped', `${outcome}, but ignored: ${rule.reason}`];

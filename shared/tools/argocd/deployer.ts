@@ -68,7 +68,7 @@ export const argocd: Profile = (managed, trace) => {
     createsNamespace: isSet('CreateNamespace=true'),
     advice: {
       leave: "list it in the Application's ignoreDifferences and set RespectIgnoreDifferences=true",
-      recreate: `annotate it with ${SYNC_OPTIONS}: Replace=true,Force=true`,
+      recreate: isNeverRemade(managed) ? undefined : `annotate it with ${SYNC_OPTIONS}: Replace=true,Force=true`,
       keep: `first deploy it with the annotation ${SYNC_OPTIONS}: ${options.argocd?.isDeleted ? 'Delete' : 'Prune'}=false`,
     },
     ignores: (object) => ignoredFields(object, managed),
@@ -142,9 +142,13 @@ function isInSync(client: ObjectClient, body: JsonObject, managed: ManagedObject
   return differences(live, merged, type.schema).length === 0;
 }
 
-function replace(client: ObjectClient, body: JsonObject, { ref }: ManagedObject, forces: boolean): void {
-  // Deleting either of these would take all its objects with it.
-  if (forces && !sameKind(ref, CRD) && !sameKind(ref, NAMESPACE)) client.delete();
+/** Deleting either of these would take all its objects with it. */
+function isNeverRemade({ ref }: ManagedObject): boolean {
+  return sameKind(ref, CRD) || sameKind(ref, NAMESPACE);
+}
+
+function replace(client: ObjectClient, body: JsonObject, managed: ManagedObject, forces: boolean): void {
+  if (forces && !isNeverRemade(managed)) client.delete();
   if (!client.object) return client.send({ verb: 'create', body }, LENIENT);
   client.replace(body, LENIENT);
 }

@@ -5,6 +5,8 @@ export interface ControllerFlags {
   readonly overrideManagers: readonly string[];
   /** A variable without a value is an error. */
   readonly isStrict: boolean;
+  /** A Kustomization has `spec.ignore`. */
+  readonly hasIgnore: boolean;
   /** An OCI chart's version ends in its digest. */
   readonly tracksDigests: boolean;
   /** The service account that it acts as for an object that names none. */
@@ -30,9 +32,11 @@ export function flagsOf(deployment: JsonObject | undefined): ControllerFlags {
   );
   // Flux 2.9 has kustomize-controller 1.9.
   const [, major = 0, minor = 0] = (/:v(\d+)\.(\d+)/.exec(stringIn(container, 'image') ?? '') ?? []).map(Number);
+  const isFrom29 = major > 1 || (major === 1 && minor >= 9);
   return {
     overrideManagers: valuesOf('--override-manager'),
-    isStrict: gates.get('StrictPostBuildSubstitutions') ?? (major > 1 || (major === 1 && minor >= 9)),
+    isStrict: gates.get('StrictPostBuildSubstitutions') ?? isFrom29,
+    hasIgnore: isFrom29,
     tracksDigests: gates.get('DisableChartDigestTracking') !== true,
     defaultAccount: valuesOf('--default-service-account').at(-1),
     staysInNamespace: isOn('--no-cross-namespace-refs'),

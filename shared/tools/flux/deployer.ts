@@ -50,7 +50,10 @@ function kustomizeController(managed: ManagedObject): Deployer {
     prunes: true,
     sparedBy: sparedBy(live, namespace === undefined ? undefined : { namespace, name: options.release ?? '' }),
     advice: {
-      leave: "list it in the Kustomization's spec.ignore",
+      leave:
+        options.flux?.hasIgnore || options.flux?.ignore?.length
+          ? "list it in the Kustomization's spec.ignore"
+          : undefined,
       recreate: `annotate it with ${KUSTOMIZE}/force: enabled`,
       keep: `first deploy it with the annotation ${KUSTOMIZE}/prune: disabled`,
       evade: 'make hand edits with --field-manager=flux-client-side-apply',

@@ -65,7 +65,7 @@ describe('a link', () => {
     repository.write(asFiles(EDIT)).git('remote', 'add', 'origin', URL);
     const after = async (status: string) =>
       effects(await forecastIn(repository.folder, [{ ...web(), status: { sync: { status } } }]));
-    expect([await after('Synced'), await after('Unknown')]).toEqual([['update a'], ['unknown web']]);
+    expect([await after('Synced'), await after('Unknown')]).toEqual([['update a'], ['skipped web']]);
   });
 
   test("in another repository's next tag stops its Application", async () => {
@@ -254,5 +254,5 @@ test('impersonation that is not enforced needs no account', async () => {
     };
     return effects(await forecast([web(), project({}), own('argocd-cm', data)], EDIT));
   };
-  expect([await after('false'), await after('true')]).toEqual([['update a'], ['unknown web']]);
+  expect([await after('false'), await after('true')]).toEqual([['update a'], ['skipped web']]);
 });

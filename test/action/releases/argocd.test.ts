@@ -118,6 +118,19 @@ test.each([
   expect((await forecast([live], { 'README.md': 'text' })).objects).toEqual([]);
 });
 
+test.each([
+  ['skipped', { sync: { status: 'Unknown' } }],
+  ['unknown', { sync: { status: 'Synced' } }],
+])('calls an Application that fails alike without the change %s, under the status %j', async (outcome, status) => {
+  const report = await forecast([{ ...web(), status }], EDIT, {
+    'apps/web/broken.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata: [',
+  });
+  expect([report.objects, report.unchecked[0]]).toMatchObject([
+    [{ name: 'web', outcome }],
+    { code: 'release-unrendered' },
+  ]);
+});
+
 test('does not evaluate Jsonnet that imports from outside the repository', async () => {
   const report = await forecast([web()], { 'apps/web/c.jsonnet': "importstr /* a comment */ '../../../outside'" });
   expect(report.objects).toMatchObject([

@@ -181,7 +181,7 @@ test("a Secret's values keep their effect, and stay out of the report", async ()
     'values-unread',
   ]);
   expect(await check(release({ valuesFrom, values: { host: 'mine' } }))).toEqual([
-    'unknown ConfigMap web',
+    'update ConfigMap web',
     'values-unread',
   ]);
   expect(await check({ 'cluster/web.yaml': null })).toEqual(['delete ConfigMap web']);

@@ -272,7 +272,7 @@ describe('a variable from a Secret', () => {
       ]);
     }
     expect(await check(fleet, { 'web/map.yaml': map({ ...data, host: 'www.${DOMAIN}' }) })).toEqual([
-      'unknown ConfigMap web',
+      'update ConfigMap web',
     ]);
     expect(await check(fleet, { 'web/map.yaml': map({ ...data, host: 'plain' }) })).toEqual([
       'update ConfigMap web "plain"',
@@ -283,7 +283,7 @@ describe('a variable from a Secret', () => {
     ]);
   });
 
-  test('is unknown once the change encrypts another value for it', async () => {
+  test('changes once the change encrypts another value for it', async () => {
     const sealed = (DOMAIN: string, OTHER: string) => ({
       'cluster/vars.yaml': core('Secret', 'vars', {
         stringData: { DOMAIN: `ENC[AES256_GCM,data:${DOMAIN}]`, OTHER: `ENC[AES256_GCM,data:${OTHER}]` },
@@ -295,7 +295,7 @@ describe('a variable from a Secret', () => {
     ]);
     await fleet.deploy({ decrypted: { vars: { DOMAIN: 'hidden.example', OTHER: 'x' } } });
     expect(await check(fleet, sealed('a', 'b'))).toEqual([]);
-    expect(await check(fleet, sealed('b', 'a'))).toEqual(['unknown ConfigMap web']);
+    expect(await check(fleet, sealed('b', 'a'))).toEqual(['update ConfigMap web']);
   });
 
   test('is used and hidden where git has it in the clear', async () => {

@@ -55,7 +55,7 @@ it('covers all below a pattern', async () => {
 it.each([
   ['ssa', 'fieldgate', 'conflicts'],
   ['kubectl', 'kubectl', 'conflicts'],
-  ['flux', 'kustomize-controller', 'overwrites'],
+  ['flux', 'kustomize-controller', 'warnings'],
 ] as const)('leaves the finding with %s, which does not cede', async (deployer, manager, list) => {
   const report = await deployed(manager)
     .scale(9)

@@ -1,7 +1,19 @@
 import { describe, expect, it } from 'vitest';
 import { passes, render } from '../../../shared/index.ts';
 import { plan } from '../../../shared/plan.ts';
-import { codesOf, core, deployment, env, IMAGE, manifestsOf, NOW, releasesOf, World } from '../../support/world.ts';
+import {
+  codesOf,
+  core,
+  deployment,
+  env,
+  IMAGE,
+  manifestsOf,
+  NOW,
+  releasesOf,
+  widget,
+  widgetDefinition,
+  World,
+} from '../../support/world.ts';
 
 const FLUX = { deployer: 'flux' } as const;
 const reconciled = (object = deployment()) => new World().apply(object, 'kustomize-controller');
@@ -53,6 +65,65 @@ describe('a value that the deployment removes', () => {
       [],
       [],
     ]);
+  });
+});
+
+describe('a value that the deployment replaces', () => {
+  it("is no edit if its manager only shares the base's, as flux does after a bootstrap", async () => {
+    const report = await reconciled()
+      .apply(deployment(), 'flux')
+      .check(deployment({ image: 'nginx:2' }), deployment(), FLUX);
+    expect([report.outcome, report.overwrites, report.warnings]).toEqual(['update', [], []]);
+  });
+
+  it("is reported if it is an autoscaler's, and blocks only if the change edits it", async () => {
+    const world = reconciled().scale(9);
+    const report = await world.check(deployment({ image: 'nginx:2' }), deployment(), FLUX);
+    expect([report.overwrites, codesOf(report)]).toEqual([[], ['controller-value']]);
+    expect(paths(await world.check(deployment({ replicas: 4 }), deployment(), FLUX))).toEqual(['.spec.replicas']);
+    expect(paths(await reconciled().scale(9, 'k9s').check(deployment(), deployment(), FLUX))).toEqual([
+      '.spec.replicas',
+    ]);
+  });
+
+  it("is no edit if it is an aggregated role's rules", async () => {
+    const role = {
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      kind: 'ClusterRole',
+      metadata: { name: 'r' },
+      rules: [],
+    };
+    const rules = [{ apiGroups: [''], resources: ['pods'], verbs: ['get'] }];
+    const world = reconciled(role).apply({ ...role, rules }, 'clusterrole-aggregation-controller', true);
+    for (const base of [role, undefined]) expect(paths(await world.check(role, base, FLUX))).toEqual([]);
+  });
+
+  it.each([
+    ['emptied', []],
+    ['widened by an empty selector', [{ from: [{ podSelector: { matchLabels: { a: 'b' } }, namespaceSelector: {} }] }]],
+  ])('is lost if a list was %s', async (_, ingress) => {
+    const spec = { podSelector: {}, ingress: [{ from: [{ podSelector: { matchLabels: { a: 'b' } } }] }] };
+    const world = new World().apply(widgetDefinition()).apply(widget(spec), 'kustomize-controller');
+    world.patch(widget(spec), { spec: { ingress } }, 'kubectl-edit');
+    expect(paths(await world.check(widget(spec), widget(spec), FLUX))).toEqual(['.spec.ingress']);
+  });
+});
+
+describe('the way to leave a field to its manager', () => {
+  const fixOf = async (world: World, options: object) =>
+    (await world.check(deployment(), deployment(), options)).overwrites[0]?.fix;
+
+  it('is spec.ignore only where Flux has it', async () => {
+    const world = reconciled().scale(9, 'scaler');
+    expect(await fixOf(world, FLUX)).toBe('To leave it to scaler, remove it from the manifest.');
+    expect(await fixOf(world, { ...FLUX, flux: { hasIgnore: true } })).toContain('spec.ignore');
+  });
+
+  it('is not its removal, where that would delete a field that is needed or taken over', async () => {
+    const patched = new World().applyClientSide(deployment()).setImage('nginx:hot');
+    const KEEP = 'To keep the live value, put it in the manifest.';
+    expect(await fixOf(patched, { deployer: 'kubectl-client' })).toBe(KEEP);
+    expect(await fixOf(reconciled().setImage('nginx:hot'), FLUX)).toBe(KEEP);
   });
 });
 

@@ -306,14 +306,17 @@ describe('what cannot be known', () => {
 
   it('does not call an object invalid for the type of a placeholder', async () => {
     const report = await new World().check(unsettled(deployment({ replicas: '${N}' }), 'spec', 'replicas'));
-    expect(report.outcome).toBe('unknown');
+    expect([report.outcome, codesOf(report)]).toEqual(['create', ['unknown-value']]);
   });
 
   it('doubts the whole list when a key is unknown', async () => {
     const world = new World().apply(deployment({ container: { env: [{ name: 'A', value: '1' }] } }));
     const head = deployment({ container: { env: [{ name: '${KEY}', value: '1' }] } });
     const report = await world.check(unsettled(head, 'spec', 'template', 'spec', 'containers', 0, 'env', 0, 'name'));
-    expect(report).toMatchObject({ outcome: 'unknown', changes: [] });
+    expect(report).toMatchObject({
+      changes: [],
+      warnings: [{ code: 'unknown-value', path: expect.stringMatching(/\.env$/) }],
+    });
   });
 
   it('neither creates nor deletes an object whose name is unknown', async () => {
@@ -323,7 +326,7 @@ describe('what cannot be known', () => {
   });
 
   it('passes once an ignore rule accepts the unknown value, but not under a rule for warnings', async () => {
-    const world = new World().apply(deployment());
+    const world = new World().apply(deployment()).setImage('nginx:hotfix');
     const under = async (rule: object) =>
       (await world.check(unsetImage(), undefined, { ignore: [{ reason: 'set by CI', ...rule }] })).outcome;
     expect(await under({ codes: ['unknown-value'] })).toBe('unchanged');

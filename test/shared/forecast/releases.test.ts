@@ -89,8 +89,9 @@ describe('only the change is on trial', () => {
     expect(await check(variable('${A}', 4))).toMatchObject({
       outcome: 'update',
       changes: [{ path: '.spec.replicas' }],
+      warnings: [],
     });
-    expect(await check(variable('${B}', 4))).toMatchObject({ outcome: 'unknown' });
+    expect(await check(variable('${B}', 4))).toMatchObject({ warnings: [{ code: 'unknown-value' }] });
   });
 });
 

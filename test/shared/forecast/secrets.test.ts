@@ -50,7 +50,7 @@ it('takes a random value in stringData for unknown, not for a change', async () 
     unknownValues: [{ at: ['stringData', 'key'], reason: 'random' }],
   });
   expect(await new World().apply(text('live')).check(random('new'), random('old'))).toMatchObject({
-    outcome: 'unknown',
+    outcome: 'update',
     changes: [],
     drift: [],
     warnings: [{ code: 'unknown-value', path: '.data.key' }],

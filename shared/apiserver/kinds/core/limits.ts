@@ -124,7 +124,7 @@ function checkScopeExpression(expression: Cursor): void {
     values.required('must be at least one value for this operator');
   else if (operator.text === 'Exists' || operator.text === 'DoesNotExist')
     values.ifSet()?.invalid('must be no value for this operator');
-  else operator.invalid('not a valid selector operator');
+  else operator.invalid('not a valid selector operator', 'open-list');
 }
 
 export const resourceQuota: Behaviour = {

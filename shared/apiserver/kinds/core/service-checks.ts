@@ -1,5 +1,5 @@
 import { objectIn } from '../../../value/json.ts';
-import { cidr, ipAddress, parseIp, routableAddress } from '../addresses.ts';
+import { checkCidr, checkIp, checkRoutable, parseIp } from '../addresses.ts';
 import { checkAppProtocol, checkPortNumber, checkPortNumberOrName, PROTOCOLS } from '../../validation/checks.ts';
 import type { Cursor } from '../../validation/cursor.ts';
 import { dnsLabel, dnsSubdomain, qualifiedName } from '../../validation/formats.ts';
@@ -22,14 +22,14 @@ export function checkService(service: Cursor, old: Cursor | undefined): void {
   checkLabels(spec.get('selector'));
   spec.get('sessionAffinity').oneOf(['ClientIP', 'None']);
   spec.get('sessionAffinityConfig', 'clientIP', 'timeoutSeconds').ifSet()?.between(1, 86400);
-  for (const address of spec.get('externalIPs').items) address.is(routableAddress);
+  for (const address of spec.get('externalIPs').items) checkRoutable(address);
   checkTraffic(spec);
   const ranges = spec.get('loadBalancerSourceRanges').named('LoadBalancerSourceRanges');
-  for (const range of ranges.items) range.is((text) => cidr(text.trim()));
+  for (const range of ranges.items) checkCidr(range.holding(range.text.trim()));
   const annotated = service.get('metadata', 'annotations').entry(SOURCE_RANGES);
   const inAnnotation = !ranges.isSet && annotated.isSet;
   if (inAnnotation && annotated.text.trim())
-    for (const range of annotated.text.split(',')) annotated.holding(range.trim()).is(cidr);
+    for (const range of annotated.text.split(',')) checkCidr(annotated.holding(range.trim()));
   spec.get('loadBalancerClass').ifSet()?.is(qualifiedName);
   if (type === 'LoadBalancer') return;
   for (const field of [
@@ -64,7 +64,7 @@ function checkClusterIps(spec: Cursor, held: readonly string[]): void {
       if (['NodePort', 'LoadBalancer'].includes(spec.get('type').text))
         address.invalid(`may not be set to 'None' for ${spec.get('type').text} services`);
     } else if (
-      (held.includes(address.text) || address.is(ipAddress)) &&
+      (held.includes(address.text) || checkIp(address)) &&
       address.text !== 'None' &&
       index < families.items.length &&
       seen.has('IPv4') !== seen.has('IPv6') &&
@@ -167,7 +167,7 @@ export function checkServiceUpdate(service: Cursor, stored: Cursor): void {
 
 export function checkLoadBalancerStatus(status: Cursor): void {
   for (const ingress of status.get('loadBalancer', 'ingress').items) {
-    ingress.get('ip').ifSet()?.is(ipAddress);
+    if (ingress.has('ip')) checkIp(ingress.get('ip'));
     ingress
       .get('hostname')
       .ifSet()

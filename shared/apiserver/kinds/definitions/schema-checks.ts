@@ -214,7 +214,7 @@ function checkDefaults(node: Cursor, accepted: Accepted): void {
   if (fallback.value !== undefined && isObject(node.value)) {
     const holder = { properties: { default: node.value } };
     pruneObject({ default: fallback.value }, holder, () => fallback.invalid('must not have unknown fields'));
-    for (const { field, message } of valueErrors(fallback.value, undefined, node.value, fallback.path)) {
+    for (const { field, message } of valueErrors(fallback.value, undefined, node.value, fallback.path, node.minor)) {
       fallback.filedAt(field).invalid(`does not fit its schema (${message})`);
     }
   }

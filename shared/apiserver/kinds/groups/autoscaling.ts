@@ -51,7 +51,7 @@ function checkTarget(target: Cursor, source: string): void {
   ];
   type.required('must specify a metric target type');
   if (!['Utilization', 'Value', 'AverageValue'].includes(type.text))
-    type.invalid('must be either Utilization, Value, or AverageValue');
+    type.invalid('must be either Utilization, Value, or AverageValue', 'open-list');
   for (const amount of [value, average])
     if (amount.isSet && amount.compareTo(ZERO) <= 0) amount.invalid('must be positive');
   utilization.ifSet()?.atLeast(1);
@@ -100,7 +100,12 @@ function checkScalingRules(rules: Cursor): void {
 function checkAutoscaler(autoscaler: Cursor): void {
   const spec = autoscaler.get('spec');
   const [least, most] = [spec.get('minReplicas'), spec.get('maxReplicas')];
-  least.atLeast(1);
+  least.atLeast(spec.before(37) ? 1 : 0);
+  const canWake = spec.get('metrics').items.some((metric) => ['Object', 'External'].includes(metric.get('type').text));
+  if (least.value === 0 && !canWake)
+    spec
+      .get('metrics')
+      .forbidden('must specify at least one Object or External metric to support scaling to zero replicas');
   most.atLeast(1);
   if (most.number < least.number) most.invalid('must be greater than or equal to `minReplicas`');
   const target = spec.get('scaleTargetRef');

@@ -1,6 +1,6 @@
 import type { Completion } from '../../schema/type-catalog.ts';
 import { type JsonObject, listIn, objectIn, objectsIn, withIn } from '../../../value/json.ts';
-import { cidr, routableAddress } from '../addresses.ts';
+import { checkCidr, checkRoutable } from '../addresses.ts';
 import { type ApiGroup, type Behaviour, SPEC } from '../behaviour.ts';
 import { checkAppProtocol, checkPortNumber, PROTOCOLS } from '../../validation/checks.ts';
 import { persistentVolumeClaim } from '../core/claim.ts';
@@ -59,7 +59,7 @@ function checkSubset(subset: Cursor): void {
   const addresses = [...subset.get('addresses').items, ...subset.get('notReadyAddresses').items];
   if (addresses.length === 0) subset.missing('must specify `addresses` or `notReadyAddresses`');
   for (const address of addresses) {
-    address.get('ip').is(routableAddress);
+    checkRoutable(address.get('ip'));
     address.get('hostname').ifSet()?.is(dnsLabel);
     address.get('nodeName').ifSet()?.is(dnsSubdomain);
   }
@@ -88,7 +88,7 @@ const node: Behaviour = {
       taint.get('effect').required()?.oneOf(TAINT_EFFECTS);
       taint.uniqueIn(seen, `${taint.get('key').text}:${taint.get('effect').text}`);
     }
-    for (const range of object.get('spec', 'podCIDRs').items) range.is(cidr);
+    for (const range of object.get('spec', 'podCIDRs').items) checkCidr(range);
   },
   checkUpdate(object, old) {
     for (const field of ['podCIDRs', 'providerID']) {
@@ -147,7 +147,8 @@ export const core: ApiGroup = {
     ResourceQuota: resourceQuota,
     Secret: secret,
     Service: {
-      name: dns1035Label,
+      name: dnsLabel,
+      before: [[36, { name: dns1035Label }]],
       createsOnReplace: true,
       deleteReturnsObject: true,
       prepare: prepareService,

@@ -1,4 +1,4 @@
-import { parseIp, routableAddress } from '../addresses.ts';
+import { checkRoutable, parseIp } from '../addresses.ts';
 import type { ApiGroup } from '../behaviour.ts';
 import { checkAppProtocol, PROTOCOLS } from '../../validation/checks.ts';
 import type { Cursor } from '../../validation/cursor.ts';
@@ -14,8 +14,7 @@ function checkAddress(address: Cursor, type: string): void {
         (name.includes('.') ? undefined : 'should be a domain with at least two segments'),
     );
   if (type !== 'IPv4' && type !== 'IPv6') return;
-  if (address.is(routableAddress) && parseIp(address.text)?.family !== type)
-    address.invalid(`must be an ${type} address`);
+  if (checkRoutable(address) && parseIp(address.text)?.family !== type) address.invalid(`must be an ${type} address`);
 }
 
 function checkSlice(slice: Cursor): void {

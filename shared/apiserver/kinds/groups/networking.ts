@@ -1,5 +1,5 @@
 import { isEmpty, type Json } from '../../../value/json.ts';
-import { cidr, contains, ipAddress, parseCidr, parseIp } from '../addresses.ts';
+import { checkCidr, contains, ipAddress, parseCidr, parseIp } from '../addresses.ts';
 import { type ApiGroup, SPEC } from '../behaviour.ts';
 import { checkPortNumber, checkPortNumberOrName, PROTOCOLS, requireFields } from '../../validation/checks.ts';
 import { checkLoadBalancerStatus } from '../core/service-checks.ts';
@@ -29,7 +29,10 @@ function checkBackend(backend: Cursor): void {
   if (service.isSet === resource.isSet)
     return backend.holding('').invalid('exactly one of a resource and a service backend is required');
   if (resource.isSet) return checkReference(resource);
-  service.get('name').required()?.is(dns1035Label);
+  service
+    .get('name')
+    .required()
+    ?.is(service.before(36) ? dns1035Label : dnsLabel);
   const [name, number] = [service.get('port', 'name'), service.get('port', 'number')];
   if (name.isSet && number.isSet) backend.holding('').invalid('cannot set both port name & port number');
   else if (name.isSet) name.is(portName);
@@ -102,13 +105,14 @@ function checkPeer(peer: Cursor): void {
   const block = peer.get('ipBlock');
   if (!block.isSet) return;
   if (peer.keys.length > 1) peer.forbidden('may not specify both ipBlock and another peer');
-  block.get('cidr').required()?.is(cidr);
+  if (block.get('cidr').required()) checkCidr(block.get('cidr'));
   const network = parseCidr(block.get('cidr').text);
   if (!network) return;
   for (const exception of block.get('except').items) {
     const part = parseCidr(exception.text);
     if (!part || !contains(network, part) || part.prefix <= network.prefix)
       exception.invalid('must be a strict subset of `cidr`');
+    else checkCidr(exception);
   }
 }
 
@@ -172,7 +176,7 @@ export const networking: ApiGroup = {
         const ranges = object.get('spec', 'cidrs');
         if (new Set(ranges.texts.map((range) => range.includes(':'))).size < ranges.items.length)
           ranges.invalid('may hold one range of each IP family');
-        for (const range of ranges.required('at least one CIDR required')?.items ?? []) range.is(cidr);
+        for (const range of ranges.required('at least one CIDR required')?.items ?? []) checkCidr(range);
       },
       checkUpdate(next, old) {
         // A second family may be added.

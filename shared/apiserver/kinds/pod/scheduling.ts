@@ -51,13 +51,13 @@ function checkNodeTerm(term: Cursor): void {
     if (['In', 'NotIn'].includes(operator.text)) values.required(`must be specified ${when}`);
     else if (['Exists', 'DoesNotExist'].includes(operator.text))
       values.unlessEmpty()?.forbidden(`may not be specified ${when}`);
-    else if (!['Gt', 'Lt'].includes(operator.text)) operator.invalid('not a valid selector operator');
+    else if (!['Gt', 'Lt'].includes(operator.text)) operator.invalid('not a valid selector operator', 'open-list');
     else if (values.items.length !== 1) values.missing(`must be a single value ${when}`);
     expression.get('key').is(qualifiedName);
   }
   for (const expression of term.get('matchFields').items) {
     const [key, operator, values] = [expression.get('key'), expression.get('operator'), expression.get('values')];
-    if (!['In', 'NotIn'].includes(operator.text)) operator.invalid('not a valid selector operator');
+    if (!['In', 'NotIn'].includes(operator.text)) operator.invalid('not a valid selector operator', 'open-list');
     else if (values.items.length !== 1) values.missing('must be only one value for a node field selector');
     if (key.text !== 'metadata.name') key.invalid('not a valid field selector key');
     else for (const value of values.items) value.is(dnsSubdomain);

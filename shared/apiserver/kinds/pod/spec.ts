@@ -2,7 +2,7 @@ import { countSet } from '../../validation/checks.ts';
 import type { Cursor } from '../../validation/cursor.ts';
 import { dnsLabel, dnsSubdomain, qualifiedName } from '../../validation/formats.ts';
 import { checkAnnotations, checkLabels } from '../../validation/labels.ts';
-import { ipAddress } from '../addresses.ts';
+import { checkIp } from '../addresses.ts';
 import { checkContainers } from './containers.ts';
 import { checkPodResources } from './pod-resources.ts';
 import { checkResourceList } from './resources.ts';
@@ -88,7 +88,7 @@ function checkNameResolution(spec: Cursor): void {
   if (config.isSet) checkDnsConfig(config);
   for (const field of ['hostname', 'subdomain']) spec.get(field).ifSet()?.is(dnsLabel);
   for (const alias of spec.get('hostAliases').items) {
-    alias.get('ip').is(ipAddress);
+    checkIp(alias.get('ip'));
     for (const hostname of alias.get('hostnames').items) hostname.is(dnsSubdomain);
   }
 }
@@ -96,7 +96,7 @@ function checkNameResolution(spec: Cursor): void {
 function checkDnsConfig(config: Cursor): void {
   const [servers, searches] = [config.get('nameservers'), config.get('searches')];
   if (servers.items.length > 3) servers.invalid('must not have more than 3 nameservers');
-  for (const server of servers.items) server.is(ipAddress);
+  for (const server of servers.items) checkIp(server);
   if (searches.items.length > 32) searches.invalid('must not have more than 32 search paths');
   for (const search of searches.items) {
     // A search domain may end in a dot and, from 1.33, hold underscores.

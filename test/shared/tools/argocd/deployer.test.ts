@@ -84,7 +84,9 @@ it.each([
     synced().scale(9).check(deployment(), deployment(), argo({ ignoreDifferences, syncOptions }));
   expect(await check([])).toMatchObject({
     drift: [],
-    overwrites: [{ path: '.spec.replicas', fix: expect.stringContaining('RespectIgnoreDifferences') }],
+    warnings: [
+      { code: 'controller-value', path: '.spec.replicas', fix: expect.stringContaining('RespectIgnoreDifferences') },
+    ],
   });
   expect(findingsIn(await check(['RespectIgnoreDifferences=true']))).toEqual([]);
 });

@@ -110,7 +110,7 @@ describe('helm-controller', () => {
 
   it('reports no drift where detection is off, though an upgrade still overwrites', async () => {
     const base = withMetadata(deployment(), { annotations: { 'helm.toolkit.fluxcd.io/driftDetection': 'disabled' } });
-    expect(await released(base).scale(9).check(base, base, flux())).toMatchObject({
+    expect(await released(base).scale(9, 'k9s').check(base, base, flux())).toMatchObject({
       drift: [],
       overwrites: [{ path: '.spec.replicas' }],
     });
