@@ -147,7 +147,7 @@ beforeAll(async () => {
   await site.argo.startApplicationController();
   await sync('root');
   const first = [
-    ...(await site.sync((name) => !['root', 'keeper', 'emptied'].includes(name))),
+    ...(await site.sync((name) => !['root', 'child', 'keeper', 'emptied'].includes(name))),
     ...(await sync('child')),
   ];
   expect(first.filter(([, failure]) => failure)).toEqual([]);
