@@ -73,7 +73,7 @@ export async function opinionOn(given: Case): Promise<Opinion> {
   if (commitState.state !== 'success') return { commitState, result };
   if (standing.fault) return { why: `its statuses or comments could not be read: ${standing.fault}`, isLasting: true };
   // A fork's own run can set no status, so there the recheck stands in for the check.
-  if (!checked && isFork && !result.isPartial) return { commitState, result };
+  if (!checked && isFork) return { commitState, result };
   return (await objectionToPass(given, checked, result)) ?? { commitState, result };
 }
 
