@@ -42,7 +42,7 @@ export class Rollout {
     this.#kept = isReplaced ? 0 : Math.min(this.#running, replicas);
     // Pods that were missing before the change are not its doing.
     this.#created = isReplaced || replicas > (before?.replicas ?? 0) ? replicas - this.#kept : 0;
-    this.review = new Review(surroundings, serviceAccountUser('kube-system', workload.controller));
+    this.review = reviewFor(workload, surroundings);
   }
 
   /** Undefined if the write neither adds nor removes a Pod. */
@@ -63,7 +63,7 @@ export class Rollout {
     // An old Pod matters only for the share that it gives back.
     const hasQuota = this.review.surroundings.objects.list(QUOTA, ref.namespace).length > 0;
     const givesBack = old && hasQuota && this.#kept < this.#running;
-    const pod = givesBack ? mutatedPod(old, this.#workload, this.review.surroundings) : undefined;
+    const pod = givesBack ? mutatedPod(old, this.#workload, reviewFor(this.#workload, this.review.surroundings)) : undefined;
     this.#pods = { old: pod };
     if (!object || this.#created === 0) return;
     let at: (keys: Keys) => Keys = () => ['spec', 'volumeClaimTemplates'];
@@ -188,15 +188,20 @@ export class Rollout {
   }
 }
 
+/** Of a Pod, which the workload's controller sends. */
+export function reviewFor({ controller }: Workload, surroundings: Surroundings): Review {
+  return new Review(surroundings, serviceAccountUser('kube-system', controller));
+}
+
 /** One of a workload's Pods, with what admission adds to it. An old Pod is taken to have got what it would get today. */
-export function mutatedPod(object: JsonObject, workload: Workload, surroundings: Surroundings): Charge | undefined {
-  const type = surroundings.cluster.kinds.typeOf('v1', POD);
+export function mutatedPod(object: JsonObject, workload: Workload, review: Review): Charge | undefined {
+  const type = review.surroundings.cluster.kinds.typeOf('v1', POD);
   if ('outcome' in type) return undefined;
   let sent: Charge | undefined;
   try {
     const pod = type.rules.decode(podOf(object, workload));
     sent = { type, object: pod, times: 1 };
-    return { ...sent, object: mutated({ type, ref: refOf(pod), object: pod }, new Review(surroundings)) };
+    return { ...sent, object: mutated({ type, ref: refOf(pod), object: pod }, review) };
   } catch (error) {
     if (error instanceof ApiError) return sent;
     throw error;

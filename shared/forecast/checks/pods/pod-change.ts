@@ -1,16 +1,20 @@
 import { type ObjectRef, refKey, refOf } from '../../../apiserver/meta/object-ref.ts';
+import type { ResourceType } from '../../../apiserver/schema/resource-type.ts';
+import type { Review } from '../../../cluster/admission/review.ts';
 import { keptIn } from '../../../value/grouping.ts';
 import { equal, getIn, type JsonObject } from '../../../value/json.ts';
 import { whenReady } from '../../../value/on-demand.ts';
 import type { CheckFinding, RehearsedChange } from '../check.ts';
 import { type Consequence, findingOn } from '../consequence.ts';
-import { mutatedPod } from '../rollout.ts';
+import { mutatedPod, reviewFor } from '../rollout.ts';
 import { type Workload, workloadOf } from '../workloads.ts';
 import { type WorkloadWrite, workloadWrites } from './workload-writes.ts';
 
 /** A workload at one moment, with one of its Pods as admission leaves it. */
 export interface Side extends Workload {
   readonly pod: JsonObject;
+  readonly type: ResourceType;
+  readonly review: Review;
 }
 
 /** A write that changes a workload's Pods, or their number. */
@@ -41,14 +45,16 @@ export function podChanges(change: RehearsedChange): Promise<PodChange[]> {
   });
 }
 
-async function podChangeOf(write: WorkloadWrite, { admission }: RehearsedChange): Promise<PodChange[]> {
+async function podChangeOf(write: WorkloadWrite, { admission, budget }: RehearsedChange): Promise<PodChange[]> {
   const { object, old } = write;
   const [was, is] = [workloadOf(old), workloadOf(object)];
   const isReplaced = is !== undefined && is.replaces && !equal(getIn(object, ...is.at), getIn(old, ...is.at));
   if (!isReplaced && was?.replicas === is?.replicas) return [];
   const sideOf = (holder: JsonObject | undefined, workload: Workload | undefined): Side | undefined => {
-    const pod = holder && workload && mutatedPod(holder, workload, admission.surroundings)?.object;
-    return pod && { ...workload, pod };
+    if (!holder || !workload) return undefined;
+    const review = reviewFor(workload, admission.surroundings);
+    const admitted = budget.run(() => mutatedPod(holder, workload, review));
+    return admitted && { ...workload, pod: admitted.object, type: admitted.type, review };
   };
   const [before, after] = await whenReady(() => [sideOf(old, was), sideOf(object, is)]);
   return [{ write, ref: refOf(object ?? old ?? {}), before, after, isReplaced }];

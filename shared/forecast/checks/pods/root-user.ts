@@ -1,8 +1,5 @@
 import { refOf } from '../../../apiserver/meta/object-ref.ts';
 import { containersOf, type PlacedContainer } from '../../../cluster/admission/containers.ts';
-import { POD } from '../../../cluster/admission/kinds.ts';
-import { Review } from '../../../cluster/admission/review.ts';
-import { serviceAccountUser } from '../../../cluster/admission/users.ts';
 import { unevaluatedMutations } from '../../../cluster/admission/webhooks.ts';
 import { getIn, type JsonObject } from '../../../value/json.ts';
 import { whenReady } from '../../../value/on-demand.ts';
@@ -43,13 +40,7 @@ function forbiddenRoots(pod: JsonObject): PlacedContainer[] {
   });
 }
 
-async function mayChange(
-  { after }: Launch,
-  { admission: { surroundings }, budget }: RehearsedChange,
-): Promise<boolean> {
-  const type = surroundings.cluster.kinds.typeOf('v1', POD);
-  const review = new Review(surroundings, serviceAccountUser('kube-system', after.controller));
-  if ('outcome' in type) return true;
-  const request = { type, ref: refOf(after.pod), object: after.pod };
+async function mayChange({ after: { type, pod, review } }: Launch, { budget }: RehearsedChange): Promise<boolean> {
+  const request = { type, ref: refOf(pod), object: pod };
   return (await whenReady(() => budget.run(() => unevaluatedMutations(request, review)))).length > 0;
 }
