@@ -117,8 +117,7 @@ function changeOf(rehearsal: Rehearsal, { path, from, to }: Difference): Located
 }
 
 function lifeWarnings({ live, client, deployer }: Rehearsal): Located<Warning>[] {
-  if (client.recreated && deployer.remaking)
-    return [{ code: 'recreated', certain: false, path: [], ...deployer.remaking }];
+  if (deployer.remaking) return [{ code: 'recreated', certain: false, path: [], ...deployer.remaking }];
   if (client.recreated) {
     const message =
       'The object is deleted and created again. What depends on it goes too, as does all that the manifest lacks.';

@@ -91,6 +91,8 @@ export interface FluxOptions {
   readonly releaseName?: string;
   /** The Helm release is uninstalled first, because it, its namespace, its chart or its HelmRelease gets another name. */
   readonly reinstalls?: boolean;
+  /** The Kustomizations that the change deletes with their objects, as it makes this one. */
+  readonly succeeds?: readonly { readonly namespace: string; readonly name: string }[];
   /** `spec.upgrade.force`: a client-side upgrade replaces each object. */
   readonly replaces?: boolean;
   /** `spec.force`: an object whose change is refused is deleted and created again. */

@@ -46,7 +46,7 @@ export interface Deployer {
   readonly sparedBy?: string;
   /** What waits for a person, because the object leaves git. */
   readonly holdsRemoval?: string;
-  /** The object stays in git, but loses a race in which it is deleted. The rehearsal takes the worse case. */
+  /** The object stays in git, but may lose a race in which it is deleted. */
   readonly remaking?: { readonly message: string; readonly fix: string };
   readonly createsNamespace?: boolean;
   /** Earlier managers whose values it treats as its own. */

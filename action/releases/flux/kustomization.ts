@@ -67,6 +67,7 @@ export const kustomizations: Controller = {
           controller: 'kustomize',
           namespace: ref.namespace,
           force: spec.force === true,
+          succeeds: replaced.map(refOf),
           overrideManagers,
           hasIgnore: flags.hasIgnore,
           ignore: ignoreRulesIn(objectsIn(spec, 'ignore')),

@@ -63,7 +63,9 @@ export class Rollout {
     // An old Pod matters only for the share that it gives back.
     const hasQuota = this.review.surroundings.objects.list(QUOTA, ref.namespace).length > 0;
     const givesBack = old && hasQuota && this.#kept < this.#running;
-    const pod = givesBack ? mutatedPod(old, this.#workload, reviewFor(this.#workload, this.review.surroundings)) : undefined;
+    const pod = givesBack
+      ? mutatedPod(old, this.#workload, reviewFor(this.#workload, this.review.surroundings))
+      : undefined;
     this.#pods = { old: pod };
     if (!object || this.#created === 0) return;
     let at: (keys: Keys) => Keys = () => ['spec', 'volumeClaimTemplates'];

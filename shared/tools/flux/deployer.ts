@@ -26,7 +26,8 @@ export const flux: Profile = (managed, trace) => {
 
 function kustomizeController(managed: ManagedObject): Deployer {
   const { options, type, manifest, live } = managed;
-  const { force = false, overrideManagers = [], namespace } = options.flux ?? {};
+  const { force = false, overrideManagers = [], namespace, succeeds = [] } = options.flux ?? {};
+  const former = live && succeeds.find((owner) => sparedBy(live, owner) === undefined);
   const manager = options.fieldManager ?? 'kustomize-controller';
   const switchedOn = (name: string, value: string, ...objects: (JsonObject | undefined)[]): string | undefined =>
     objects.some((object) => hasSwitch(object, `${KUSTOMIZE}/${name}`, value))
@@ -49,6 +50,10 @@ function kustomizeController(managed: ManagedObject): Deployer {
     skips: skipped && !managed.leavesGit ? `left alone by Flux because of ${skipped}` : undefined,
     prunes: true,
     sparedBy: sparedBy(live, namespace === undefined ? undefined : { namespace, name: options.release ?? '' }),
+    remaking: former && {
+      message: `The Kustomization ${former.name} deletes it, unless it is taken over first. It is then made again, without what depends on it.`,
+      fix: `First deploy ${former.name} with deletionPolicy: Orphan.`,
+    },
     advice: {
       leave:
         options.flux?.hasIgnore || options.flux?.ignore?.length

@@ -1,7 +1,11 @@
-import type { ObjectRef } from '../../apiserver/meta/object-ref.ts';
+import { type GroupKind, type ObjectRef, refOf } from '../../apiserver/meta/object-ref.ts';
 import { getIn, type JsonObject, stringIn } from '../../value/json.ts';
-import { KUSTOMIZE_GROUP } from './references.ts';
+import { HELM_GROUP, KUSTOMIZE_GROUP } from './references.ts';
 
+export const FLUX_OWNERS: readonly GroupKind[] = [
+  { group: KUSTOMIZE_GROUP, kind: 'Kustomization' },
+  { group: HELM_GROUP, kind: 'HelmRelease' },
+];
 const SPARING = { prune: 'disabled', reconcile: 'disabled', ssa: 'Ignore' };
 
 /** A switch works as a label or an annotation, and its value in any case. */
@@ -29,4 +33,22 @@ export function sparedBy(
   return owner && !(names('name') && names('namespace'))
     ? 'its labels, which do not name this Kustomization'
     : undefined;
+}
+
+/** The Kustomization or HelmRelease that a live object's labels name. */
+export function fluxOwnersOf(live: JsonObject): ObjectRef[] {
+  return FLUX_OWNERS.flatMap((kind) => {
+    const [name, namespace] = ['name', 'namespace'].map((key) =>
+      stringIn(live, 'metadata', 'labels', `${kind.group}/${key}`),
+    );
+    return name && namespace ? { ...kind, namespace, name } : [];
+  });
+}
+
+/** Whether deleting that owner deletes a live object. */
+export function goesWith(live: JsonObject, owner: JsonObject): boolean {
+  if (getIn(owner, 'spec', 'suspend') === true) return false;
+  if (refOf(owner).group === HELM_GROUP)
+    return stringIn(live, 'metadata', 'annotations', 'helm.sh/resource-policy') !== 'keep';
+  return prunesOnDeletion(owner) && sparedBy(live) === undefined;
 }

@@ -219,6 +219,14 @@ test('a renamed child may lose its objects for a while, unless it leaves them be
   expect(await notesOf({ deletionPolicy: 'Orphan' })).toEqual([]);
 });
 
+test("a renamed child's objects may be made again", async () => {
+  const fleet = await new Fleet(web()).deploy();
+  const { objects } = await fleet.check({ 'cluster/web.yaml': kustomization('shop', { path: 'web' }) });
+  expect(objects.find(({ kind }) => kind === 'ConfigMap')?.warnings).toMatchObject([
+    { code: 'recreated', certain: false },
+  ]);
+});
+
 test('releases that wait for one another are reported', async () => {
   const files = (...dependsOn: any[]) => ({
     ...web({ dependsOn }),

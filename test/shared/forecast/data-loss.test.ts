@@ -206,3 +206,35 @@ it('blocks where a CRD is pruned, and its objects take their claims with them', 
   expect(await lost(widget().apiVersion)).toEqual([[widgetDefinition().metadata.name, true]]);
   expect(await lost('other.example.org/v1')).toEqual([]);
 });
+
+describe('a Kustomization that is renamed', () => {
+  const labelsOf = (group, name) => ({ labels: { [`${group}/name`]: name, [`${group}/namespace`]: 'flux-system' } });
+  const ofOld = labelsOf('kustomize.toolkit.fluxcd.io', 'old');
+  const succeeds = [{ namespace: 'flux-system', name: 'old' }];
+  const renamed = async (world, object) =>
+    losses(await planned(world, object, [], { release: 'new', flux: { controller: 'kustomize', succeeds } }));
+
+  it('may take its claim along, unless that is spared', async () => {
+    const spared = { ...ofOld, annotations: { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' } };
+    expect(await renamed(bound('Delete', claim('data', {}, ofOld)), claim())).toEqual([['data', false]]);
+    expect(await renamed(bound('Delete', claim('data', {}, spared)), claim())).toEqual([]);
+  });
+
+  it("may take a HelmRelease along, and with it that release's claim", async () => {
+    const group = 'helm.toolkit.fluxcd.io';
+    const { spec, ...rest } = widgetDefinition();
+    const names = { kind: 'HelmRelease', plural: 'helmreleases' };
+    const definition = { ...rest, metadata: { name: `helmreleases.${group}` }, spec: { ...spec, group, names } };
+    const release = {
+      apiVersion: `${group}/v1`,
+      kind: 'HelmRelease',
+      metadata: { name: 'db', namespace: 'flux-system' },
+    };
+    const world = (annotations) =>
+      bound('Delete', claim('data', {}, { ...labelsOf(group, 'db'), annotations }))
+        .apply(definition)
+        .apply(withMetadata(release, ofOld), FLUX);
+    expect(await renamed(world({}), release)).toEqual([['db', false]]);
+    expect(await renamed(world({ 'helm.sh/resource-policy': 'keep' }), release)).toEqual([]);
+  });
+});

@@ -10,6 +10,7 @@ import {
   sameKind,
 } from '../../../apiserver/meta/object-ref.ts';
 import { objectOf } from '../../../cluster/cluster.ts';
+import { FLUX_OWNERS, fluxOwnersOf, goesWith } from '../../../tools/flux/pruning.ts';
 import { getIn, type JsonObject, objectsIn, stringIn } from '../../../value/json.ts';
 import { whenReady } from '../../../value/on-demand.ts';
 import type { Findings } from '../../findings/findings.ts';
@@ -58,10 +59,28 @@ export class Cascade {
     const direct = this.#byRef.get(refKey(ref)) ?? this.#byDefinedKind.get(kindKey(ref));
     const whole = direct ?? (await this.#causeOfNamespace(ref.namespace, path));
     if (whole) return whole;
+    const remade = await this.#causeOfDeployer(object, path);
+    if (remade) return remade;
     const owners = objectsIn(object, 'metadata', 'ownerReferences');
     const causes = await Promise.all(owners.map((owner) => this.#causeOfOwner(owner, ref.namespace, path)));
     // The garbage collector spares an object that has another owner.
     return causes.every(Boolean) ? causes[0] : undefined;
+  }
+
+  /** The rehearsal has what a deleted Flux object takes along, but not what goes with one that is only made again. */
+  async #causeOfDeployer(object: JsonObject, path: readonly string[]): Promise<Deletion | undefined> {
+    if (!this.deletions.some((deletion) => this.remakesDeployer(deletion))) return undefined;
+    for (const ref of fluxOwnersOf(object)) {
+      const owner = objectOf(await this.change.before.get(ref));
+      const cause = owner && goesWith(object, owner) ? await this.causeOf(owner, path) : undefined;
+      if (cause && this.remakesDeployer(cause)) return cause;
+    }
+    return undefined;
+  }
+
+  /** Whether it is a Kustomization or HelmRelease that may be made again. Its objects can be in any namespace. */
+  remakesDeployer({ subject }: Deletion): boolean {
+    return FLUX_OWNERS.some((kind) => sameKind(kind, subject.ref)) && mayBeKept(this.change.objects.get(subject));
   }
 
   /** Only an object outside all namespaces can be one, or own one. */

@@ -44,10 +44,11 @@ export function mayHoldData(ref: ObjectRef): boolean {
 }
 
 async function lossesOf(
-  { ref }: ReleaseObject,
+  subject: ReleaseObject,
   cascade: Cascade,
   change: RehearsedChange,
 ): Promise<(Loss | Unchecked)[]> {
+  const { ref } = subject;
   const live = objectOf(await change.before.get(ref));
   if (!live || isTerminating(live)) return [];
   if (sameKind(ref, CLAIM)) return claimLoss(live, change);
@@ -58,7 +59,8 @@ async function lossesOf(
   if (!isDeleted && !leaves) return [];
 
   const isNamespace = sameKind(ref, NAMESPACE);
-  const { objects, gap } = await change.before.list(CLAIM, isNamespace ? ref.name : ref.namespace);
+  const isFar = cascade.remakesDeployer({ subject, live });
+  const { objects, gap } = await change.before.list(CLAIM, isNamespace ? ref.name : isFar ? '' : ref.namespace);
   const goes = async (claim: JsonObject): Promise<boolean> => {
     const cause = (await cascade.causeOf(claim))?.subject.ref;
     return cause ? refKey(cause) === refKey(ref) : Boolean(leaves?.(claim));
