@@ -166,7 +166,7 @@ beforeAll(async () => {
   failures = await sync('taker strict new-name new-parent first last waves unvalidated unvalidated-ssa both chart');
   await sync('child');
   await site.untilSays('emptied', 'wipe out');
-  await site.untilSays('confirmed', 'confirm');
+  await site.untilSays('confirmed', 'pruning confirmation');
   after = await site.snapshot();
 }, PATIENCE);
 afterAll(() => site?.stop());
