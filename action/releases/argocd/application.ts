@@ -86,7 +86,7 @@ export const applications: Controller = {
     const links = inputs.isEmpty ? undefined : await stoppingLinks(application, { ...context, installation });
 
     const settings = syncSettings(application, installation);
-    const isRemade = deletesItsObjects(application) && context.rendered(refOf(object))?.isRemade;
+    const isRemade = await isRemadeWithObjects(application, context);
     const compared = isRemade ? { ...settings, argocd: { ...settings.argocd, isRemade } } : settings;
     const hasSources = objectsIn(object, 'spec', 'sources').length > 0;
     const options = {
@@ -146,6 +146,13 @@ export const applications: Controller = {
     };
   },
 };
+
+/** It is deleted as it is now, so a finalizer that the same change removes still counts. */
+async function isRemadeWithObjects(application: Application, context: ControllerContext): Promise<boolean> {
+  const ref = refOf(application.object);
+  const live = context.rendered(ref)?.isRemade ? await context.liveObject(ref) : undefined;
+  return live?.state === 'present' && deletesItsObjects({ ...application, object: live.object });
+}
 
 /** Renders a source into which Flux may have put a Secret's value. */
 async function withSecretsMarked(

@@ -158,13 +158,16 @@ describe('an object that stays in git', () => {
   });
 
   test.each([
-    [{}, ['recreated a', 'recreated b', 'recreated web']],
-    [{ preserveResourcesOnDeletion: true }, ['recreated web']],
-  ])('goes with its Application when a set with %j is renamed', async (syncPolicy, expected) => {
-    const old = set(FOLDERS, undefined, { syncPolicy });
-    const renamed = { ...old, metadata: { ...old.metadata, name: 'sites' } };
-    const live = web({}, 'preserveResourcesOnDeletion' in syncPolicy ? {} : FINALIZER);
-    const report = await forecast([root, old, live], { 'root/set.json': renamed }, { 'root/set.json': old });
+    ['has the finalizer', false, false, ['recreated a', 'recreated b', 'recreated web']],
+    ['loses it only in the same change', false, true, ['recreated a', 'recreated b', 'recreated web']],
+    ['has none', true, true, ['recreated web']],
+  ])('goes with the Application of a renamed set that %s', async (_, preserved, preserves, expected) => {
+    const [old, next] = [preserved, preserves].map((preserveResourcesOnDeletion) =>
+      set(FOLDERS, undefined, { syncPolicy: { preserveResourcesOnDeletion } }),
+    );
+    const renamed = { ...next, metadata: { name: 'sites', namespace: 'argocd' } };
+    const live = web({}, preserved ? {} : FINALIZER);
+    const report = await forecast([root, old!, live], { 'root/set.json': renamed }, { 'root/set.json': old });
     expect(warnings(report)).toEqual(expected);
   });
 });
