@@ -5,13 +5,16 @@ import { checkBlockedTraffic } from './forecast/checks/blocked-traffic.ts';
 import type { Check, CheckFinding } from './forecast/checks/check.ts';
 import { checkDataLoss } from './forecast/checks/data-loss.ts';
 import { checkIgnoredValues } from './forecast/checks/ignored-values.ts';
+import { checkMissingReferences } from './forecast/checks/missing-reference.ts';
 import { checkDisruptionBudgets } from './forecast/checks/pods/disruption-budgets.ts';
 import { checkRootUsers } from './forecast/checks/pods/root-user.ts';
 import { checkScheduling } from './forecast/checks/pods/scheduling.ts';
 import { checkSharedDisks } from './forecast/checks/pods/shared-disks.ts';
 import { checkRollouts } from './forecast/checks/rollouts.ts';
+import { checkSelectsNothing } from './forecast/checks/selects-nothing.ts';
 import { checkDefinitions } from './forecast/checks/stuck/definitions.ts';
 import { checkWaits } from './forecast/checks/stuck/waits.ts';
+import { checkUnreadConfig } from './forecast/checks/unread-config.ts';
 import { checkUnsetVariables } from './forecast/checks/unset-variables.ts';
 import { rehearseChange } from './forecast/rehearse-change.ts';
 import { type PlanRequest, reportOf } from './forecast/report.ts';
@@ -31,6 +34,9 @@ const CHECKS: readonly Check[] = [
   checkSharedDisks,
   checkRootUsers,
   checkDisruptionBudgets,
+  checkMissingReferences,
+  checkSelectsNothing,
+  checkUnreadConfig,
 ];
 
 /** What deploying a change would do. An object that is refused hides no other. It rejects only if the source cannot be read. */

@@ -77,8 +77,11 @@ export function buildConfig(file: ConfigFile, folder: string): Config {
 export function withAddedTargets(base: Config, head: Config): Config {
   const pathsOf = ({ paths }: TargetRule): string[] => paths.patterns.map(({ root, written }) => `${root} ${written}`);
   const known = new Set(base.targets.flatMap(pathsOf));
-  const { ignore, cede } = base.defaults.options;
-  const targets = head.targets.map((target) => ({ ...target, options: { ...target.options, ignore, cede } }));
+  const { ignore, cede, madeLater } = base.defaults.options;
+  const targets = head.targets.map((target) => ({
+    ...target,
+    options: { ...target.options, ignore, cede, madeLater },
+  }));
   const addedTargets = targets.filter((target) => pathsOf(target).some((path) => !known.has(path)));
   return { ...base, addedTargets, editedCharts: targets.filter(({ chart }) => chart) };
 }
@@ -93,6 +96,10 @@ function inherit(top: DeploymentEntry, target: DeploymentEntry): DeploymentEntry
     argocd: (top.argocd ?? target.argocd) && { ...top.argocd, ...target.argocd },
     flux: (top.flux ?? target.flux) && { ...top.flux, ...target.flux },
     cede: [...(top.cede ?? []), ...(target.cede ?? [])],
+    'made-later': (top['made-later'] ?? target['made-later']) && [
+      ...(top['made-later'] ?? []),
+      ...(target['made-later'] ?? []),
+    ],
     ignore: [...(top.ignore ?? []), ...(target.ignore ?? [])],
   };
 }
@@ -122,6 +129,7 @@ function deploymentOf(entry: DeploymentEntry, folder: string): Deployment {
       flux: entry.flux && fluxOptions(entry.flux),
       cede,
       ignore,
+      madeLater: entry['made-later'],
     },
   };
 }

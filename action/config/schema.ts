@@ -56,6 +56,19 @@ const ignoreRule = v.strictObject({
   ),
 });
 
+const madeLaterRule = v.strictObject({
+  ...objectPattern,
+  kind: v.pipe(text, v.description('The kind that is made, such as Secret.')),
+  name: v.pipe(
+    text,
+    v.description('Its name. * stands for any text, and {spec.secretName} for that field of its maker.'),
+  ),
+  by: setting(
+    v.strictObject({ group: v.string(), kind: text }),
+    'The kind of its maker, if it needs one in its namespace.',
+  ),
+});
+
 const argocd = v.strictObject({
   'sync-options': setting(v.array(text), "The Application's syncOptions, such as ServerSideApply=true."),
   'ignore-differences': setting(
@@ -118,6 +131,10 @@ const deployment = {
   flux: setting(flux, 'Settings of the Flux Kustomization or HelmRelease.'),
   cede: setting(v.array(cedeRule), 'Fields that are sent on creation and then belong to another manager.'),
   ignore: setting(v.array(ignoreRule), 'Findings that do not count.'),
+  'made-later': setting(
+    v.array(madeLaterRule),
+    'Objects that an operator or a person makes, so that they are not missing.',
+  ),
 };
 
 const target = v.strictObject({

@@ -76,9 +76,9 @@ function isConfigured({ inputs: { folders }, destination }: DeclaredRelease, { t
 
 /** How a release is judged is the configuration's to say. */
 function withRules(release: Release, { defaults }: Config): Release {
-  const { ignore, cede } = defaults.options;
+  const { ignore, cede, madeLater } = defaults.options;
   const identity = release.options.identity ?? defaults.options.identity;
-  return { ...release, options: { ...release.options, ignore, cede, identity } };
+  return { ...release, options: { ...release.options, ignore, cede, madeLater, identity } };
 }
 
 function withoutMirror(release: RenderedRelease, config: Config): Release {

@@ -61,6 +61,7 @@ export async function reportOf(
     },
     failureEntries(request, context),
     { objects: entries, unchecked: parts.flatMap((part) => part.unchecked), notes: setOffNotes(request.head, entries) },
+    { notes: caused.flatMap(({ note }) => note ?? []) },
     ...[...byObject.values()].map((about) => outsideEntry(about, context)),
   );
 }

@@ -23,6 +23,29 @@ const isRefused = ({ outcome }: ObjectReport): boolean => outcome === 'invalid' 
 const losesData = (object: ObjectReport): boolean =>
   HOLDS_DATA.includes(object.kind) && (object.outcome === 'delete' || warns(object, 'recreated'));
 
+/** One consequence of the change, in its own sentence. The texts are not yet escaped. */
+export interface Lead {
+  readonly title: string;
+  /** The changed object that causes it. */
+  readonly subject: string;
+  readonly message: string;
+  readonly fix?: string;
+}
+
+const MOST_LEADS = 3;
+
+/** What breaks after the deployment, with the certain first, and how many more the findings tell of. */
+export function leadsOf(groups: readonly Group[]): { leads: Lead[]; more: number } {
+  const all = groups
+    .flatMap(({ name, members: [{ warnings }] }) => warnings.map((warning) => ({ ...warning, subject: name })))
+    .filter(({ certain }) => certain !== undefined)
+    .sort((a, b) => Number(b.certain) - Number(a.certain));
+  const leads = all
+    .slice(0, MOST_LEADS)
+    .map(({ certain, subject, message, fix }) => ({ title: certain ? 'Breaks' : 'May break', subject, message, fix }));
+  return { leads, more: all.length - leads.length };
+}
+
 export function highlightsOf(groups: readonly Group[]): Highlight[] {
   const named = (title: string, takes: (object: ObjectReport) => boolean | undefined): Highlight => ({
     title,

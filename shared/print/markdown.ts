@@ -6,7 +6,7 @@ import { counted, listed, shortened } from '../value/text/wording.ts';
 import { acceptanceNotes, stopsOfGaps } from './acceptance.ts';
 import { type Block, fit } from './fitting.ts';
 import { changedGroups, findingSections, type Group, groupClusters } from './grouping.ts';
-import { type HighlightItem, highlightsOf } from './highlights.ts';
+import { type HighlightItem, highlightsOf, leadsOf } from './highlights.ts';
 import { type LeftOut, leftOut } from './left-out.ts';
 import { stopLines, wayThrough } from './markdown-acceptance.ts';
 import { changesBlock } from './markdown-changes.ts';
@@ -98,7 +98,12 @@ function highlightsBlock(groups: readonly Group[]): Block {
   const parts = highlightsOf(groups).map(
     ({ title: name, items }) => `- **${name}:** ${listed(items.map(highlightItem), MOST_HIGHLIGHTED)}\n`,
   );
-  return { open: '\n', parts };
+  const { leads, more } = leadsOf(groups);
+  const breaks = leads.map(({ title: name, subject, message, fix }) => {
+    return `- **${name}** (${code(subject)}): ${prose(message)}${fix ? ` **Fix:** ${prose(fix)}` : ''}\n`;
+  });
+  const rest = more > 0 ? [`- And ${counted(more, 'more consequence')}, below.\n`] : [];
+  return { open: '\n', parts: [...breaks, ...rest, ...parts] };
 }
 
 function highlightItem({ subject, by = [], becomes }: HighlightItem): string {

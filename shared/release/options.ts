@@ -30,6 +30,13 @@ export interface PlanOptions {
   readonly flux?: FluxOptions;
   readonly cede?: readonly CedeRule[];
   readonly ignore?: readonly IgnoreRule[];
+  readonly madeLater?: readonly MadeLaterRule[];
+}
+
+/** Objects that no manifest holds, and that something makes in time. */
+export interface MadeLaterRule extends ObjectPattern {
+  /** One is made for each object of this kind, in its namespace. In `name`, `{spec.secretName}` stands for its field. */
+  readonly by?: { readonly group: string; readonly kind: string };
 }
 
 /** A user's name, such as `system:serviceaccount:ci:deployer`, and the groups that its login gives it. */

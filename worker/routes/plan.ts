@@ -21,7 +21,7 @@ import { json, markdown } from '../http/response.ts';
 import { CatalogClient } from '../store/catalog-client.ts';
 import { requireBatchSize, requireObjectSize } from './batch.ts';
 import { CatalogSource } from './catalog-source.ts';
-import { FlagText, Name, ReportShape, ruleEntries, SecondsText } from './schemas.ts';
+import { FlagText, MadeLaterRule, Name, ReportShape, ruleEntries, SecondsText } from './schemas.ts';
 import { type Rendering, singleRelease } from '../../shared/release/release.ts';
 import { renderingOf } from '../../shared/release/rendering.ts';
 
@@ -53,7 +53,12 @@ const PlanQuery = v.strictObject({
 
 /** A YAML stream as text, or a list of objects. */
 const Manifests = v.union([v.string(), v.array(v.unknown())]);
-const Envelope = v.strictObject({ manifests: Manifests, base: v.optional(Manifests), ...ruleEntries });
+const Envelope = v.strictObject({
+  manifests: Manifests,
+  base: v.optional(Manifests),
+  ...ruleEntries,
+  madeLater: v.optional(v.array(MadeLaterRule)),
+});
 
 const MEDIA_TYPES = ['application/json', 'text/markdown'];
 /** It fits a comment on GitHub. */

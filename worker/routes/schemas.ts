@@ -86,6 +86,11 @@ export const CoverageShape = v.object({
 const Texts = v.array(v.string());
 const objectPattern = v.entriesFromList(['group', 'kind', 'namespace', 'name'], v.optional(v.string()));
 
+export const MadeLaterRule = v.strictObject({
+  ...objectPattern,
+  by: v.optional(v.strictObject({ group: v.string(), kind: v.string() })),
+});
+
 /** The configuration's rules. */
 export const ruleEntries = {
   cede: v.optional(v.array(v.strictObject({ ...objectPattern, paths: Texts, manager: v.string() }))),

@@ -91,12 +91,16 @@ export function withRuntimeClass(write: Write, review: Review): JsonObject {
 }
 
 /** Of several defaults, the newest counts. */
+export function isDefaultClass(storageClass: JsonObject): boolean {
+  return DEFAULT_MARKS.some((mark) => getIn(storageClass, 'metadata', 'annotations', mark) === 'true');
+}
+
 export function withStorageClass({ ref, object, old }: Write, { surroundings }: Review): JsonObject {
   if (old || !sameKind(ref, CLAIM) || storageClassOf(object) !== undefined) return object;
   const created = (each: JsonObject): string => stringIn(each, 'metadata', 'creationTimestamp') ?? '';
   const [chosen] = surroundings.objects
     .list(STORAGE_CLASS)
-    .filter((each) => DEFAULT_MARKS.some((mark) => getIn(each, 'metadata', 'annotations', mark) === 'true'))
+    .filter(isDefaultClass)
     .sort((a, b) => compareText(created(b), created(a)) || compareText(refOf(a).name, refOf(b).name));
   return chosen ? withIn(object, ['spec', 'storageClassName'], refOf(chosen).name) : object;
 }

@@ -40,7 +40,7 @@ export function roleOf(binding: JsonObject): ObjectRef {
   return { group: RBAC_GROUP, kind, namespace: kind === CLUSTER_ROLE.kind ? '' : refOf(binding).namespace, name };
 }
 
-function binds(binding: JsonObject, user: User): boolean {
+export function binds(binding: JsonObject, user: User): boolean {
   return objectsIn(binding, 'subjects').some((subject) => {
     const name = stringIn(subject, 'name') ?? '';
     if (subject.kind === 'Group') return user.groups.includes(name);
@@ -62,7 +62,7 @@ export function rulesOf(role: JsonObject, { surroundings: { cluster, objects } }
   return [...reached].flatMap((each) => (each.aggregationRule && isWhole ? [] : objectsIn(each, 'rules')));
 }
 
-function grants(rule: JsonObject, permission: Permission): boolean {
+export function grants(rule: JsonObject, permission: Permission): boolean {
   const lists = (key: string, ...wanted: string[]): boolean =>
     listIn(rule, key).some((item) => item === '*' || wanted.includes(item as string));
   if (!lists('verbs', permission.verb)) return false;

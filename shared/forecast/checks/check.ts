@@ -23,6 +23,9 @@ export interface RehearsedChange {
 }
 
 /** What a check says of an object, in the change or outside it. `release` is the one whose change is the cause. */
-export type CheckFinding = Remark & Pick<ReleaseObject, 'release' | 'ref' | 'apiVersion'>;
+export interface CheckFinding extends Remark, Pick<ReleaseObject, 'release' | 'ref' | 'apiVersion'> {
+  /** A sentence for the report that is no finding. */
+  readonly note?: string;
+}
 
 export type Check = (change: RehearsedChange) => CheckFinding[] | Promise<CheckFinding[]>;

@@ -62,6 +62,7 @@ export const UNCHECKED = {
   'object-skipped': ['object not checked', 'objects not checked'],
   'other-cluster': ['new target in another cluster not checked', 'new targets in other clusters not checked'],
   'quota-usage': ['new quota not checked', 'new quotas not checked'],
+  'references-unread': ['kind of reference not checked', 'kinds of reference not checked'],
   'release-unrendered': ['release not rendered', 'releases not rendered'],
   'release-waits': ['release waiting for a missing one', 'releases waiting for a missing one'],
   'releases-unlisted': ['kind of release not listed', 'kinds of release not listed'],

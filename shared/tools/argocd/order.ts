@@ -49,6 +49,15 @@ export function hookOf(manifest: JsonObject): Hook | undefined {
   };
 }
 
+/** A sync waits until all of one step is healthy before it starts the next. */
+export function syncStepOf(object: JsonObject): { phase: number; wave: number } {
+  const waves = ['argocd.argoproj.io/sync-wave', 'helm.sh/hook-weight'].map((key) => annotationOf(object, key) ?? '');
+  return {
+    phase: PHASES.indexOf(hookOf(object)?.phase ?? 'Sync'),
+    wave: Number(waves.find((text) => /^[+-]?\d+$/.test(text)) ?? 0),
+  };
+}
+
 /** Whether it runs when its Application is deleted. */
 export function runsOnDeletion(manifest: Manifest): boolean {
   return /\b(?:Pre|Post)Delete\b/.test(annotationOf(manifest.object, ARGOCD_HOOK) ?? '') || isRemovalHook(manifest);
@@ -63,12 +72,9 @@ interface Task {
 /** By phase, wave, kind and name. Each wave prunes first. `liveOf` gives the object whose wave counts for a prune. */
 export function inSyncOrder<T extends Task>(objects: readonly T[], liveOf: (pruned: T) => JsonObject | undefined): T[] {
   const ranked = objects.map((each) => {
-    const object = (each.leavesGit && liveOf(each)) || each.manifest.object;
-    const waves = ['argocd.argoproj.io/sync-wave', 'helm.sh/hook-weight'].map((key) => annotationOf(object, key) ?? '');
     return {
       each,
-      phase: PHASES.indexOf(hookOf(object)?.phase ?? 'Sync'),
-      wave: Number(waves.find((text) => /^[+-]?\d+$/.test(text)) ?? 0),
+      ...syncStepOf((each.leavesGit && liveOf(each)) || each.manifest.object),
       kind: each.leavesGit ? -1 : KINDS.includes(each.ref.kind) ? KINDS.indexOf(each.ref.kind) : KINDS.length,
     };
   });

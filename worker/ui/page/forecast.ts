@@ -1,12 +1,14 @@
 import { describeRef, splitApiVersion } from '../../../shared/apiserver/meta/object-ref.ts';
 import { type Finding, findingsOf } from '../../../shared/print/findings.ts';
+import { groupClusters } from '../../../shared/print/grouping.ts';
 import { describeAge, headlineOf, tally } from '../../../shared/print/headline.ts';
+import { leadsOf } from '../../../shared/print/highlights.ts';
 import { objectDiff } from '../../../shared/print/object-diff.ts';
 import type { DeployerName } from '../../../shared/release/options.ts';
 import { CHECK_FAILS_ON } from '../../../shared/release/report/gate.ts';
 import type { ObjectReport, Report } from '../../../shared/release/report/report.ts';
 import { type Verdict, verdictOf } from '../../../shared/release/report/verdict.ts';
-import { duration } from '../../../shared/value/text/wording.ts';
+import { counted, duration } from '../../../shared/value/text/wording.ts';
 import { ask } from './api.ts';
 import { el, ticking } from './dom.ts';
 import { DEPLOYER_NAMES } from './draft.ts';
@@ -33,6 +35,7 @@ export function forecastOf(cluster: string, report: Report, at: number, showLine
       ticking(at, (seconds) => ` Checked ${duration(seconds)} ago.`),
       report.sources.map((age) => ` Data then: ${describeAge(age)}.`),
     ),
+    ...leadList(report),
     ...report.objects
       .toSorted((a, b) => rank(a) - rank(b))
       .map((object, index) =>
@@ -40,6 +43,15 @@ export function forecastOf(cluster: string, report: Report, at: number, showLine
       ),
     ...(gaps.length > 0 ? [el('h3', {}, 'Not checked'), el('ul', {}, gaps)] : []),
   ];
+}
+
+function leadList(report: Report): HTMLElement[] {
+  const { leads, more } = leadsOf(groupClusters(report));
+  const items = leads.map(({ title, subject, message, fix }) =>
+    el('li', {}, el('strong', {}, title), ` (${subject}): ${message} `, fix && [el('strong', {}, 'Fix: '), fix]),
+  );
+  const rest = more > 0 && el('li', {}, `And ${counted(more, 'more consequence')}, below.`);
+  return items.length > 0 ? [el('ul', {}, items, rest)] : [];
 }
 
 /** It leads to the object's page if there is one. A refusal does not tell, so the Worker is asked. */

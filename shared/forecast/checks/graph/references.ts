@@ -11,7 +11,16 @@ import {
 import { roleOf } from '../../../cluster/admission/permissions.ts';
 import type { Keys } from '../../../cluster/admission/request.ts';
 import { getIn, isObject, type Json, type JsonObject, listIn, objectsIn, stringIn } from '../../../value/json.ts';
-import { API_SERVICE, AUTOSCALER, CONFIG_MAP, INGRESS, ROUTES, SERVICE_ACCOUNT } from './kinds.ts';
+import {
+  API_SERVICE,
+  AUTOSCALER,
+  CONFIG_MAP,
+  DEPLOYMENT,
+  INGRESS,
+  ROUTES,
+  SCALED_OBJECT,
+  SERVICE_ACCOUNT,
+} from './kinds.ts';
 import type { PodTemplate } from './templates.ts';
 
 /** What a reference is for, which decides what its loss does. */
@@ -139,6 +148,13 @@ function scaleTarget(autoscaler: JsonObject, namespace: string): Named[] {
     .map(([target, at]) => ({ use: 'scale', at, to: refTo(refOf(target), namespace, target.name) }));
 }
 
+function scaledObjectTarget(scaled: JsonObject, namespace: string): Named[] {
+  return [...mapsAt(scaled, 'spec.scaleTargetRef')].map(([target, at]) => {
+    const kind = refOf({ apiVersion: 'apps/v1', kind: DEPLOYMENT.kind, ...target });
+    return { use: 'scale', at, to: refTo(kind, namespace, target.name) };
+  });
+}
+
 function calledService(use: Use, [service, at]: [JsonObject, Keys]): Named {
   return { use, at, to: refTo(SERVICE, service.namespace, service.name), port: Number(service.port ?? 443) };
 }
@@ -174,6 +190,7 @@ const READERS = new Map<string, Reader>([
   [kindKey(INGRESS), ingressBackends],
   ...ROUTES.map((kind) => [kindKey(kind), routeBackends] as const),
   [kindKey(AUTOSCALER), scaleTarget],
+  [kindKey(SCALED_OBJECT), scaledObjectTarget],
   [kindKey(VALIDATING_WEBHOOKS), webhookServices],
   [kindKey(MUTATING_WEBHOOKS), webhookServices],
   [kindKey(CRD), conversionService],
