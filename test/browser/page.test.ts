@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
 import { objectUrl } from '../../shared/release/report/object-url.ts';
+import { app, readsKey } from '../support/consequences.ts';
 import { HOT_FIX, IMAGE, liveObjects, web } from '../support/storefront.ts';
 import { configMap } from '../support/web-app.ts';
 import { ADMIN_TOKEN, useWorker } from '../support/worker.ts';
@@ -177,6 +178,13 @@ test('what if: the deployer decides between a conflict and an overwrite, and not
   await textOf(page.getByRole('alert')).toMatch(/cannot be read/);
   expect(requests.filter(({ method, url }) => method !== 'GET' && !url.includes('/plan'))).toEqual([]);
   expect((await worker.request('GET', WEB)).text).toBe(before.text);
+});
+
+test('what if leads with what breaks', async () => {
+  const { page } = await signedIn('#/clusters/prod/what-if');
+  await page.getByLabel('Manifests').fill(JSON.stringify(app('till', readsKey('configMap', 'nowhere', 'size'))));
+  await page.getByRole('button', { name: 'Check' }).click();
+  await textOf(page.locator('h2 + p + ul > li')).toMatch(/^Breaks .* needs ConfigMap default\/nowhere.* Fix: Add it/);
 });
 
 test('hostile names, keys, values and managers stay text', async () => {

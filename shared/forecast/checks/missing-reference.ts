@@ -10,7 +10,7 @@ import type { Edit } from './graph/graph.ts';
 import { type Reference, referencesOf, referencesOfPods, type Use } from './graph/references.ts';
 import { ownersIn, type PodTemplate, templateOf } from './graph/templates.ts';
 import { unboundAccounts } from './references/bindings.ts';
-import { doubtAbout } from './references/doubts.ts';
+import { doubtAbout, doubtAboutNeed } from './references/doubts.ts';
 import { lateNeeds } from './references/order.ts';
 import { Referrers } from './references/referrers.ts';
 import { unboundClaims } from './references/storage-classes.ts';
@@ -150,11 +150,10 @@ async function brokenByRemoval(reference: Reference, change: RehearsedChange, ta
   if (isRewritten) return [];
   const lack = await targets.resolve(reference, 'after');
   if (lack.state !== 'missing' || !lack.cause) return [];
-  const [was, referrer] = await Promise.all([targets.resolve(reference, 'before'), change.after.get(refOf(from))]);
-  if (was.state === 'missing') return [];
+  if ((await targets.resolve(reference, 'before')).state === 'missing') return [];
   const { before, after } = graph.editOf(refOf(holder)) ?? {};
   const bitesAtOnce = !equal(objectIn(before, 'spec', 'template'), objectIn(after, 'spec', 'template'));
-  const doubt = referrer.state === 'present' ? undefined : 'the live data is out of date';
+  const doubt = await doubtAboutNeed(change, reference, lack.cause);
   return [{ edit: lack.cause, reference, lack, isNew: false, bitesAtOnce, doubt }];
 }
 

@@ -101,6 +101,11 @@ describe("a Pod's needs", () => {
     expect(await verdicts({ live: [old, done], base: [settings()] })).toEqual([]);
   });
 
+  it('do not block for a Job that is still running', async () => {
+    const live = [job('seed', readsKey('configMap', 'settings', 'size'))];
+    expect(await verdicts({ live, base: [settings()] })).toEqual(['? ConfigMap settings']);
+  });
+
   it('follow an owner that is deleted', async () => {
     const owner = custom('example.com', 'Database', 'db');
     const ownerReferences = [{ apiVersion: 'example.com/v1', kind: 'Database', name: 'db', uid: 'uid-1' }];
@@ -390,7 +395,7 @@ describe('the comment', () => {
       .split('\n')
       .filter((line) => line.startsWith('- '));
     expect(first).toMatch(
-      /^- \*\*Breaks\*\* \(`Deployment default\/till`\): Deployment default\/till needs ConfigMap.*cannot start\. \*\*Fix:\*\* Add it/,
+      /^- \*\*Breaks\*\* \(`Deployment default\/till`\): Deployment `default\/till` needs ConfigMap.*cannot start\. \*\*Fix:\*\* Add it/,
     );
     expect(second).toMatch(/^- \*\*May break/);
   });

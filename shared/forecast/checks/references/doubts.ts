@@ -1,11 +1,12 @@
 // No table of makers is whole. What could yet make a missing object keeps a warning from being certain.
 import { KNOWN_GROUPS } from '../../../apiserver/kinds/generated-data.ts';
-import { CRD, describeRef, type ObjectRef, refKey, sameKind } from '../../../apiserver/meta/object-ref.ts';
+import { CRD, describeRef, type ObjectRef, refKey, refOf, sameKind } from '../../../apiserver/meta/object-ref.ts';
 import { POD } from '../../../cluster/admission/kinds.ts';
-import { describeRelease } from '../../../release/release.ts';
+import { describeRelease, type Release, releaseKey } from '../../../release/release.ts';
 import { type JsonObject, listIn, scalarsIn } from '../../../value/json.ts';
 import { unknownIdentity } from '../../rehearse/unknown-values.ts';
 import type { RehearsedChange } from '../check.ts';
+import type { Edit } from '../graph/graph.ts';
 import { ARGO_ROLLOUT, GATEWAY, JOB, REFERENCE_GRANT, ROUTES, SCALED_OBJECT } from '../graph/kinds.ts';
 import { type Reference, referencesOfPods } from '../graph/references.ts';
 import type { PodTemplate } from '../graph/templates.ts';
@@ -44,7 +45,7 @@ export function unrenderedDoubt({ releases, objects }: RehearsedChange, kind: st
   const unknown = [...objects.keys()].find(
     ({ ref, manifest }) => manifest.partial ?? (ref.kind === kind && unknownIdentity(manifest)),
   );
-  const release = releases.head.find(({ failure }) => failure) ?? unknown?.release;
+  const release = releases.head.find(({ failure, options }) => failure && !options.isSetOff) ?? unknown?.release;
   return release && `${describeRelease(release.id)}, which is not wholly known, brings it`;
 }
 
@@ -92,6 +93,21 @@ export async function doubtAbout(
   if (!isWhole) return undefined;
   const isNewNamespace = admission.surroundings.cluster.isNewNamespace(to.namespace);
   return unrenderedDoubt(change, to.kind) ?? (isNewNamespace ? 'something puts it in each new Namespace' : undefined);
+}
+
+/** What could end a live object's need before a removal hurts it, as a clause that follows "unless". */
+export async function doubtAboutNeed(
+  { releases, graph, after }: RehearsedChange,
+  { from }: Reference,
+  cause: Edit,
+): Promise<string | undefined> {
+  const ref = refOf(from);
+  if (graph.editOf(ref)) return undefined;
+  if ((await after.get(ref)).state !== 'present') return 'the live data is out of date';
+  if (sameKind(ref, JOB)) return 'it finishes first';
+  const isCause = ({ id }: Release): boolean => releaseKey(id) === releaseKey(cause.release.id);
+  const cleansUp = !releases.head.some(isCause) && releases.base?.find(isCause)?.removalHooks?.length;
+  return cleansUp ? `a hook of ${describeRelease(cause.release.id)} cleans up first` : undefined;
 }
 
 /** Such a Pod cannot make what it needs to start. An init container runs before the others get their variables. */
