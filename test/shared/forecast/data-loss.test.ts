@@ -178,7 +178,13 @@ describe("a StatefulSet's claims", () => {
     kind: 'StatefulSet',
   });
   async function lost(policy, head) {
-    const world = new World().apply(set(policy), FLUX);
+    const standard = {
+      apiVersion: 'storage.k8s.io/v1',
+      kind: 'StorageClass',
+      metadata: { name: 'standard', annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } },
+      provisioner: 'disk.example.com',
+    };
+    const world = new World().apply(standard).apply(set(policy), FLUX);
     for (const name of ['data-web-0', 'data-web-1', 'data-web-cache-0']) bound('Delete', claim(name), world);
     const { objects } = await planned(world, head, set(policy));
     return objects.flatMap(({ warnings }) => warnings.flatMap(({ message }) => /data-web\S*/.exec(message) ?? []));

@@ -350,7 +350,12 @@ describe('other references', () => {
 });
 
 describe('what comes later in one deployment', () => {
-  const options = { deployer: 'argocd', fieldManager: undefined, argocd: { tracking: { instance: 'shop' } } };
+  const options = {
+    deployer: 'argocd',
+    fieldManager: undefined,
+    namespace: 'default',
+    argocd: { tracking: { instance: 'shop' } },
+  };
   const inWave = (object: any, wave: number) =>
     withMetadata(object, { annotations: { 'argocd.argoproj.io/sync-wave': `${wave}` } });
   const hook = (container: any) =>

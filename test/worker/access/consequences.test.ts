@@ -16,7 +16,10 @@ const reader = (name: string) => app(name, readsKey('configMap', 'settings', 'si
 const api = inGroup('apiregistration.k8s.io')('APIService', 'v1.private.example.com', {
   spec: {
     service: { namespace: 'default', name: 'front' },
-    ...{ group: 'private.example.com', version: 'v1', groupPriorityMinimum: 1, versionPriority: 1 },
+    group: 'private.example.com',
+    version: 'v1',
+    groupPriorityMinimum: 1,
+    versionPriority: 1,
   },
 });
 const live = [
