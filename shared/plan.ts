@@ -10,6 +10,7 @@ import { checkDisruptionBudgets } from './forecast/checks/pods/disruption-budget
 import { checkRootUsers } from './forecast/checks/pods/root-user.ts';
 import { checkScheduling } from './forecast/checks/pods/scheduling.ts';
 import { checkSharedDisks } from './forecast/checks/pods/shared-disks.ts';
+import { checkRivalReleases } from './forecast/checks/rival-releases.ts';
 import { checkRollouts } from './forecast/checks/rollouts.ts';
 import { checkSelectsNothing } from './forecast/checks/selects-nothing.ts';
 import { checkDefinitions } from './forecast/checks/stuck/definitions.ts';
@@ -37,6 +38,7 @@ const CHECKS: readonly Check[] = [
   checkMissingReferences,
   checkSelectsNothing,
   checkUnreadConfig,
+  checkRivalReleases,
 ];
 
 /** What deploying a change would do. An object that is refused hides no other. It rejects only if the source cannot be read. */

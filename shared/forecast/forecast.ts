@@ -62,11 +62,16 @@ function asHook(
 }
 
 function deploy(rehearsal: Rehearsal): Forecast {
-  const { live, deployer, client, desired, previous } = rehearsal;
+  const { live, deployer, client, desired, previous, unknown } = rehearsal;
   const sent = withStandIns(rehearsal);
   try {
     requireName(desired.object);
-    deployer.deploy(client, sent.object, previous?.object);
+    deployer.deploy(
+      client,
+      sent.object,
+      previous?.object,
+      unknown.map(({ path }) => path),
+    );
   } catch (error) {
     if (error instanceof CannotTell) return { outcome: 'unknown', reason: error.message };
     if (error instanceof DeployerRefusal) return { outcome: 'invalid', reason: error.message };

@@ -19,7 +19,13 @@ import type { ReleaseObject } from './rehearse/release-objects.ts';
 import type { Stage } from './rehearse/schedule.ts';
 import { admittedRemoval } from './removal.ts';
 import { withRewrites } from './rewrites.ts';
+import { StageDryRuns } from './stage-dry-runs.ts';
 import { validate } from './validation.ts';
+
+interface Rehearsed {
+  readonly rehearsal?: Rehearsal;
+  readonly found: Forecast;
+}
 
 /** Rehearses Kubernetes objects in turn, and leaves each result in the working copy. */
 export async function forecastObjects(
@@ -31,10 +37,17 @@ export async function forecastObjects(
   const all = new Map<ReleaseObject, Findings>();
   for (const stage of stages) {
     const resolved = stage.map((object) => rehearser.typeOf(object));
+    const dryRuns = new StageDryRuns(
+      stage,
+      rehearser,
+      async (object) => (await rehearseWhenReady(object, rehearser)).found,
+    );
     for (const [index, object] of stage.entries()) {
       const type = resolved[index];
       const unresolved = type && 'outcome' in type ? withLateDefinition(type, object, stage) : undefined;
-      const found = await forecastObject(object, rehearser, unresolved);
+      const rehearsed = await rehearseWhenReady(object, rehearser, unresolved);
+      if (rehearsed.rehearsal?.deployer.dryRunsStage && isWritten(rehearsed.found)) await dryRuns.precede(object);
+      const found = await settle(object, { ...rehearsed, found: dryRuns.judged(object, rehearsed.found) }, rehearser);
       all.set(object, found.cause === 'no-namespace' ? withLateNamespace(found, object, stage.slice(index)) : found);
     }
   }
@@ -56,12 +69,14 @@ async function askAhead(objects: readonly ReleaseObject[], rehearser: Rehearser)
   );
 }
 
-async function forecastObject(object: ReleaseObject, rehearser: Rehearser, unresolved?: Obstacle): Promise<Forecast> {
+function rehearseWhenReady(object: ReleaseObject, rehearser: Rehearser, unresolved?: Obstacle): Promise<Rehearsed> {
+  return whenReady(() => rehearser.budget.run(() => rehearse(object, rehearser, unresolved)));
+}
+
+/** Leaves the result in the working copy. */
+async function settle(object: ReleaseObject, { rehearsal, found }: Rehearsed, rehearser: Rehearser): Promise<Forecast> {
   const { cluster } = rehearser;
   const { ref, manifest, leavesGit } = object;
-  const { rehearsal, found } = await whenReady(() =>
-    rehearser.budget.run(() => rehearse(object, rehearser, unresolved)),
-  );
   if (!leavesGit && !found.result && outcomeOf(found) !== 'invalid') cluster.assume(manifest.object);
   if (!rehearsal) {
     const isLeftOut = cluster.current(ref).state === 'skipped' && found.outcome === 'skipped';
@@ -90,11 +105,7 @@ function record(
   return admission.record(request, admit, budget);
 }
 
-function rehearse(
-  object: ReleaseObject,
-  rehearser: Rehearser,
-  unresolved: Obstacle | undefined,
-): { rehearsal?: Rehearsal; found: Forecast } {
+function rehearse(object: ReleaseObject, rehearser: Rehearser, unresolved: Obstacle | undefined): Rehearsed {
   try {
     const rehearsal = rehearser.begin(object, unresolved);
     if ('outcome' in rehearsal) return { found: validated(object, rehearsal, rehearser) };

@@ -102,6 +102,10 @@ export interface FluxOptions {
   readonly succeeds?: readonly { readonly namespace: string; readonly name: string }[];
   /** `spec.upgrade.force`: a client-side upgrade replaces each object. */
   readonly replaces?: boolean;
+  /** The policy Create is a forced apply in a server-side release, and so rewrites live CRDs. */
+  readonly appliesOverCrds?: boolean;
+  /** The kinds that are applied in a stage before the other objects, each as `group/Kind`. */
+  readonly earlyKinds?: readonly string[];
   /** `spec.force`: an object whose change is refused is deleted and created again. */
   readonly force?: boolean;
   /** The controller's `--override-manager` names. */

@@ -49,6 +49,8 @@ export interface Deployer {
   /** The object stays in git, but may lose a race in which it is deleted. */
   readonly remaking?: { readonly message: string; readonly fix: string };
   readonly createsNamespace?: boolean;
+  /** It dry-runs all the objects of a stage before its first write there, and one refusal stops them all. */
+  readonly dryRunsStage?: boolean;
   /** Earlier managers whose values it treats as its own. */
   readonly predecessors?: readonly string[];
   readonly advice: Advice;
@@ -56,8 +58,8 @@ export interface Deployer {
   decorate?(manifest: JsonObject, isBase?: boolean): JsonObject;
   /** The fields of a manifest that the tool is told not to compare. */
   ignores?(manifest: JsonObject): Path[];
-  /** Sends the tool's requests. Both manifests are decorated. */
-  deploy(client: ObjectClient, manifest: JsonObject, base: JsonObject | undefined): void;
+  /** Sends the tool's requests. Both manifests are decorated. The `unknown` fields hold live values or stand-ins. */
+  deploy(client: ObjectClient, manifest: JsonObject, base: JsonObject | undefined, unknown?: readonly Path[]): void;
 }
 
 /** Remedies in the tool's own terms. Each completes the sentence "To ..., ". */

@@ -7,6 +7,9 @@ import { type EntryType, type Storage, Tree } from '../../system/files/tree.ts';
 /** A byte-order mark stays, and spoils the first pattern. */
 const AS_IN_GO = new TextDecoder('utf-8', { ignoreBOM: true });
 
+export const LEFT_OUT =
+  "the release needs this, and Flux's source leaves it out: see its ignore rules, sparseCheckout and recurseSubmodules";
+
 /** The files that a Flux source hands to the controllers. */
 export interface Artifact {
   readonly tree: Tree;
@@ -28,11 +31,20 @@ export interface Copy {
   readonly takes?: (path: string) => boolean;
 }
 
-/**
- * A folder of a repository, less what its `.sourceignore` files and the source's own `ignore` leave out. With `sparse`,
- * only those folders of it are checked out.
- */
-export function checkout(tree: Tree, root: string, ignore = '', sparse: readonly string[] = []): Artifact {
+/** How much of a repository a GitRepository clones. */
+export interface Clone {
+  /** If any are given, only these folders. */
+  readonly sparse?: readonly string[];
+  readonly lacksSubmodules?: boolean;
+}
+
+/** A folder of a repository, less what its `.sourceignore` files and the source's own `ignore` leave out. */
+export function checkout(
+  tree: Tree,
+  root: string,
+  ignore = '',
+  { sparse = [], lacksSubmodules }: Clone = {},
+): Artifact {
   const tops = sparse.length > 0 ? sparse.map((folder) => join(root, join('/', folder), '.')) : [root];
   const stepsTo = (path: string): string[] => path.slice(root.length).split(sep).filter(Boolean);
   const last = patternsIn(ignore);
@@ -44,11 +56,16 @@ export function checkout(tree: Tree, root: string, ignore = '', sparse: readonly
     return isThere ? [...above, ...patternsIn(AS_IN_GO.decode(await tree.read(file)), stepsTo(folder))] : above;
   };
   const patternsFor = (folder: string): Promise<IgnorePattern[]> => keptIn(known, folder, () => read(folder));
+  const inSubmodule = new Map<string, Promise<boolean>>();
+  const isInSubmodule = async (path: string): Promise<boolean> =>
+    path.length > root.length &&
+    keptIn(inSubmodule, path, async () => (await isInSubmodule(dirname(path))) || tree.isSubmodule(path));
   return {
     tree,
     root,
     keeps: async (file) =>
       tops.some((top) => isWithin(top, file)) &&
+      !(lacksSubmodules && (await isInSubmodule(file))) &&
       !isIgnored((await patternsFor(dirname(file))).concat(last), stepsTo(file)),
     origins: (path) => [path],
   };
@@ -82,7 +99,7 @@ class CopiedStorage implements Storage {
   async typeOf(path: string): Promise<EntryType | undefined> {
     for (const { artifact, from, to, takes } of this.#placesOf(path)) {
       const type = (await artifact.tree.follow(from))?.type;
-      if (type === 'folder' || type === 'submodule') return type;
+      if (type === 'folder' || (type === 'submodule' && (await artifact.keeps(from)))) return type;
       if (type !== 'file' || takes?.(relative(to, path)) === false || !(await artifact.keeps(from))) continue;
       this.#files.set(path, { artifact, from });
       return type;

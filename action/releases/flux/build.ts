@@ -10,7 +10,7 @@ import { KUSTOMIZATION_FILES, kustomizationIn, type Overlay, readOverlay } from 
 import { renderOverlay } from '../../render/kustomize/render-overlay.ts';
 import { ancestry, slashedPath } from '../../system/files/path-pattern.ts';
 import type { ControllerContext } from '../controller.ts';
-import { type Artifact, checkout, ignoreFilesOf } from './artifact.ts';
+import { type Artifact, checkout, ignoreFilesOf, LEFT_OUT } from './artifact.ts';
 
 const ORIGINS = 'originAnnotations';
 const ORIGIN = 'config.kubernetes.io/origin';
@@ -61,7 +61,7 @@ export class Build {
     const overlay = await this.#read();
     for (const file of overlay.inputs) {
       if (!(await tree.has(file)) || (await this.artifact.keeps(file))) continue;
-      if (file !== overlay.file) throw tree.error(file, "the build needs this file, and Flux's source leaves it out");
+      if (file !== overlay.file) throw tree.error(file, LEFT_OUT);
     }
     const [remote] = overlay.remotes;
     if (remote && refusesRemoteBases)
@@ -131,6 +131,8 @@ export class Build {
     const { tree } = this.artifact;
     const kept: string[] = [];
     for (const file of await tree.walk(this.#folder)) if (await this.artifact.keeps(file)) kept.push(file);
+    // Git makes an empty folder for a submodule that it does not clone.
+    if (kept.length === 0 && (await tree.isSubmodule(this.#folder))) return [];
     if (kept.length === 0 || kept[0] === this.#folder) {
       await (kept[0] && (await tree.isMissingSubmodule(this.#folder)) ? tree.read(this.#folder) : undefined);
       throw tree.error(this.#folder, "the Kustomization's path is no folder of its source");

@@ -1,17 +1,19 @@
 // Which chart a HelmRelease gets from source-controller, and under which version.
+import { join } from 'node:path';
 import { describeRef, type ObjectRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
-import { lastRevisionOf, withMetadata } from '../../../shared/tools/flux/helm-release.ts';
+import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+import { fitsTag, lastRevisionOf, withMetadata } from '../../../shared/tools/flux/helm-release.ts';
 import { refIn, SOURCE_GROUP } from '../../../shared/tools/flux/references.ts';
 import { equal, getIn, type Json, type JsonObject, listIn, objectIn, stringIn } from '../../../shared/value/json.ts';
-import { readChart } from '../../render/helm/chart.ts';
+import { CHART_FILE, readChart } from '../../render/helm/chart.ts';
 import { fetchChart } from '../../render/helm/fetch-chart.ts';
-import type { ChartRequest } from '../../render/helm/request.ts';
+import type { ChartRequest, ValuesFile } from '../../render/helm/request.ts';
 import { Inputs } from '../../render/inputs.ts';
 import type { RenderContext } from '../../render/renderer.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
 import type { Tree } from '../../system/files/tree.ts';
 import type { ControllerContext } from '../controller.ts';
-import type { Artifact } from './artifact.ts';
+import { type Artifact, LEFT_OUT } from './artifact.ts';
 import { pathIn } from './build.ts';
 import { artifactFolder } from './built-artifact.ts';
 import { controllerFlags, EXACT_VERSION, isAsDeployed, trustedPart } from './common.ts';
@@ -155,6 +157,11 @@ function ociChart(release: JsonObject, ref: ObjectRef, spec: JsonObject, context
       // Where the tags cannot be listed, Helm has to follow the range.
       const remote = newest ? { ...named, version: newest.replace('_', '+'), isTag: true } : named;
       const chart = await fetchChart(remote, chartContext);
+      if (remote.isTag && !remote.digest && !fitsTag(chart.version, remote.version)) {
+        throw new ManifestError(
+          `the tag ${remote.version} of ${describeRef(ref)} reads as a version, and Flux refuses it for the chart ${chart.version}`,
+        );
+      }
       const { tracksDigests } = await controllerFlags('helm', context);
       const suffix = tracksDigests ? chart.digest.replace(/.*:/, '').slice(0, 12) : undefined;
       return { chart: remote, version: withMetadata(chart.version, [suffix]) };
@@ -200,11 +207,17 @@ async function chartInFiles(chart: Wanted, context: ControllerContext): Promise<
     async open() {
       const artifact = await source.open();
       const folder = pathIn(artifact, chart.chart);
+      if (!(await artifact.keeps(join(folder, CHART_FILE)))) throw artifact.tree.error(folder, LEFT_OUT);
       if ((await artifact.tree.follow(folder))?.type === 'file') {
         throw new CannotRender(
           'its chart is an archive in git, which Fieldgate does not open',
           artifact.tree.nameOf(folder),
         );
+      }
+      const defaults: ValuesFile[] = [];
+      for (const file of valuesFiles.map((each) => pathIn(artifact, each))) {
+        if (await artifact.keeps(file)) defaults.push({ file, isOptional: mayLackFiles });
+        else if (!mayLackFiles) throw artifact.tree.error(file, LEFT_OUT);
       }
       const generation = await chart.generation();
       const tree = await asBuilt(artifact, generation);
@@ -214,7 +227,7 @@ async function chartInFiles(chart: Wanted, context: ControllerContext): Promise<
       return {
         tree,
         chart: { folder },
-        defaults: valuesFiles.map((file) => ({ file: pathIn(artifact, file), isOptional: mayLackFiles })),
+        defaults,
         version: version && (revision ?? generation) && withMetadata(version, [revision, generation]),
       };
     },

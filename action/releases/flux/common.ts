@@ -7,10 +7,11 @@ import {
   refKey,
   refOf,
 } from '../../../shared/apiserver/meta/object-ref.ts';
+import { objectOf } from '../../../shared/cluster/cluster.ts';
 import { describeRelease } from '../../../shared/release/release.ts';
 import type { Unchecked } from '../../../shared/release/report/report.ts';
 import { type ControllerFlags, flagsOf } from '../../../shared/tools/flux/controller-flags.ts';
-import { dependenciesOf } from '../../../shared/tools/flux/spec.ts';
+import { dependenciesOf, sourceRefOf } from '../../../shared/tools/flux/spec.ts';
 import { getIn, type JsonObject, stringIn } from '../../../shared/value/json.ts';
 import type { ControllerContext } from '../controller.ts';
 import type { DeclaredRelease } from '../declared-release.ts';
@@ -21,15 +22,47 @@ export const EXACT_VERSION = /^v?\d+\.\d+\.\d+(?:[-+_][\w.+-]*)?$/;
 /** Stands for the revision of a suspended source, which stays where it is. */
 export const SUSPENDED_SOURCE = 'what a suspended source has fetched';
 
+type ControllerName = 'kustomize' | 'helm';
+
+function deploymentOf(name: ControllerName): ObjectRef {
+  return { group: 'apps', kind: 'Deployment', namespace: 'flux-system', name: `${name}-controller` };
+}
+
 /** The flags of a controller where Flux is usually installed, and the managers that the configuration adds. */
-export function controllerFlags(name: 'kustomize' | 'helm', context: ControllerContext): Promise<ControllerFlags> {
+export function controllerFlags(name: ControllerName, context: ControllerContext): Promise<ControllerFlags> {
   return context.once(`flags ${context.cluster} ${name}`, async () => {
-    const ref = { group: 'apps', kind: 'Deployment', namespace: 'flux-system', name: `${name}-controller` };
-    const found = await context.liveObject(ref);
-    const flags = flagsOf(found.state === 'present' ? found.object : undefined);
+    const flags = flagsOf(objectOf(await context.liveObject(deploymentOf(name))));
     const configured = context.config.defaults.options.flux?.overrideManagers ?? [];
     return { ...flags, overrideManagers: [...flags.overrideManagers, ...configured] };
   });
+}
+
+/** Why the controller's flags forbid an object's source, if they do. */
+export async function sourceRefusal(
+  name: ControllerName,
+  object: JsonObject,
+  context: ControllerContext,
+): Promise<string | undefined> {
+  const source = sourceRefOf(object);
+  if (source.namespace !== refOf(object).namespace && (await controllerFlags(name, context)).staysInNamespace)
+    return `its source, ${describeRef(source)}, is in another namespace, and Flux runs with --no-cross-namespace-refs`;
+  if (source.kind !== 'ExternalArtifact') return undefined;
+  // One change may well open the gate and bring its first user.
+  const { gates } = flagsOf(objectOf(await context.get(deploymentOf(name))));
+  if (!gates || gates.get('ExternalArtifact')) return undefined;
+  return `its source is ${describeRef(source)}, and ${name}-controller runs without --feature-gates=ExternalArtifact=true`;
+}
+
+/** Whether the account that it is deployed as is gone. Flux then deletes nothing along with the object. */
+export async function lacksAccount(
+  object: JsonObject,
+  { defaultAccount }: ControllerFlags,
+  context: ControllerContext,
+): Promise<boolean> {
+  const name = stringIn(object, 'spec', 'serviceAccountName') || defaultAccount;
+  if (!name || context.side !== 'base' || context.rendered(refOf(object))?.isEdited !== true) return false;
+  const account = { group: '', kind: 'ServiceAccount', namespace: refOf(object).namespace, name };
+  return (await context.liveObject(account)).state === 'absent';
 }
 
 /** With a `kubeConfig`, the cluster goes by the name of the Secret or ConfigMap that holds it. */

@@ -1,22 +1,16 @@
 import { describeRef, NAMESPACE, namespaceRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
-import { isSameRelease, isStuck, optionsOf, reinstalls, targetOf } from '../../../shared/tools/flux/helm-release.ts';
+import { isSameRelease, optionsOf, reinstalls, retriesOf, targetOf } from '../../../shared/tools/flux/helm-release.ts';
 import { inventoryOf } from '../../../shared/tools/flux/inventory.ts';
 import { HELM_GROUP } from '../../../shared/tools/flux/references.ts';
 import { FLUX_SETTINGS } from '../../../shared/tools/flux/settings.ts';
-import {
-  crossNamespaceRefusal,
-  dependenciesOf,
-  fieldsIn,
-  parentOf,
-  releaseIdOf,
-} from '../../../shared/tools/flux/spec.ts';
+import { dependenciesOf, fieldsIn, parentOf, releaseIdOf } from '../../../shared/tools/flux/spec.ts';
 import { getIn, isEmpty, type JsonObject, objectIn, objectsIn } from '../../../shared/value/json.ts';
 import { Inputs } from '../../render/inputs.ts';
 import type { Controller, ControllerContext } from '../controller.ts';
 import type { DeclaredRelease } from '../declared-release.ts';
 import { chartSourceOf } from './chart.ts';
-import { controllerFlags, destinationOf, replacedPeers, suspended } from './common.ts';
+import { controllerFlags, destinationOf, lacksAccount, replacedPeers, sourceRefusal, suspended } from './common.ts';
 import { referencesOf } from './references.ts';
 
 /** Flux's helm-controller. It upgrades a release only for another chart, other values or other post-rendering. */
@@ -31,8 +25,7 @@ export const helmReleases: Controller = {
     const rendered = context.rendered(ref);
     const own = rendered?.manifest;
     const flags = await controllerFlags('helm', context);
-    const refusal =
-      (flags.staysInNamespace ? crossNamespaceRefusal(object) : undefined) ?? (await storageRefusal(object, context));
+    const refusal = (await sourceRefusal('helm', object, context)) ?? (await storageRefusal(object, context));
     // Under a new name, it still shares its Helm release with the old object, which uninstalls that.
     const isRenamed = (await replacedPeers(object, context)).some((old) => isSameRelease(old, object));
     const parent = rendered && parentOf(object);
@@ -56,8 +49,7 @@ export const helmReleases: Controller = {
         [isEmpty(values) ? null : values, references.settings, own?.unknownValues?.map(({ from = '' }) => from) ?? []],
         fieldsIn(spec, ['postRenderers', 'commonMetadata']),
         Boolean(corrects && !corrected),
-        // A release whose installation is stuck is tried again with any new spec.
-        isStuck(object) ? fieldsIn(spec, ['install', 'dependsOn']) : null,
+        retriesOf(object),
       ],
       restsOnUnknowns: references.restsOnUnknowns || own?.unknownValues !== undefined,
       inputs: chart.inputs ?? new Inputs(),
@@ -69,12 +61,12 @@ export const helmReleases: Controller = {
           : undefined,
       remotes: chart.remotes,
       inventory: () => inventoryOf(object),
-      uninstalls: true,
+      uninstalls: spec.kubeConfig !== undefined || !(await lacksAccount(object, flags, context)),
       standIn: (reason) => ({ code: 'release-unrendered', message: `${describeRef(ref)}: ${reason}` }),
       async render() {
         if (refusal) throw new ManifestError(refusal, own?.file);
         const { renderHelmRelease } = await import('./render-release.ts');
-        return renderHelmRelease({ object, own, chart, references, release }, context);
+        return renderHelmRelease({ object, own, chart, references, release, flags }, context);
       },
     };
     return spec.suspend === true ? { ...suspended(release), idle: undefined, triggers: undefined } : release;

@@ -12,7 +12,6 @@ import { prunesOnDeletion, sparedBy } from '../../../shared/tools/flux/pruning.t
 import { KUSTOMIZE_GROUP, type Reference, refIn, SOURCE_GROUP } from '../../../shared/tools/flux/references.ts';
 import { FLUX_SETTINGS } from '../../../shared/tools/flux/settings.ts';
 import {
-  crossNamespaceRefusal,
   dependenciesOf,
   fieldsIn,
   identityOf,
@@ -28,7 +27,15 @@ import { CannotRender } from '../../system/files/cannot-render.ts';
 import type { Controller } from '../controller.ts';
 import type { DeclaredRelease } from '../declared-release.ts';
 import { Build } from './build.ts';
-import { controllerFlags, destinationOf, endlessWaits, replacedPeers, suspended } from './common.ts';
+import {
+  controllerFlags,
+  destinationOf,
+  endlessWaits,
+  lacksAccount,
+  replacedPeers,
+  sourceRefusal,
+  suspended,
+} from './common.ts';
 import { referencesOf } from './references.ts';
 import { type SecretInputs, secretInputsOf, withoutSecrets } from './secret-inputs.ts';
 import { sourceOf } from './source.ts';
@@ -50,7 +57,7 @@ export const kustomizations: Controller = {
     const waits = await endlessWaits(object, context);
     const flags = await controllerFlags('kustomize', context);
     const { overrideManagers, isStrict } = flags;
-    const refusal = flags.staysInNamespace ? crossNamespaceRefusal(object) : undefined;
+    const refusal = await sourceRefusal('kustomize', object, context);
     // One that is live builds each new commit by itself.
     const parent = getIn(object, 'metadata', 'uid') ? undefined : parentOf(object);
     const replaced = (await replacedPeers(object, context)).filter(prunesOnDeletion);
@@ -70,6 +77,7 @@ export const kustomizations: Controller = {
           succeeds: replaced.map(refOf),
           overrideManagers,
           hasIgnore: flags.hasIgnore,
+          earlyKinds: flags.earlyKinds,
           ignore: ignoreRulesIn(objectsIn(spec, 'ignore')),
         },
       },
@@ -85,7 +93,7 @@ export const kustomizations: Controller = {
       inputs: isLost ? new Inputs().addFolder(context.root) : ((await build?.inputs(context.root)) ?? new Inputs()),
       remotes: source.remotes,
       inventory: () => inventoryOf(object),
-      uninstalls: prunesOnDeletion(object),
+      uninstalls: prunesOnDeletion(object) && !(await lacksAccount(object, flags, context)),
       spares: (live) => sparedBy(live, ref) !== undefined,
       standIn: (reason) => ({
         code: 'release-unrendered',

@@ -2,7 +2,11 @@ import { join, resolve } from 'node:path';
 import { kindKey, refKey, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
-import { type JsonObject, listIn, objectIn } from '../../../shared/value/json.ts';
+import type { PostRenderStrategy } from '../../../shared/tools/flux/helm-versions.ts';
+import { requirePostRenderable } from '../../../shared/tools/flux/post-renderer.ts';
+import { withOwnerMetadata } from '../../../shared/tools/flux/spec.ts';
+import { isHook } from '../../../shared/tools/helm/hooks.ts';
+import { type JsonObject, listIn, objectIn, objectsIn } from '../../../shared/value/json.ts';
 import { stringifyYaml } from '../../../shared/value/yaml/write.ts';
 import { readOverlay } from '../../render/kustomize/overlay.ts';
 import { renderOverlay } from '../../render/kustomize/render-overlay.ts';
@@ -14,19 +18,34 @@ import { memoryTree } from '../../system/files/memory-tree.ts';
 const FOLDER = resolve('/post-render');
 const INPUT = 'chart.yaml';
 
-/** Runs a HelmRelease's `postRenderers`, each on what the one before it made. */
+/** What helm-controller makes of a chart's objects and hooks. */
 export async function postRendered(
   manifests: readonly Manifest[],
-  renderers: readonly JsonObject[],
+  release: JsonObject,
+  strategy: PostRenderStrategy,
   state: RenderState,
 ): Promise<readonly Manifest[]> {
+  if (strategy === 'combined') return edited(manifests, release, state);
+  const hooks = manifests.filter(({ object }) => isHook(object));
+  const members = await edited(
+    manifests.filter(({ object }) => !isHook(object)),
+    release,
+    state,
+  );
+  return [...members, ...(strategy === 'separate' ? await edited(hooks, release, state) : hooks)];
+}
+
+/** Runs the `postRenderers`, each on what the one before it made, and then adds the release's metadata. */
+async function edited(manifests: readonly Manifest[], release: JsonObject, state: RenderState): Promise<Manifest[]> {
+  const renderers = objectsIn(release, 'spec', 'postRenderers').filter(({ kustomize }) => kustomize);
+  requirePostRenderable(manifests, renderers.length > 0);
   let current = manifests;
   for (const renderer of renderers) {
-    const [patches, images] = ['patches', 'images'].map((key) => listIn(objectIn(renderer, 'kustomize'), key));
-    if (patches?.length || images?.length)
+    const [patches, images] = ['patches', 'images'].map((key) => listIn(renderer, 'kustomize', key));
+    if (current.length > 0 && (patches?.length || images?.length))
       current = await kustomized(current, { patches: patches ?? [], images: images ?? [] }, state);
   }
-  return current;
+  return current.map((each) => withOwnerMetadata(each, refOf(release), objectIn(release, 'spec', 'commonMetadata')));
 }
 
 async function kustomized(manifests: readonly Manifest[], edits: JsonObject, state: RenderState): Promise<Manifest[]> {

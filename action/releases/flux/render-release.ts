@@ -4,8 +4,10 @@ import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
 import type { Rendering } from '../../../shared/release/release.ts';
 import type { Unchecked } from '../../../shared/release/report/report.ts';
+import type { ControllerFlags } from '../../../shared/tools/flux/controller-flags.ts';
 import { crdsPoliciesOf, lastRevisionOf, targetOf } from '../../../shared/tools/flux/helm-release.ts';
 import { releaseValues } from '../../../shared/tools/flux/helm-values.ts';
+import { hasHelm4, postRenderStrategyOf, takesOnlyCrds } from '../../../shared/tools/flux/helm-versions.ts';
 import { inheritedDoubts, withInheritedDoubts } from '../../../shared/tools/flux/inherited.ts';
 import { type Reference, SOURCE_GROUP } from '../../../shared/tools/flux/references.ts';
 import { withOwnerMetadata } from '../../../shared/tools/flux/spec.ts';
@@ -30,6 +32,7 @@ export interface HelmRelease {
   readonly chart: ChartSource;
   readonly references: References;
   readonly release: DeclaredRelease;
+  readonly flags: ControllerFlags;
 }
 
 export async function renderHelmRelease(subject: HelmRelease, context: ControllerContext): Promise<Rendering> {
@@ -83,14 +86,20 @@ export async function renderHelmRelease(subject: HelmRelease, context: Controlle
     ...rendering,
     ...(getIn(object, 'spec', 'uninstall', 'disableHooks') === true && { removalHooks: [] }),
     takesSecretValues: given.takesSecretValues || rendering.takesSecretValues,
-    manifests: rendering.manifests.map((each) => marked(withOwnerMetadata(each, refOf(object), undefined))),
+    manifests: rendering.manifests.map((each) =>
+      marked(isInCrdsFolder(each) ? withOwnerMetadata(each, refOf(object), undefined) : each),
+    ),
     inventory: inventory && (await withoutLooseCrds(inventory, rendering.manifests, live)).map(marked),
     unchecked: [...(await endlessWaits(object, context)), ...notes, ...(rendering.unchecked ?? [])],
   };
 }
 
+function isInCrdsFolder({ helm }: Manifest): boolean {
+  return helm?.role === 'crd' || helm?.role === 'replaced-crd';
+}
+
 function requestOf(
-  { object, release }: HelmRelease,
+  { object, release, flags }: HelmRelease,
   context: ControllerContext,
   hasStandIns: boolean,
 ): Omit<ChartRequest, 'chart'> {
@@ -98,6 +107,7 @@ function requestOf(
   const { name, namespace, storageNamespace } = targetOf(object);
   const lastRevision = release.options.flux?.reinstalls ? 0 : lastRevisionOf(object)?.number;
   const [install, upgrade] = ['install', 'upgrade'].map((action) => getIn(spec, action, 'disableHooks') === true);
+  const strategy = postRenderStrategyOf(spec, flags);
   return {
     name,
     namespace,
@@ -108,14 +118,15 @@ function requestOf(
       by: 'controller',
       storageNamespace,
       crds: crdsPoliciesOf(spec),
+      takesOnlyCrds: takesOnlyCrds(flags),
+      parsesTemplates: hasHelm4(flags)
+        ? { ofHooks: strategy !== 'nohooks', isSorted: strategy !== 'combined' }
+        : undefined,
       disableHooks: { install, upgrade },
       lastRevision,
       isDeployed: isAsDeployed(context),
     },
-    async postRender(manifests) {
-      const rendered = await postRendered(manifests, objectsIn(spec, 'postRenderers'), context);
-      return rendered.map((each) => withOwnerMetadata(each, refOf(object), objectIn(spec, 'commonMetadata')));
-    },
+    postRender: (manifests) => postRendered(manifests, object, strategy, context),
   };
 }
 

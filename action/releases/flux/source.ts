@@ -114,8 +114,8 @@ function gitSource(spec: JsonObject, context: ControllerContext): Source {
     stringIn(spec, 'ref', key),
   );
   const revision = commit || name || range || (tag ? `refs/tags/${tag}` : `refs/heads/${branch || 'master'}`);
-  const sparse = stringsIn(spec, 'sparseCheckout');
-  const settings = [repositoryKey(url), revision, ignore ?? null, sparse, spec.suspend === true];
+  const clone = { sparse: stringsIn(spec, 'sparseCheckout'), lacksSubmodules: spec.recurseSubmodules !== true };
+  const settings = [repositoryKey(url), revision, ignore ?? null, clone, spec.suspend === true];
   if (`${url} ${revision}`.includes('${')) {
     const problem = 'the address or the revision of its source holds a variable that is not known';
     return { ...unavailable(new CannotRender(problem)), settings, own: checkout(tree, root, ignore) };
@@ -124,9 +124,9 @@ function gitSource(spec: JsonObject, context: ControllerContext): Source {
   const isRange = !isSuspended && revision === range && !EXACT_VERSION.test(range);
   if (context.follows({ url, revision: isSuspended ? SUSPENDED_SOURCE : revision, isRange })) {
     // Thousands of releases may have one source, whose `.sourceignore` files are then read once.
-    const key = `checkout ${context.side} ${stringifyJson([ignore ?? null, sparse])}`;
+    const key = `checkout ${context.side} ${stringifyJson([ignore ?? null, clone])}`;
     return ownSource(
-      context.once(key, () => checkout(tree, root, ignore, sparse)),
+      context.once(key, () => checkout(tree, root, ignore, clone)),
       settings,
     );
   }
@@ -141,7 +141,7 @@ function gitSource(spec: JsonObject, context: ControllerContext): Source {
         url,
         revision === range ? await gitTagInRange(url, range, context) : revision,
       );
-      return checkout(remote.tree, remote.root, ignore, sparse);
+      return checkout(remote.tree, remote.root, ignore, clone);
     },
   };
 }

@@ -12,6 +12,7 @@ import { withLoopbackApi } from './loopback-api.ts';
 import type { PreparedChart } from './prepared-chart.ts';
 import { keysIn } from './probe-template.ts';
 import { madeUpRecord } from './records.ts';
+import { withTemplateEnds } from './template-ends.ts';
 
 /** One of the renders of a release. */
 export interface Trial {
@@ -64,11 +65,12 @@ export class DryRun {
 
     const release = JSON.parse(result.stdout) as JsonObject;
     const hooks = objectsIn(release, 'hooks').map(
-      (hook) => `\n---\n# Source: ${stringIn(hook, 'path')}\n${stringIn(hook, 'manifest')}\n`,
+      (hook) => `---\n# Source: ${stringIn(hook, 'path')}\n${stringIn(hook, 'manifest')}\n`,
     );
-    const { templates } = prepared.read([stringIn(release, 'manifest'), ...hooks].join(''));
-    const manifests = (await prepared.postRendered(templates.manifests)).map((manifest) =>
-      this.lookups.restore(manifest, prepared.request.namespace),
+    const output = [stringIn(release, 'manifest'), ...hooks].join('');
+    const { templates } = prepared.read(output);
+    const manifests = (await prepared.postRendered(await withTemplateEnds(templates.manifests, output, prepared))).map(
+      (manifest) => this.lookups.restore(manifest, prepared.request.namespace),
     );
     return { ...templates, manifests, json: result.stdout };
   }

@@ -79,7 +79,7 @@ export class PreparedChart {
   /** Helm heads each template's output with a comment that names it. */
   read(output: string): { crds: ManifestFile; templates: ManifestFile } {
     const [templates, crds]: [RenderedText[], RenderedText[]] = [[], []];
-    for (const text of output.split(/^(?=---\n# Source: )/m)) {
+    for (const text of documentsIn(output)) {
       const source = /^---\n# Source: (.*)/.exec(text)?.[1] ?? '';
       (CRDS_FOLDER.test(source) ? crds : templates).push({ text, file: this.#fileOf(source) ?? this.file });
     }
@@ -120,6 +120,10 @@ export class PreparedChart {
   #fileOf(template: string): string | undefined {
     return this.nameOf(join(this.copy.folder, ...template.split('/').slice(1)));
   }
+}
+
+export function documentsIn(output: string): string[] {
+  return output.split(/^(?=---\n# Source: )/m);
 }
 
 /** A second render that fails tells nothing. */

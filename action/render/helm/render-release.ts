@@ -1,6 +1,6 @@
 // Renders a chart as its next installation or upgrade would. The first render is the forecast. Others, with another
 // time, other stand-ins or other guesses, only tell which of its values cannot be known.
-import { type ObjectRef, refKey } from '../../../shared/apiserver/meta/object-ref.ts';
+import { CRD, type ObjectRef, refKey, refOf, sameKind } from '../../../shared/apiserver/meta/object-ref.ts';
 import { parseServerVersion, type ServerInfo } from '../../../shared/apiserver/schema/server.ts';
 import type { LiveSource } from '../../../shared/release/live/live-source.ts';
 import type { Manifest, UnknownValue } from '../../../shared/release/manifest/manifest.ts';
@@ -153,7 +153,8 @@ class ReleaseRender {
     const flags = ['--include-crds', `--kube-version=${plainVersion(this.#server)}`];
     const result = await prepared.helm(['template', ...flags], 'first', bare);
     if (result.status !== 0) throw await prepared.failure(result);
-    return prepared.read(result.stdout).crds.manifests;
+    const { manifests } = prepared.read(result.stdout).crds;
+    return this.#mode.takesOnlyCrds ? manifests.filter(({ object }) => sameKind(refOf(object), CRD)) : manifests;
   }
 
   async #withUnknowns(

@@ -79,6 +79,10 @@ export interface ReleaseMode {
   readonly storageNamespace?: string;
   /** The defaults are `Create` and `Skip`. */
   readonly crds?: { readonly install?: CrdsPolicy; readonly upgrade?: CrdsPolicy };
+  /** Other kinds in the `crds` folder are passed over. */
+  readonly takesOnlyCrds?: boolean;
+  /** The deployer's Helm parses each template's output for a post-renderer, as Helm 4 does. `isSorted`: it first sorts them by kind. */
+  readonly parsesTemplates?: { readonly ofHooks: boolean; readonly isSorted: boolean };
   readonly disableHooks?: { readonly install?: boolean; readonly upgrade?: boolean };
   /** The last revision, or 0 for none, if the caller knows. It counts where the record cannot be read. */
   readonly lastRevision?: number;

@@ -1,5 +1,6 @@
-import { lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { isWithin } from './path-pattern.ts';
 import type { EntryType, Storage } from './tree.ts';
 
@@ -25,6 +26,7 @@ export function diskStorage(
     // A pipe may never end, and no signal is heard during a synchronous call.
     read: async (path) => (PIPE.test(path) ? readFile(path) : readFileSync(path)),
     linkTarget: async (path) => readlinkSync(path),
+    isSubmodule: (folder) => existsSync(join(folder, '.git')),
   };
 }
 

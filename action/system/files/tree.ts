@@ -13,6 +13,8 @@ export interface Storage {
   list(folder: string): Promise<string[]>;
   read(path: string): Promise<Uint8Array>;
   linkTarget(path: string): Promise<string>;
+  /** Whether a folder is the top of a submodule. */
+  isSubmodule?(folder: string): boolean;
 }
 
 /** What a path leads to. `outside`: a link that must not be followed. */
@@ -84,6 +86,15 @@ export class Tree {
   /** Whether a path is, or lies in, a submodule whose files are not at hand. */
   async isMissingSubmodule(path: string): Promise<boolean> {
     return (await this.follow(path))?.type === 'submodule';
+  }
+
+  /** Whether a path is the top of a submodule, at hand or not. */
+  async isSubmodule(path: string): Promise<boolean> {
+    const found = await this.follow(path);
+    if (found?.type === 'submodule') return found.path === path;
+    return (
+      found?.type === 'folder' && found.path !== this.#options.root && this.#storage.isSubmodule?.(found.path) === true
+    );
   }
 
   /** Whether this file may refer to that path. */

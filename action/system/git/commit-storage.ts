@@ -54,6 +54,10 @@ export class CommitStorage implements Storage {
     return (await this.read(path)).toString();
   }
 
+  isSubmodule(folder: string): boolean {
+    return this.#submodules.has(folder);
+  }
+
   /** A tree asks for a folder's type before anything in it, so its submodules have been met. */
   #submoduleAround(path: string): Promise<CommitStorage | undefined> | undefined {
     if (this.#submodules.size === 0) return undefined;

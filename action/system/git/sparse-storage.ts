@@ -8,6 +8,7 @@ export function withSparseFiles(disk: Storage, commit: Storage, sparse: Promise<
     typeOf: async (path) => (await holderOf(path)).typeOf(path),
     read: async (path) => (await holderOf(path)).read(path),
     linkTarget: async (path) => (await holderOf(path)).linkTarget(path),
+    isSubmodule: (folder) => disk.isSubmodule?.(folder) === true,
     async list(folder) {
       const names = await (await holderOf(folder)).list(folder);
       const isSparse = (await sparse).has(folder) && (await commit.typeOf(folder)) === 'folder';

@@ -6,7 +6,7 @@ import { matchesObject } from '../../release/patterns.ts';
 import { getIn, type JsonObject, stringIn } from '../../value/json.ts';
 import { DeployerRefusal, type ObjectClient } from '../client.ts';
 import type { Deployer, ManagedObject, Profile } from '../deployer.ts';
-import { helmRelease } from '../helm/deployer.ts';
+import { helmRelease, LENIENT } from '../helm/deployer.ts';
 import { annotationOf, inject, type Injection, labelOf } from '../metadata.ts';
 import { normalize, withoutPlaceholderBundle } from './normalize.ts';
 import { hasSwitch, sparedBy } from './pruning.ts';
@@ -42,6 +42,17 @@ function kustomizeController(managed: ManagedObject): Deployer {
     owner.manager === manager
       ? owner.operation === 'Update'
       : startsWithAny(owner, ['kubectl', 'before-first-apply', ...overrideManagers]);
+  const marked = (object: JsonObject): JsonObject => {
+    const labels = { [`${KUSTOMIZE}/name`]: options.release ?? labelOf(live, `${KUSTOMIZE}/name`) };
+    return inject(withOrigin(withoutPlaceholderBundle(object), managed, KUSTOMIZE, manager), { labels });
+  };
+  /** Ignored fields get their live values only after the dry run, and not at all in an object that is made again. */
+  const withIgnoredFromGit = (object: JsonObject, unknown: readonly Path[]): JsonObject | undefined => {
+    const ignored = live ? ignoredFields(manifest, managed) : [];
+    if (ignored.length === 0) return undefined;
+    const fromGit = withValuesOf(marked(manifest), object, ignored, type.schema);
+    return normalize(type, withValuesOf(object, fromGit, unknown, type.schema), () => {});
+  };
 
   return {
     name: 'flux',
@@ -49,6 +60,7 @@ function kustomizeController(managed: ManagedObject): Deployer {
     serverSide: true,
     skips: skipped && !managed.leavesGit ? `left alone by Flux because of ${skipped}` : undefined,
     prunes: true,
+    dryRunsStage: true,
     sparedBy: sparedBy(live, namespace === undefined ? undefined : { namespace, name: options.release ?? '' }),
     remaking: former && {
       message: `The Kustomization ${former.name} deletes it, unless it is taken over first. It is then made again, without what depends on it.`,
@@ -64,19 +76,18 @@ function kustomizeController(managed: ManagedObject): Deployer {
       evade: 'make hand edits with --field-manager=flux-client-side-apply',
     },
     ignores: (object) => ignoredFields(object, managed),
-    decorate(object) {
-      const labels = { [`${KUSTOMIZE}/name`]: options.release ?? labelOf(live, `${KUSTOMIZE}/name`) };
-      const labelled = inject(withOrigin(withoutPlaceholderBundle(object), managed, KUSTOMIZE, manager), { labels });
-      return withValuesOf(live, labelled, ignoredFields(object, managed), type.schema);
-    },
-    deploy(client, object) {
+    decorate: (object) => withValuesOf(live, marked(object), ignoredFields(object, managed), type.schema),
+    deploy(client, object, _, unknown = []) {
       if (namespace !== undefined && managed.ref.namespace && !stringIn(manifest, 'metadata', 'namespace')) {
         throw new DeployerRefusal('it names no namespace, and Flux has no default: set one, or the targetNamespace');
       }
       const body = normalize(type, object, (path) => client.dropped(`unknown field "${path}"`));
       const cleans = !switchedOn('ssa', 'Merge', manifest, live);
+      const asInGit = withIgnoredFromGit(object, unknown);
       const apply = (): void => {
-        if (cleans && client.object && (managed.owners.some(isTakenOver) || strippings(live).length > 0)) {
+        if (!client.object) return client.apply(asInGit ?? body, true);
+        if (asInGit) client.dryRun(() => client.apply(asInGit, true));
+        if (cleans && (managed.owners.some(isTakenOver) || strippings(live).length > 0)) {
           client.dryRun(() => client.apply(body, true));
           client.takeOver(isTakenOver);
           strip(client);
@@ -91,7 +102,7 @@ function kustomizeController(managed: ManagedObject): Deployer {
 
 function helmController(managed: ManagedObject, trace: Owner | undefined): Deployer {
   const { options, type, manifest, live, helm: part } = managed;
-  const { releaseName, reinstalls, replaces } = options.flux ?? {};
+  const { releaseName, reinstalls, replaces, appliesOverCrds } = options.flux ?? {};
   const manager = options.fieldManager ?? 'helm-controller';
   const helm = helmRelease(managed, reinstalls ? undefined : trace, {
     manager,
@@ -104,6 +115,7 @@ function helmController(managed: ManagedObject, trace: Owner | undefined): Deplo
   const liveRelease = annotationOf(live, 'meta.helm.sh/release-name');
   const isMember = liveRelease !== undefined;
   const isLooseCrd = releaseName !== undefined && sameKind(type, CRD) && !isMember;
+  const isLeftAlone = part?.role === 'crd' && live !== undefined && !(helm.serverSide && appliesOverCrds);
   const unwatched = hasSwitch(manifest, `${HELM}/driftDetection`, 'disabled');
   return {
     ...helm,
@@ -111,11 +123,14 @@ function helmController(managed: ManagedObject, trace: Owner | undefined): Deplo
     sparedBy: helm.sparedBy ?? (isLooseCrd ? "its place in the chart's crds folder" : undefined),
     advice: { keep: helm.advice.keep, recreate: helm.advice.recreate },
     // These rules hold for drift detection alone: an upgrade sends every field.
-    ignores: (object) => (unwatched ? [[]] : ignoredFields(object, managed)),
+    ignores: (object) => (unwatched || isLeftAlone ? [[]] : ignoredFields(object, managed)),
     decorate: (object) => withOrigin(helm.decorate?.(object) ?? object, managed, HELM, manager),
     deploy(client, object, base) {
       const overridden = (owner: Owner): boolean =>
         owner.manager !== manager && startsWithAny(owner, options.flux?.overrideManagers ?? []);
+      if (isLeftAlone) return;
+      if (part?.role === 'crd' && helm.serverSide) return client.apply(object, true);
+      if (part?.role === 'replaced-crd' && live && !helm.serverSide) return client.replace(object, LENIENT);
       // A renamed HelmRelease has no base, but its Helm release is the same.
       const wasDeployed = managed.base !== undefined || (isMember && liveRelease === releaseName);
       if (reinstalls && wasDeployed && part?.role === 'member' && !helm.sparedBy) {

@@ -3,6 +3,7 @@ import type { PlanOptions } from '../../release/options.ts';
 import { equal, getIn, type Json, type JsonObject, objectIn, objectsIn, stringIn } from '../../value/json.ts';
 import { sha256 } from '../../value/text/sha256.ts';
 import type { ControllerFlags } from './controller-flags.ts';
+import { appliesOverCrds, hasHelm3Defaults, hasHelm4 } from './helm-versions.ts';
 import { identityOf, ignoreRulesIn } from './spec.ts';
 
 /** Which Helm release a HelmRelease stands for. */
@@ -15,6 +16,7 @@ export interface ReleaseTarget {
 /** What a HelmRelease's status says of its last revision. */
 export interface LastRevision extends Partial<ReleaseTarget> {
   readonly number?: number;
+  readonly status?: string;
   readonly chartName?: string;
   readonly chartVersion?: string;
   readonly ociDigest?: string;
@@ -48,7 +50,7 @@ export function isSameRelease(one: JsonObject, other: JsonObject): boolean {
 export function lastRevisionOf(object: JsonObject): LastRevision | undefined {
   const [last] = objectsIn(object, 'status', 'history').toSorted((a, b) => Number(b.version) - Number(a.version));
   if (!last) return undefined;
-  const texts = ['name', 'namespace', 'chartName', 'chartVersion', 'ociDigest'].map((key) => [
+  const texts = ['name', 'namespace', 'status', 'chartName', 'chartVersion', 'ociDigest'].map((key) => [
     key,
     stringIn(last, key),
   ]);
@@ -59,10 +61,24 @@ export function lastRevisionOf(object: JsonObject): LastRevision | undefined {
   };
 }
 
-/** Whether helm-controller has tried to install it, and has never got that far. */
-export function isStuck(object: JsonObject): boolean {
-  const ready = objectsIn(object, 'status', 'conditions').find(({ type }) => type === 'Ready');
-  return ready?.status === 'False' && !lastRevisionOf(object);
+/** Whether its last installation or upgrade has failed, also if that was rolled back since. */
+function hasFailed(object: JsonObject): boolean {
+  const isFalse = (condition: string): boolean =>
+    objectsIn(object, 'status', 'conditions').some(({ type, status }) => type === condition && status === 'False');
+  const last = lastRevisionOf(object);
+  const isCounted = ['installFailures', 'upgradeFailures'].some((key) => Number(getIn(object, 'status', key)) > 0);
+  return last?.status === 'failed' || (isFalse('Ready') && (!last || isCounted || isFalse('Released')));
+}
+
+/** What else deploys it when it changes: a request for a forced upgrade and, after a failure, the whole spec. */
+export function retriesOf(object: JsonObject): Json {
+  const [requested, forced, reset] = ['requestedAt', 'forceAt', 'resetAt'].map(
+    (key) => stringIn(object, 'metadata', 'annotations', `reconcile.fluxcd.io/${key}`) ?? null,
+  );
+  const pending = (value: Json | undefined, handled: string): Json =>
+    value === requested && value !== getIn(object, 'status', handled) ? (value ?? null) : null;
+  const afterFailure = hasFailed(object) ? [object.spec ?? null, pending(reset, 'lastHandledResetAt')] : null;
+  return [pending(forced, 'lastHandledForceAt'), afterFailure];
 }
 
 /** Whether helm-controller uninstalls the last release before it deploys this one. */
@@ -77,24 +93,23 @@ export function reinstalls(object: JsonObject, chartName: string | undefined): b
   );
 }
 
+/** Flux's manual gives Skip as an upgrade's default, but the controller has Create. */
 export function crdsPoliciesOf(spec: JsonObject): { install: CrdsPolicy; upgrade: CrdsPolicy } {
   const named = (action: string): CrdsPolicy | undefined =>
     CRDS_POLICIES.find((each) => each === getIn(spec, action, 'crds'));
-  return { install: named('install') ?? 'Create', upgrade: named('upgrade') ?? 'Skip' };
+  return { install: named('install') ?? 'Create', upgrade: named('upgrade') ?? 'Create' };
 }
 
 /** How the next installation or upgrade writes its objects. */
-export function optionsOf(
-  object: JsonObject,
-  reinstalling: boolean,
-  { overrideManagers, defaultAccount }: ControllerFlags,
-): PlanOptions {
+export function optionsOf(object: JsonObject, reinstalling: boolean, flags: ControllerFlags): PlanOptions {
+  const { overrideManagers, defaultAccount } = flags;
   const ref: ObjectRef = refOf(object);
   const spec = objectIn(object, 'spec') ?? {};
   const target = targetOf(object);
   const isUpgrade = lastRevisionOf(object) !== undefined && !reinstalling;
   const action = objectIn(spec, isUpgrade ? 'upgrade' : 'install') ?? {};
-  const { serverSideApply: mode = 'auto' } = action;
+  const isClientSide = isUpgrade ? !hasHelm4(flags) : hasHelm3Defaults(flags);
+  const { serverSideApply: mode = isClientSide ? false : 'auto' } = action;
   return {
     deployer: 'flux',
     release: ref.name,
@@ -107,6 +122,7 @@ export function optionsOf(
     flux: {
       reinstalls: reinstalling,
       replaces: isUpgrade && action.force === true,
+      appliesOverCrds: appliesOverCrds(flags),
       overrideManagers,
       controller: 'helm',
       namespace: ref.namespace,
@@ -120,4 +136,18 @@ export function optionsOf(
 export function withMetadata(version: string, parts: readonly (string | undefined)[]): string {
   const metadata = parts.filter(Boolean).join('.');
   return metadata ? `${version.replace(/^v|\+.*/g, '')}+${metadata}` : version;
+}
+
+/** Whether helm-controller takes a chart under this tag. One that reads as a version, as `1.1` does, must be the chart's. */
+export function fitsTag(chartVersion: string, tag: string): boolean {
+  const read = (text: string): string | undefined => {
+    const found = /^v?(\d+)(?:\.(\d+))?(?:\.(\d+))?(-[\da-z.-]+)?(?:[+_][\da-z.-]+)?$/i.exec(text);
+    return found
+      ? `${found
+          .slice(1, 4)
+          .map((part) => BigInt(part ?? 0))
+          .join()}${found[4] ?? ''}`
+      : undefined;
+  };
+  return read(tag) === undefined || read(tag) === read(chartVersion);
 }

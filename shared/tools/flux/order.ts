@@ -1,4 +1,5 @@
 import { CRD, NAMESPACE, type ObjectRef } from '../../apiserver/meta/object-ref.ts';
+import type { Release } from '../../release/release.ts';
 import { compareText } from '../../value/json.ts';
 
 const DEFINITIONS = [CRD.kind, NAMESPACE.kind, 'ClusterRole'];
@@ -20,11 +21,15 @@ const FIRST = [
 ];
 const LAST = ['MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration'];
 
-/** kustomize-controller applies definitions, then classes, then the rest, each sorted by kind. */
-export function fluxStages<T extends { readonly ref: ObjectRef }>(objects: readonly T[]): T[][] {
+/** kustomize-controller applies definitions, then classes, then the kinds of its custom stage, then the rest, each sorted by kind. */
+export function fluxStages<T extends { readonly ref: ObjectRef; readonly release?: Release }>(
+  objects: readonly T[],
+): T[][] {
+  const early = objects[0]?.release?.options.flux?.earlyKinds ?? [];
   const rank = (kind: string): number =>
     FIRST.includes(kind) ? FIRST.indexOf(kind) : FIRST.length + 1 + LAST.indexOf(kind);
-  const stageOf = (kind: string): number => (DEFINITIONS.includes(kind) ? 0 : kind.endsWith('Class') ? 1 : 2);
+  const stageOf = ({ group, kind }: ObjectRef): number =>
+    DEFINITIONS.includes(kind) ? 0 : kind.endsWith('Class') ? 1 : early.includes(`${group}/${kind}`) ? 2 : 3;
   const sorted = objects.toSorted(
     ({ ref: a }, { ref: b }) =>
       rank(a.kind) - rank(b.kind) ||
@@ -33,5 +38,5 @@ export function fluxStages<T extends { readonly ref: ObjectRef }>(objects: reado
       compareText(a.namespace, b.namespace) ||
       compareText(a.name, b.name),
   );
-  return [0, 1, 2].map((stage) => sorted.filter(({ ref }) => stageOf(ref.kind) === stage));
+  return [0, 1, 2, 3].map((stage) => sorted.filter(({ ref }) => stageOf(ref) === stage));
 }

@@ -48,7 +48,7 @@ const HELM_ACTION: Fields = {
 
 const HELM_RELEASE: Fields = {
   ...RELEASE,
-  ...read('releaseName storageNamespace values'),
+  ...read('releaseName storageNamespace values postRenderStrategy'),
   ...inert('maxHistory persistentClient rollback waitStrategy'),
   chart: { spec: CHART, ...inert('metadata') },
   chartRef: REFERENCE,
@@ -56,7 +56,6 @@ const HELM_RELEASE: Fields = {
   postRenderers: { kustomize: EDITS },
   driftDetection: { ...read('mode'), ignore: IGNORE_RULE },
   install: { ...HELM_ACTION, ...read('createNamespace'), ...inert('replace skipCRDs') },
-  postRenderStrategy: (value) => value !== 'combined' && 'has a postRenderStrategy, and is rendered with "combined"',
   upgrade: {
     ...HELM_ACTION,
     ...read('force chartNameChangeStrategy'),
@@ -80,10 +79,9 @@ const HELM_RELEASE: Fields = {
 const SOURCES: Record<string, Fields> = {
   GitRepository: {
     ...FETCHING,
-    ...read('url ignore sparseCheckout suspend'),
+    ...read('url ignore sparseCheckout recurseSubmodules suspend'),
     ref: read('branch tag semver name commit'),
     include: read('repository fromPath toPath'),
-    recurseSubmodules: 'inert',
     verify,
   },
   OCIRepository: {

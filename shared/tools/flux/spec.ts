@@ -1,5 +1,5 @@
 // What the specs of a Kustomization and a HelmRelease have in common.
-import { describeRef, type ObjectRef, refOf } from '../../apiserver/meta/object-ref.ts';
+import { type ObjectRef, refOf } from '../../apiserver/meta/object-ref.ts';
 import type { Manifest } from '../../release/manifest/manifest.ts';
 import type { FluxOptions } from '../../release/options.ts';
 import type { ReleaseId } from '../../release/report/report.ts';
@@ -50,16 +50,12 @@ export function withOwnerMetadata(manifest: Manifest, owner: ObjectRef, common: 
   return { ...manifest, object };
 }
 
-/** Why a controller that keeps to namespaces refuses the source of a Kustomization or a HelmRelease, if it does. */
-export function crossNamespaceRefusal(object: JsonObject): string | undefined {
-  const { namespace } = refOf(object);
+/** The source of a Kustomization or a HelmRelease. */
+export function sourceRefOf(object: JsonObject): ObjectRef {
   const spec = objectIn(object, 'spec');
   const named =
     objectIn(spec, 'sourceRef') ?? objectIn(spec, 'chartRef') ?? objectIn(spec, 'chart', 'spec', 'sourceRef');
-  const source = refIn(named, SOURCE_GROUP, namespace);
-  return source.namespace === namespace
-    ? undefined
-    : `its source, ${describeRef(source)}, is in another namespace, and Flux runs with --no-cross-namespace-refs`;
+  return refIn(named, SOURCE_GROUP, refOf(object).namespace);
 }
 
 /** The service account that the controller acts as, if not its own. It is of the object's namespace. */

@@ -18,7 +18,7 @@ const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
 const LONGEST_PREFIX = 58;
 const RESOURCE_POLICY = 'helm.sh/resource-policy';
 /** Client-side, Helm asks for no validation, so the server drops an unknown field with a warning. */
-const LENIENT = { fieldValidation: 'Warn' } as const;
+export const LENIENT = { fieldValidation: 'Warn' } as const;
 
 /** What differs between the programs that run Helm. */
 export interface HelmSettings {
@@ -102,14 +102,14 @@ function besideRelease(
   { type, live, manifest }: ManagedObject,
   { role, isRecorded }: HelmPart,
 ): Deployer {
-  const { serverSide, manager, sparedBy } = member;
+  const { serverSide, sparedBy } = member;
   const create = (client: ObjectClient, body: JsonObject): void =>
     serverSide ? client.send({ verb: 'apply', body, force: false }) : client.send({ verb: 'create', body }, LENIENT);
   const plain = { ...member, decorate: undefined };
   if (role === 'replaced-crd') return { ...plain, deploy: (client, body) => client.apply(body, true) };
   if (role === 'crd') {
-    // Helm 4 "creates" with an apply, which also changes a CRD that exists. helm-controller leaves that alone.
-    const isSkipped = live !== undefined && (!serverSide || manager === 'helm-controller');
+    // Helm 4 "creates" with an apply, which also changes a CRD that exists.
+    const isSkipped = live !== undefined && !serverSide;
     return { ...plain, deploy: (client, body) => (isSkipped ? undefined : create(client, body)) };
   }
 

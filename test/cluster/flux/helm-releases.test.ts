@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import type { Report } from '../../../shared/release/report/report.ts';
 import { FLEET, fluxObject, kustomization } from '../../support/flux.ts';
-import { core } from '../../support/world.ts';
+import { core, deployment, widget, widgetDefinition } from '../../support/world.ts';
 import { readiness } from './controllers.ts';
 import { effectsOf, Fleet, outcomesOf, useFleets } from './fleet.ts';
 
@@ -187,5 +188,74 @@ test("a Secret's values keep their effect, and stay out of the report", async ()
   expect(await check({ 'cluster/web.yaml': null })).toEqual(['delete ConfigMap web']);
   expect(await check(release({ valuesFrom: [{ kind: 'Secret', name: 'missing' }] }))).toEqual([
     'invalid HelmRelease web',
+  ]);
+});
+
+const controller = (version: string, ...args: string[]) =>
+  deployment({
+    metadata: { name: 'helm-controller', namespace: 'flux-system' },
+    image: `fluxcd/helm-controller:${version}`,
+    container: { args },
+  });
+const reasonsOf = ({ objects }: Report) =>
+  objects.flatMap(({ outcome, reason }) => (outcome === 'invalid' ? reason : []));
+const upgrade = (files: Record<string, any>) => ({
+  'chart/Chart.yaml': CHART['chart/Chart.yaml'].replace('1.0.0', '1.0.1'),
+  ...files,
+});
+
+test('a failed upgrade is tried again after any edit', async () => {
+  const fleet = await new Fleet({ ...CHART, ...release() }).deploy();
+  await fleet.cluster.patch(WEB, { data: { host: 'hot-fix' } }, 'kubectl-edit');
+  const { status } = await fleet.cluster.get(fluxObject('HelmRelease', 'web', {}));
+  await setStatus(fleet, { ...status, ...readiness('False'), upgradeFailures: 1 });
+  expect(effectsOf(await fleet.check(release({ timeout: '9m' })))).toEqual(['update ConfigMap web "none"']);
+  expect(effectsOf(await fleet.check({ 'cluster/other.yaml': core('ConfigMap', 'other') }))).toEqual([
+    'create ConfigMap other',
+  ]);
+});
+
+test('the post-renderer refuses a repeated key or object, and gets hooks by the version', async () => {
+  const fleet = await new Fleet({ ...CHART, ...release() }, [controller('v1.6.3')]).deploy();
+  const withTemplate = (text: string) => fleet.check(upgrade({ 'chart/templates/more.yaml': text }));
+  const hook = TEMPLATE.replace('web', 'web, annotations: {helm.sh/hook: test}');
+  expect(reasonsOf(await withTemplate(`${TEMPLATE.replace('web', 'more')}  host: again\n`))).toEqual([
+    expect.stringContaining('repeats the key "host"'),
+  ]);
+  expect(reasonsOf(await withTemplate(TEMPLATE))).toEqual([expect.stringContaining('has it twice')]);
+  expect(reasonsOf(await withTemplate(hook))).toEqual([expect.stringContaining('as a hook too')]);
+
+  const patch = JSON.stringify([{ op: 'add', path: '/data/patched', value: 'yes' }]);
+  const patched = upgrade({
+    ...release({ postRenderers: [{ kustomize: { patches: [{ target: { kind: 'ConfigMap' }, patch }] } }] }),
+    'chart/templates/more.yaml': TEMPLATE.replace('web', 'hook, annotations: {helm.sh/hook: pre-upgrade}'),
+  });
+  const hookOf = async () => JSON.stringify((await fleet.check(patched)).objects.find(({ name }) => name === 'hook'));
+  expect(await hookOf()).toContain('patched');
+  await fleet.cluster.apply(controller('v1.6.3', '--feature-gates=UseHelm3Defaults=true'), 'flux');
+  expect(await hookOf()).not.toMatch(/patched|helm.toolkit/);
+  expect(reasonsOf(await withTemplate(hook))).toEqual([]);
+});
+
+test('a block text that ends a template has the line breaks that Helm gives it before a post-renderer', async () => {
+  const endings = ['|\n    x', '|\n    x\n', '|+\n    x', '>\n    x\n    y', '|\n    x\n  ', '|\n    x\n  b: c'];
+  const templates = endings.map((ending, index) => [
+    `chart/templates/text-${index}.yaml`,
+    `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: text-${index}}\ndata:\n  a: ${ending}`,
+  ]);
+  const fleet = await new Fleet({ ...CHART, ...release(), ...Object.fromEntries(templates) }).deploy();
+  expect((await fleet.cluster.get(core('ConfigMap', 'text-0'))).data).toEqual({ a: 'x' });
+  expect(effectsOf(await fleet.check(release({ values: { level: 'b' } })))).toEqual(['update ConfigMap web "b"']);
+});
+
+test('an upgrade creates the CRDs that are new in the crds folder, and nothing else from there', async () => {
+  const fleet = await new Fleet({ ...CHART, ...release() }).deploy();
+  const files = upgrade({
+    'chart/crds/all.yaml': [widgetDefinition(), core('ConfigMap', 'stray')],
+    'chart/templates/widget.yaml': widget({}),
+  });
+  expect(effectsOf(await fleet.check(files)).sort()).toEqual([
+    'create CustomResourceDefinition widgets.example.com',
+    'create Widget w',
   ]);
 });

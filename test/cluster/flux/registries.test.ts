@@ -70,3 +70,22 @@ test("an OCIRepository's range takes the tags that start with v, and those that 
   expect(await effects({ semver: '>= 1.0.0-0', semverFilter: '-rc' })).toEqual(['update ConfigMap web "v1.2.0-rc.1"']);
   expect(await effects({ semver: '1.x', semverFilter: '(' })).toEqual(['unknown HelmRelease web']);
 });
+
+test("an OCIRepository's tag that reads as a version must be the chart's", async () => {
+  const { address } = await startRegistry();
+  const files = {
+    'web/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.1.3\n',
+    'web/templates/map.yaml': map('web'),
+  };
+  const url = `oci://${address}/web`;
+  await inFolder(
+    files,
+    ['helm', 'package', 'web'],
+    ['helm', 'push', '--plain-http', 'web-1.1.3.tgz', `oci://${address}`],
+    ['flux', 'tag', 'artifact', `${url}:1.1.3`, '--tag=1.1', '--tag=stable'],
+  );
+  const release = { 'cluster/web.yaml': fluxObject('HelmRelease', 'web', { chartRef: SOURCE }) };
+  const fleet = await new Fleet({ ...release, ...source(url, { tag: '1.1.3' }) }).deploy();
+  expect(effectsOf(await fleet.check(source(url, { tag: '1.1' })))).toEqual(['invalid HelmRelease web']);
+  expect(effectsOf(await fleet.check(source(url, { tag: 'stable' })))).toEqual([]);
+});
