@@ -40,7 +40,11 @@ function deploymentOf(name: string, { labels, port, holder, replicas }: any) {
   const ports = [{ containerPort: 8080, ...port }];
   const init = { name: 'init', image: 'init:1', ports, ...(holder === 'sidecar' && { restartPolicy: 'Always' }) };
   const spec = { replicas, strategy: { type: 'Recreate' } };
-  const pod = { terminationGracePeriodSeconds: 0, ...(holder !== 'container' && { initContainers: [init] }) };
+  const pod = {
+    nodeName: 'only',
+    terminationGracePeriodSeconds: 0,
+    ...(holder !== 'container' && { initContainers: [init] }),
+  };
   return app(name, holder === 'container' ? { ports } : {}, pod, spec, labels);
 }
 
