@@ -19,6 +19,7 @@ interface Flags extends SourceFlags, ManifestFlags, ReportFlags {
   repository?: string;
   base?: string;
   changedOnly?: boolean;
+  commands: boolean;
   askWebhooks?: boolean;
   accept?: Acceptance[];
 }
@@ -36,6 +37,7 @@ export function register(program: Command): void {
   command
     .option('--base <ref>', 'the branch that the change is for; adds drift, reverts and deletions')
     .option('--changed-only', 'with --base, leave out what the change does not touch (the default without -f)')
+    .option('--no-commands', "run none of the configuration's renderers, as for a fork")
     .option('--ask-webhooks', "ask the cluster's admission and conversion webhooks, as dry runs")
     .option('--accept <id>', 'let the finding with this id through; can be repeated', acceptFlag);
   addReportFlags(command, CHECK_FAILS_ON);

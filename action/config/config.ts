@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { ArgoCdOptions, FluxOptions, PlanOptions } from '../../shared/release/options.ts';
 import type { Failure } from '../../shared/release/report/gate.ts';
+import type { CommandRule } from '../render/command/command.ts';
 import type { ChartRequest } from '../render/helm/request.ts';
 import { secondsOf } from '../system/duration.ts';
 import { pathPattern, PathSet } from '../system/files/path-pattern.ts';
@@ -25,6 +26,8 @@ export interface Config {
   readonly destinations: ReadonlyMap<string, string>;
   /** The OCI artifacts that CI builds from a folder of this repository. */
   readonly artifacts: readonly { readonly url: string; readonly folder: string }[];
+  readonly renderedBranches: readonly RenderedBranch[];
+  readonly renderers: readonly CommandRule[];
   /** For manifests that no target names. */
   readonly defaults: Deployment;
   readonly targets: readonly TargetRule[];
@@ -32,6 +35,16 @@ export interface Config {
   readonly addedTargets: readonly TargetRule[];
   /** The targets that name a chart, as the change has them, if it edits the configuration. */
   readonly editedCharts?: readonly TargetRule[];
+}
+
+/** A folder of this branch that CI renders to a path of another. */
+export interface RenderedBranch {
+  readonly branch: string;
+  /** Left out, it is this one. */
+  readonly repository?: string;
+  readonly folder: string;
+  readonly path: string;
+  readonly values: readonly string[];
 }
 
 /** Where and how some manifests are deployed. */
@@ -63,6 +76,18 @@ export function buildConfig(file: ConfigFile, folder: string): Config {
     remoteSources: file['remote-sources'] ?? [],
     destinations: new Map(Object.entries(file.destinations ?? {})),
     artifacts: (file.artifacts ?? []).map(({ url, path }) => ({ url, folder: resolve(folder, path) })),
+    renderedBranches: (file['rendered-branches'] ?? []).map(({ from, path = '.', values = [], ...where }) => ({
+      ...where,
+      path,
+      folder: resolve(folder, from),
+      values: values.map((each) => resolve(folder, each)),
+    })),
+    renderers: (file.renderers ?? []).map(({ plugin, paths, command, inputs }) => ({
+      plugin,
+      paths: patterns(paths),
+      command: typeof command === 'string' ? ['sh', '-c', command] : command,
+      inputs: inputs && patterns(inputs),
+    })),
     defaults: deploymentOf(file, folder),
     targets: (file.targets ?? []).map((target) => ({
       paths: patterns(target.paths),

@@ -25,7 +25,9 @@ export function parseConfig(text: string, file: string): ConfigFile {
     if (duplicate) throw new ManifestError(`"${duplicate.key}" is set twice`, file, duplicate.line);
     if (Array.isArray(first.value)) throw new ManifestError('the configuration must be a map', file, first.line);
     const result = v.safeParse(configSchema, first.value);
-    const mistake = result.success ? sourcelessTarget(result.output) : firstMistake(result.issues);
+    const mistake = result.success
+      ? (sourcelessTarget(result.output) ?? unusedRenderer(result.output))
+      : firstMistake(result.issues);
     if (!mistake) return result.output as ConfigFile;
 
     const { keys, problem } = mistake;
@@ -59,6 +61,11 @@ function sourcelessTarget({ targets = [] }: ConfigFile): Mistake | undefined {
     keys: ['targets', index, 'paths'],
     problem: targets[index]?.chart ? 'cannot stand beside chart' : 'is required',
   };
+}
+
+function unusedRenderer({ renderers = [] }: ConfigFile): Mistake | undefined {
+  const index = renderers.findIndex(({ plugin, paths }) => !plugin && !paths);
+  return index < 0 ? undefined : { keys: ['renderers', index], problem: 'needs plugin or paths' };
 }
 
 function isUnknownKey(issue: v.BaseIssue<unknown>): boolean {

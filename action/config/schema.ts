@@ -150,6 +150,24 @@ const target = v.strictObject({
   ...deployment,
 });
 
+const renderer = v.strictObject({
+  plugin: setting(text, "The plug-in's name in Argo CD."),
+  paths: setting(texts, 'The folders that it renders, or globs for them, relative to this file.'),
+  command: v.pipe(
+    v.union([text, v.tupleWithRest([text], v.string())], 'must be a list of words, or a line for sh'),
+    v.description('It runs in the folder, and prints manifests.'),
+  ),
+  inputs: setting(v.array(text), 'All that it reads outside its folder. The default is the whole repository.'),
+});
+
+const renderedBranch = v.strictObject({
+  branch: v.pipe(text, v.description('The branch that CI commits to.')),
+  repository: setting(text, "That branch's repository, if not this one."),
+  from: v.pipe(text, v.description('The folder that CI renders or copies, relative to this file.')),
+  path: setting(text, 'What that folder becomes on the branch. The default is its top.'),
+  values: setting(texts, 'For a chart: its values files, in rising precedence.'),
+});
+
 export const configSchema = v.strictObject({
   'fail-on': setting(failOn, 'The findings that fail a check. "none" only warns.'),
   'self-accept': setting(v.boolean(), "Whether a pull request's author may accept its findings. The default is true."),
@@ -178,6 +196,8 @@ export const configSchema = v.strictObject({
     ),
     'The OCI artifacts that CI builds from this repository for Flux.',
   ),
+  'rendered-branches': setting(v.array(renderedBranch), 'The branches that CI renders from this one for Argo CD.'),
+  renderers: setting(v.array(renderer), 'Commands that stand for Argo CD plug-ins, or render folders.'),
   ...deployment,
   targets: setting(v.array(target), 'Maps manifests to clusters and deployers.'),
 });

@@ -23,6 +23,9 @@ export interface Selection extends WorkspaceOptions, OriginOptions {
   readonly live?: string;
   /** For other revisions of this repository, if git cannot fetch them by itself. */
   readonly credentials?: Credentials;
+  readonly kubeconfig?: string;
+  /** False where the files may be a stranger's: the configuration's `renderers` are then not run. */
+  readonly commands?: boolean;
   readonly deployer?: DeployerName;
   readonly fieldManager?: string;
   readonly forceConflicts?: boolean;

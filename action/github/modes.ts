@@ -18,7 +18,7 @@ import { trustFolder } from './safe-directory.ts';
 import { scopeOf } from './scope.ts';
 import { log } from './step-output.ts';
 import { CannotRebuild, UsedFiles } from './uncommitted.ts';
-import { isAboutChange, targetBranch, type Workflow } from './workflow.ts';
+import { isAboutChange, runsCommands, targetBranch, type Workflow } from './workflow.ts';
 
 export interface Step {
   readonly workflow: Workflow;
@@ -110,6 +110,7 @@ interface Prepared {
     OriginOptions & {
       readonly token: string | TokenProvider | undefined;
       readonly credentials: Credentials;
+      readonly commands: boolean;
       readonly namesFromRoot: true;
       readonly onNote: (text: string) => void;
     };
@@ -134,5 +135,17 @@ function prepare({ workflow, inputs, githubToken }: Step): Prepared {
   const { repository, ...others } = inputs;
   const repositories = repository === undefined ? [] : [repository];
   const credentials = { serverUrl: workflow.serverUrl, token: githubToken };
-  return { notes, options: { ...others, ...origin, repositories, credentials, token, namesFromRoot: true, onNote } };
+  return {
+    notes,
+    options: {
+      ...others,
+      ...origin,
+      repositories,
+      credentials,
+      commands: runsCommands(workflow),
+      token,
+      namesFromRoot: true,
+      onNote,
+    },
+  };
 }

@@ -96,6 +96,11 @@ export function isFromFork({ event, owner, repo }: Workflow): boolean {
   return head === null || (head?.full_name !== undefined && head.full_name !== `${owner}/${repo}`);
 }
 
+/** Whether the configuration's `renderers` may run. On these events, nothing tells that the files are not a fork's. */
+export function runsCommands(workflow: Workflow): boolean {
+  return !isFromFork(workflow) && ![RECHECK, 'issue_comment', 'workflow_run'].includes(workflow.eventName);
+}
+
 /** Any other event asks about all that is deployed. */
 export function isAboutChange({ eventName, event }: Workflow): boolean {
   return eventName === 'push' || Boolean(event.pull_request ?? event.merge_group);

@@ -91,7 +91,7 @@ export async function accountForFiles(
   for (const part of strays) {
     const { source } = part.declared;
     if (run.isAccounted && ![...inputsOf(source)].some((input) => isOpen.has(input))) continue;
-    if (source.type === 'file' && read.reads(source.file)) continue;
+    if (read.reads(source.file)) continue;
     for (const manifest of await standsFor(part, read, run)) add(source.file, reason, manifest);
   }
   const unchecked = targetsElsewhere(run);
@@ -136,6 +136,7 @@ function unknownEntry(path: string, reason: string, { trees }: Run, manifest?: M
 async function standsFor(part: Part, read: Inputs, { root, trees }: TargetRun): Promise<readonly Manifest[]> {
   const { declared, manifests, definitions = [], failure, skipped } = part;
   const { type, path } = declared.source;
+  if (type === 'command') return [{ object: {} }];
   if (type !== 'file') {
     const [apiVersion, kind] =
       type === 'chart' ? ['v2', 'Chart'] : ['kustomize.config.k8s.io/v1beta1', 'Kustomization'];

@@ -5,8 +5,9 @@ import type { Config } from '../config/config.ts';
 import type { Selection } from '../config/selection.ts';
 import { CHART_FILE, readChart } from '../render/helm/chart.ts';
 import type { Inputs } from '../render/inputs.ts';
+import { readKustomization, readOverlay } from '../render/kustomize/overlay.ts';
 import { type RenderState, renderState } from '../render/renderer.ts';
-import { readToolFile, stringsAt } from '../render/tool-file.ts';
+import { stringsAt } from '../render/tool-file.ts';
 import { Trust } from '../render/trust.ts';
 import type { Tree } from '../system/files/tree.ts';
 import { Diff } from '../system/git/diff.ts';
@@ -55,14 +56,19 @@ async function chartSources({ root, head, base, isRepository }: Workspace, { tar
   for (const file of isRepository ? await markersOf(root, base) : []) {
     if (!(await tree.has(file))) continue;
     try {
-      if (basename(file) !== CHART_FILE)
-        sources.push(...stringsAt(await readToolFile(tree, file), 'helmcharts', 'repo'));
+      if (basename(file) !== CHART_FILE) sources.push(...(await inflatedFrom(tree, file)));
       else sources.push(...(await readChart(tree, dirname(file))).dependencies.map(({ repository }) => repository));
     } catch (error) {
       if (!(error instanceof ManifestError)) throw error;
     }
   }
   return [...new Set(sources)];
+}
+
+async function inflatedFrom(tree: Tree, file: string): Promise<string[]> {
+  const kustomization = await readKustomization(tree, file);
+  if (stringsAt(kustomization, 'generators').length === 0) return stringsAt(kustomization, 'helmcharts', 'repo');
+  return (await readOverlay(tree, file)).charts.flatMap(({ remote }) => remote?.repository ?? []);
 }
 
 /** The base's own list, since the change may have moved or deleted the file that names a source. */

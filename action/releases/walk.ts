@@ -5,6 +5,7 @@ import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import { releaseKey, type Rendering } from '../../shared/release/release.ts';
 import { mapConcurrently } from '../../shared/value/batches.ts';
 import { keptIn } from '../../shared/value/grouping.ts';
+import { equal, type Json } from '../../shared/value/json.ts';
 import { failedRendering, type Renderer } from '../render/renderer.ts';
 import { CannotRun } from '../system/cannot-run.ts';
 import type { Side } from './cluster-view.ts';
@@ -29,10 +30,11 @@ export class Walk {
 
   /** Renders releases that no live object declares. */
   add<D extends DeclaredRelease>(declared: readonly Sides<D>[]): Promise<Sides<RenderedRelease<D>>[]> {
-    return mapConcurrently(declared, STARTED_AT_ONCE, async ({ base, head }) => ({
-      base: base && renderedAs(base, await this.#render(base)),
-      head: head && renderedAs(head, await this.#render(head)),
-    }));
+    return mapConcurrently(declared, STARTED_AT_ONCE, async ({ base, head }) => {
+      const before = base && renderedAs(base, await this.#render(base));
+      const after = head && renderedAs(head, await this.#render(head));
+      return (await this.#isUnaffected(before, after)) ? {} : { base: before, head: after };
+    });
   }
 
   /** The releases that the change reaches from these live objects. */
@@ -64,13 +66,24 @@ export class Walk {
       base && (await once(base === head ? 'head' : 'base', base)),
       head && (await once('head', head)),
     ];
+    if (before && after && (await this.#isUnaffected(before, after))) {
+      const { triggers } = after.declared;
+      const setOff = { ...withExtras(after, head?.extras, before), options: { ...after.options, isSetOff: true } };
+      return triggers && reaches?.(triggers) ? { base: { ...before, options: setOff.options }, head: setOff } : {};
+    }
     // Without its base, only the cluster's record of a release tells what the change deletes.
     const isBaseLost = before?.failure?.outcome === 'unknown';
     const tracked = isBaseLost ? base?.removal?.extras : undefined;
     const mayDelete = after ? !after.failure && after.options.prune !== false : base?.uninstalls;
     if (isBaseLost && mayDelete && !(after?.inventory ?? before.inventory) && !tracked?.length) {
       const reason = `what it deletes is not known, since its base version cannot be rendered: ${before.failure.reason}`;
-      return { head: { ...(after ?? before), manifests: [], failure: { outcome: 'unknown', reason } } };
+      return {
+        head: {
+          ...(after ?? before),
+          manifests: [],
+          failure: { outcome: 'unknown', cause: before.failure.cause, reason },
+        },
+      };
     }
     if (base && before && !after) {
       const options = { ...(base.removal?.options ?? before.options), prune: base.uninstalls };
@@ -91,6 +104,16 @@ export class Walk {
     }
     // Otherwise what fails without the change too may be no fault of the repository's.
     return { base: before, head: isOld ? { ...after, failure: { ...failure, outcome: 'unknown' } } : after };
+  }
+
+  /** Whether a release was rendered only for files that its command could have read, and came out the same. */
+  async #isUnaffected(base?: RenderedRelease, head?: RenderedRelease): Promise<boolean> {
+    const diff = this.#run.selection.changedOnly ? await this.#run.diff : undefined;
+    if (!diff || !base || !head || base.failure || head.failure) return false;
+    const { inputs } = head.declared;
+    if (inputs.areSurelyTouchedBy(diff) || !inputs.areTouchedBy(diff)) return false;
+    const objectsOf = ({ manifests }: Rendering): Json => manifests.map(({ object }) => object);
+    return fingerprint(base.declared) === fingerprint(head.declared) && equal(objectsOf(base), objectsOf(head));
   }
 
   #render({ render }: Renderer): Promise<Rendering> {

@@ -22,6 +22,7 @@ export class Inputs {
   readonly values = new Set<string>();
   readonly #files = new Set<string>();
   readonly #trees: Files[] = [];
+  readonly #possible: Files[] = [];
   readonly #leftOut: LeftOut[] = [];
   readonly #deferred: { readonly names: readonly string[]; readonly find: () => Iterable<string> }[] = [];
 
@@ -34,6 +35,7 @@ export class Inputs {
       whole.addValues(inputs.values);
       whole.#leftOut.push(...inputs.#leftOut);
       whole.#trees.push(...inputs.#trees);
+      whole.#possible.push(...inputs.#possible);
       whole.#deferred.push(...inputs.#deferred);
     }
     return whole;
@@ -76,6 +78,12 @@ export class Inputs {
     return this;
   }
 
+  /** Files that only a render can show to be read. Their change leads to one, but does not make them count as read. */
+  addPossible(folder: string, takes: Files['takes']): this {
+    this.#possible.push({ folder, takes });
+    return this;
+  }
+
   /** Files that it would read, but that its own settings exclude. */
   addLeftOut(folder: string, takes: LeftOut['takes']): this {
     this.#leftOut.push({ folder, takes });
@@ -110,6 +118,10 @@ export class Inputs {
   }
 
   areTouchedBy(diff: Diff): boolean {
+    return this.areSurelyTouchedBy(diff) || this.#possible.some((tree) => diff.files.some((file) => has(tree, file)));
+  }
+
+  areSurelyTouchedBy(diff: Diff): boolean {
     const { submodules } = diff;
     for (const file of this.#filesIf((name) => submodules.size > 0 || diff.names.has(name)))
       if (diff.touches(file)) return true;

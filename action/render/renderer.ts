@@ -3,7 +3,7 @@ import { ManifestError, type ParsedDocuments } from '../../shared/release/manife
 import type { Rendering } from '../../shared/release/release.ts';
 import { keptIn } from '../../shared/value/grouping.ts';
 import { CannotRun } from '../system/cannot-run.ts';
-import { CannotRender } from '../system/files/cannot-render.ts';
+import { CannotRender, NotRunHere } from '../system/files/cannot-render.ts';
 import type { Tree } from '../system/files/tree.ts';
 import { Inputs } from './inputs.ts';
 import type { Trust } from './trust.ts';
@@ -59,5 +59,9 @@ export function failedRendering(error: unknown): Rendering {
   if (!(error instanceof ManifestError)) throw error;
   const outcome = error instanceof CannotRender ? 'unknown' : 'invalid';
   const untrusted = error instanceof CannotRender ? error.untrusted : undefined;
-  return { manifests: [], failure: { outcome, reason: error.problem, file: error.file, line: error.line, untrusted } };
+  const cause = error instanceof NotRunHere ? 'not-run-here' : undefined;
+  return {
+    manifests: [],
+    failure: { outcome, cause, reason: error.problem, file: error.file, line: error.line, untrusted },
+  };
 }

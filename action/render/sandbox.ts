@@ -18,7 +18,7 @@ const INHERITED = ['PATH', 'PATHEXT', 'SystemRoot', 'SSL_CERT_FILE', 'SSL_CERT_D
 /** The hosts that a renderer may fetch from. */
 export type Network = readonly string[] | 'any';
 
-/** A temporary folder in which Helm or Kustomize sees copies of the files that it needs, and nothing of the caller's. */
+/** A temporary folder in which a renderer sees copies of the files that it needs, and nothing of the caller's. */
 export class Sandbox {
   readonly #tree: Tree;
   readonly #subject: string;
@@ -51,6 +51,7 @@ export class Sandbox {
     args: readonly string[],
     network: Network = [],
     variables: NodeJS.ProcessEnv = {},
+    cwd = this.scratch('home'),
   ): Promise<ProgramResult | undefined> {
     const home = this.scratch('home');
     mkdirSync(home, { recursive: true });
@@ -75,7 +76,7 @@ export class Sandbox {
       ...proxyVariables(network, gateway),
     };
     const limits = { timeoutMs: seconds * 1000, maxOutputBytes: MAX_OUTPUT_MIB * 2 ** 20, maxMemoryMib };
-    const result = await runProgram(program, args, { cwd: home, env, ...limits }).finally(gateway?.close);
+    const result = await runProgram(program, args, { cwd, env, ...limits }).finally(gateway?.close);
     if (!result || (!result.exceeded && result.status !== null)) return result;
     const passed = {
       time: `no result within ${seconds} s (FIELDGATE_RENDER_TIMEOUT)`,

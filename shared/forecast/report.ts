@@ -151,11 +151,16 @@ function uncheckedIn({ id, options, failure, unchecked = [] }: Release): readonl
 
 function failureEntry({ id, failure, options }: Release, context: Context): ObjectReport | undefined {
   if (!failure || options.isSetOff) return undefined;
-  const { outcome, reason, file, line, edits, untrusted } = failure;
+  const { outcome, cause, reason, file, line, edits, untrusted } = failure;
   const ref = { group: '', kind: id.kind, namespace: id.namespace, name: id.name };
   const subject = { ref, apiVersion: '', release: id, manifest: { object: {}, file, line } };
   const entry = objectReport(subject, { outcome, reason }, { ...context, ignore: options.ignore });
-  return { ...entry, ...(edits && { edits }), ...(untrusted && { untrusted }) };
+  return {
+    ...entry,
+    ...(cause === 'not-run-here' && { cause }),
+    ...(edits && { edits }),
+    ...(untrusted && { untrusted }),
+  };
 }
 
 function isLeftAlone({ manifest, base, movedFrom, leavesGit }: ReleaseObject): boolean {

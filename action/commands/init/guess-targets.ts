@@ -25,14 +25,14 @@ const ENVIRONMENT_VALUES = /^values[-.]([a-z\d][a-z\d-]*)\.ya?ml$/;
 /** Guesses the targets among these files of a repository. */
 export async function guessTargets(tree: Tree, root: string, files: readonly string[]): Promise<Guesses> {
   const nameOf = (path: string): string => slashedPath(root, path) || '.';
-  const sources = await Sources.find(tree, root, files, []);
+  const sources = await Sources.find(tree, root, files, [], []);
   const problems: string[] = [];
   const deployable: Source[] = [];
   for (const source of sources.all) {
     const isWhole =
       source.type === 'file'
         ? await holdsObjects(tree, source.file, problems)
-        : !(source.type === 'chart' ? source.isLibrary : source.isComponent);
+        : !(source.type === 'chart' ? source.isLibrary : source.type === 'overlay' && source.isComponent);
     if (isWhole && !sources.isPartOfAnother(source)) deployable.push(source);
   }
 

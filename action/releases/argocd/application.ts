@@ -22,7 +22,7 @@ import { isHydrated, stagingBranchOf, syncSourceOf } from '../../../shared/tools
 import { exclusionsOf } from '../../../shared/tools/argocd/installation.ts';
 import { hasSyncWindow } from '../../../shared/tools/argocd/project.ts';
 import { APPLICATION_SETTINGS, PROJECT_SETTINGS } from '../../../shared/tools/argocd/settings.ts';
-import { buildEnvironment, withoutZeros } from '../../../shared/tools/argocd/source.ts';
+import { buildEnvironment, expanderOf, withoutZeros } from '../../../shared/tools/argocd/source.ts';
 import { syncedObjects } from '../../../shared/tools/argocd/sync-objects.ts';
 import { deployersOf } from '../../../shared/tools/flux/secret-sources.ts';
 import { fieldsIn } from '../../../shared/tools/flux/spec.ts';
@@ -43,6 +43,7 @@ import { destinationOf, trustRegistered } from './clusters.ts';
 import { installationOf } from './installation.ts';
 import { refuseLinks, stoppingLinks } from './links.ts';
 import { permissionOf } from './project.ts';
+import { renderedBranchOf } from './rendered-branch.ts';
 import { addressOf, isHome } from './source-context.ts';
 import { readSource } from './source.ts';
 import { watchingOf } from './watching.ts';
@@ -75,13 +76,15 @@ export const applications: Controller = {
     const sources = application.sources.map(withoutZeros);
     const revision = stringIn(object, 'status', 'operationState', 'syncResult', 'revision') || NO_REVISION;
     const rendererFor = (source: JsonObject): Promise<Renderer> => {
-      const expand = buildEnvironment(application, source, revision);
-      const reading = { ...context, application, installation, expand, home: context, target };
+      const environment = buildEnvironment(application, source, revision);
+      const expand = expanderOf(environment);
+      const reading = { ...context, application, installation, environment, expand, home: context, target };
       return rendererOf((inputs) => readSource(source, { ...reading, inputs }));
     };
     const renderers: (Renderer & { source: JsonObject })[] = [];
     for (const source of sources) renderers.push({ ...(await rendererFor(source)), source });
 
+    const [rendered] = sources.flatMap((source) => renderedBranchOf(source, context) ?? []);
     const inputs = Inputs.ofAll(renderers);
     const links = inputs.isEmpty ? undefined : await stoppingLinks(application, { ...context, installation });
 
@@ -113,9 +116,10 @@ export const applications: Controller = {
       inputs: inputs.addFiles(links?.all ?? []),
       triggers: triggersOf(
         application,
-        sources.filter((source) => isHome(source, context)),
+        sources.filter((source) => !renderedBranchOf(source, context) && isHome(source, context)),
         context.root,
       ),
+      follows: rendered && `the rendered branch ${rendered.branch}`,
       remotes: sources.map(addressOf),
       extras: options.prune ? trackedObjects(application, 'awaiting-prune') : [],
       uninstalls: deletesItsObjects(application),

@@ -25,7 +25,7 @@ export async function readKustomization(
   return async () => {
     const { renderOverlay } = await import('../../render/kustomize/render-overlay.ts');
     const trust = context.trust.with(overlay.remotes.length > 0 ? await remotesAtBase(file, context) : []);
-    const how = { ...flags, mayBeEmpty: true };
+    const how = { ...flags, mayBeEmpty: true, takesKsops: true };
     try {
       return renderingOf([await renderOverlay(overlay, how, { ...context, trust, live: await context.target() })]);
     } catch (error) {

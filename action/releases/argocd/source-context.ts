@@ -1,7 +1,7 @@
 import type { LiveSource } from '../../../shared/release/live/live-source.ts';
 import type { Application } from '../../../shared/tools/argocd/application.ts';
 import type { Installation } from '../../../shared/tools/argocd/installation.ts';
-import type { Expand } from '../../../shared/tools/argocd/source.ts';
+import type { Expand, Variables } from '../../../shared/tools/argocd/source.ts';
 import { type JsonObject, stringIn } from '../../../shared/value/json.ts';
 import type { Inputs } from '../../render/inputs.ts';
 import type { ControllerContext } from '../controller.ts';
@@ -10,6 +10,8 @@ import type { ControllerContext } from '../controller.ts';
 export interface SourceContext extends ControllerContext {
   readonly application: Application;
   readonly installation: Installation;
+  /** Argo CD's build environment, which `expand` fills in. */
+  readonly environment: Variables;
   readonly expand: Expand;
   /** The files of the change's side, for `$ref`. `root` and `tree` are the source's own, which may be others. */
   readonly home: Pick<ControllerContext, 'root' | 'tree'>;

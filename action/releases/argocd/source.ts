@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
 import { GENERATE_PATHS } from '../../../shared/tools/argocd/auto-sync.ts';
-import { buildOptionsOf } from '../../../shared/tools/argocd/installation.ts';
+import { type BuildOptions, buildOptionsOf } from '../../../shared/tools/argocd/installation.ts';
 import { kustomizePlugin } from '../../../shared/tools/argocd/plugin.ts';
 import { explicitType, overrideFiles, type SourceType, withOverride } from '../../../shared/tools/argocd/source.ts';
 import { type JsonObject, objectIn, stringIn, stringsIn } from '../../../shared/value/json.ts';
@@ -16,10 +16,17 @@ import { folderAt } from './folder.ts';
 import { pluginConfigMaps } from './installation.ts';
 import { readKustomization } from './kustomization.ts';
 import { refuseLinksIn } from './links.ts';
+import { commandFor, readConfiguredPlugin } from './plugin.ts';
+import { renderedBranchOf, sourceBeforeCi } from './rendered-branch.ts';
 import { addressOf, isHome, type SourceContext } from './source-context.ts';
+
+/** How CI is taken to call Kustomize, which Argo CD's settings say nothing of. */
+const CI_BUILD: BuildOptions = { enablesHelm: true, loadsAnyFile: true, others: [] };
 
 export async function readSource(source: JsonObject, context: SourceContext): Promise<Render> {
   if (source.ref && !source.path && !source.chart) return async () => ({ manifests: [] });
+  const rendered = renderedBranchOf(source, context);
+  if (rendered) return readFolder(await sourceBeforeCi(source, rendered, context), context, CI_BUILD);
   if (isHome(source, context)) return readFolder(source, context);
   const repository = addressOf(source);
   if (source.chart || repository.startsWith('oci://')) {
@@ -43,7 +50,7 @@ async function renderElsewhere(source: JsonObject, context: SourceContext): Retu
   return { ...rendering, manifests };
 }
 
-async function readFolder(written: JsonObject, context: SourceContext): Promise<Render> {
+async function readFolder(written: JsonObject, context: SourceContext, build?: BuildOptions): Promise<Render> {
   const { root, tree, inputs, application, installation } = context;
   const path = stringIn(written, 'path') ?? '.';
   const folder = folderAt(root, path);
@@ -58,11 +65,14 @@ async function readFolder(written: JsonObject, context: SourceContext): Promise<
 
   let source = written;
   for (const file of overrides) if (await tree.has(file)) source = withOverride(source, await readToolFile(tree, file));
-  switch (explicitType(source) ?? (await detectedType(folder, context))) {
+  const type = explicitType(source);
+  const rule = (type ?? 'plugin') === 'plugin' && commandFor(source, path, context);
+  if (rule) return readConfiguredPlugin(rule, source, folder, context);
+  switch (type ?? (await detectedType(folder, context))) {
     case 'helm':
       return readChartSource(source, { folder }, context);
     case 'kustomize': {
-      const flags = buildOptionsOf(installation, stringIn(source, 'kustomize', 'version'));
+      const flags = build ?? buildOptionsOf(installation, stringIn(source, 'kustomize', 'version'));
       return readKustomization(folder, objectIn(source, 'kustomize'), flags, context);
     }
     case 'plugin':
@@ -96,5 +106,7 @@ async function readPlugin(name: string | undefined, folder: string, context: Sou
     const [fixed = ''] = path.trim().split(/\/?[^/]*[*?[]/);
     if (path.trim()) inputs.addFolder(join(path.trim().startsWith('/') ? root : folder, fixed, '.').replace(/\/$/, ''));
   }
-  throw new CannotRender(`it uses ${name ? `the plug-in ${name}` : 'a plug-in'}, which Fieldgate does not run`);
+  throw new CannotRender(
+    `it uses ${name ? `the plug-in ${name}` : 'a plug-in'}, for which "renderers" in the base's .fieldgate.yaml gives no command`,
+  );
 }

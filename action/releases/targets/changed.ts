@@ -37,7 +37,11 @@ export async function findTargets(run: TargetRun): Promise<Targets> {
   const markers: string[] = [];
   for (const file of (await workspace.base?.index)?.filesNamed(MARKERS) ?? [])
     if (await trees.head.has(file)) markers.push(file);
-  const files = changedOnly ? [...diff.headFiles, ...markers] : await scope.walk(trees.head);
+  // A command may read files that lie anywhere.
+  const commands = run.config.renderers.flatMap(({ paths }) => paths.patterns);
+  const files = changedOnly
+    ? [...diff.headFiles, ...markers, ...(await scope.walk(trees.head, commands))]
+    : await scope.walk(trees.head);
   const head = await declareTargets('head', files, run);
   const changed = head.releases.filter(isChanged);
 

@@ -7,15 +7,17 @@ import {
   NO_MANIFEST,
   readManifests,
 } from '../../../shared/release/manifest/read-manifests.ts';
-import { configuredId, type Rendering } from '../../../shared/release/release.ts';
+import { configuredId, releaseKey, type Rendering } from '../../../shared/release/release.ts';
 import { renderingOf } from '../../../shared/release/rendering.ts';
 import { listedVariables, substituteVariables } from '../../../shared/tools/flux/substitute.ts';
 import { decodeText } from '../../../shared/value/text/decode.ts';
 import type { Deployment } from '../../config/config.ts';
 import type { Inputs } from '../../render/inputs.ts';
 import { type Render, type Renderer, rendererOf } from '../../render/renderer.ts';
+import { slashedPath } from '../../system/files/path-pattern.ts';
 import type { Tree } from '../../system/files/tree.ts';
 import type { Side } from '../cluster-view.ts';
+import { commandRender } from '../command.ts';
 import type { DeclaredRelease } from '../declared-release.ts';
 import type { Run } from '../run.ts';
 import { assign, type Assignment, type Rules } from './assign.ts';
@@ -66,13 +68,13 @@ export async function declareSource(assignment: Assignment, side: Side, run: Tar
   const { options } = deployment;
   const written = 'paths' in deployment ? deployment.paths.patterns.map((each) => each.written).join() : 'manifests';
   const id = configuredId(options, source.type === 'chart' ? (source.name ?? basename(source.path)) : written);
-  // Only a chart can see which cluster it goes to.
-  const hasChart = source.type === 'chart' || (source.type === 'overlay' && source.charts.length > 0);
+  // Only a chart or a command can see which cluster it goes to.
+  const seesCluster = source.type === 'overlay' ? source.charts.length > 0 : source.type !== 'file';
   const releases: TargetRelease[] = [];
   for (const destination of run.choice.clustersOf(assignment) ?? [NOWHERE]) {
     const place = { ...assignment, id, options, destination, settings: null };
     const { inputs, render } =
-      (!hasChart && releases[0]) || (await rendererOf(readSource.bind(null, place, side, run)));
+      (!seesCluster && releases[0]) || (await rendererOf(readSource.bind(null, place, side, run)));
     let rendering: ReturnType<Render> | undefined;
     releases.push({ ...place, inputs, render: () => (rendering ??= render()) });
   }
@@ -93,13 +95,34 @@ async function readSource(
   inputs: Inputs,
 ): Promise<Render> {
   const tree = run.trees[side] ?? run.trees.head;
-  if (source.type !== 'chart') inputs.addFiles(inputsOf(source));
-  else for (const folder of source.inputs) inputs.addChart(folder).addValues(deployment.helm.values);
+  if (source.type === 'file' || source.type === 'overlay') inputs.addFiles(inputsOf(source));
+  if (source.type === 'chart')
+    for (const folder of source.inputs) inputs.addChart(folder).addValues(deployment.helm.values);
   const finished = (file: ManifestFile): Rendering => ({
     ...renderingOf([withVariables(file, deployment)]),
     skipped: file.skipped,
   });
 
+  if (source.type === 'command') {
+    if (destination === NOWHERE) {
+      inputs.addFolder(source.path);
+      return async () => ({ manifests: [] });
+    }
+    const place = { root: run.root, folder: source.path, release: `${destination} ${releaseKey(id)}` };
+    const render = commandRender(source.rule, place, inputs, run);
+    return async () => {
+      const { live } = await targetContext(side, destination, run);
+      // The base has no ignored files, and a job's credentials may be among them.
+      const files = tree === run.trees.head && run.workspace.isRepository ? await run.workspace.unignored() : tree;
+      const output = await render(files, live, (ofCluster) => ({
+        ...ofCluster,
+        ARGOCD_APP_NAME: deployment.options.release ?? basename(source.path),
+        ARGOCD_APP_NAMESPACE: id.namespace,
+        ARGOCD_APP_SOURCE_PATH: slashedPath(run.root, source.path) || '.',
+      }));
+      return { ...finished(output), takesSecretValues: true };
+    };
+  }
   return async () => {
     if (source.type === 'file') return finished(await readFile(tree, source.path, run));
     // Without a rule there are no settings to render with.
@@ -112,7 +135,11 @@ async function readSource(
     const { renderOverlay } = await import('../../render/kustomize/render-overlay.ts');
     const { deployer } = deployment.options;
     const context = deployer === 'argocd' ? await targetContext(side, destination, run) : { ...run, tree };
-    const how = { loadsAnyFile: deployer === 'flux', enablesHelm: deployer !== 'flux' };
+    const how = {
+      loadsAnyFile: deployer === 'flux',
+      enablesHelm: deployer !== 'flux',
+      takesKsops: deployer !== 'flux',
+    };
     return finished(await renderOverlay(source, how, context));
   };
 }

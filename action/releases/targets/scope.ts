@@ -66,7 +66,7 @@ export class SearchScope {
       ...(this.isNamed ? this.#config.targets : []).flatMap(({ paths }) => paths.patterns),
     ];
     const wanted = [...files].filter((file) => this.wants(file));
-    return Sources.find(tree, this.#root, wanted, written);
+    return Sources.find(tree, this.#root, wanted, written, this.#config.renderers);
   }
 
   /** Whether a target or a named path would deploy this file, if it were there. */

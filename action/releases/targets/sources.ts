@@ -1,18 +1,27 @@
 import { basename, dirname, join, parse } from 'node:path';
 import { keptIn } from '../../../shared/value/grouping.ts';
 import { compareText } from '../../../shared/value/json.ts';
+import type { CommandRule } from '../../render/command/command.ts';
 import { type Chart, CHART_FILE, readChart } from '../../render/helm/chart.ts';
 import { KUSTOMIZATION_FILES, kustomizationIn, type Overlay, readOverlay } from '../../render/kustomize/overlay.ts';
 import { ancestry, isWithin, type PathPattern, PathSet } from '../../system/files/path-pattern.ts';
 import type { Tree } from '../../system/files/tree.ts';
 
 /** What is read or rendered as one. */
-export type Source = PlainFile | Overlay | Chart;
+export type Source = PlainFile | Overlay | Chart | CommandFolder;
 
 export interface PlainFile {
   readonly type: 'file';
   readonly path: string;
   readonly file: string;
+}
+
+/** A folder that one of the configuration's `renderers` is run in. It is its own `file`. */
+export interface CommandFolder {
+  readonly type: 'command';
+  readonly path: string;
+  readonly file: string;
+  readonly rule: CommandRule;
 }
 
 /** The files that make a folder an overlay or a chart. */
@@ -39,11 +48,20 @@ export class Sources {
     root: string,
     files: Iterable<string>,
     written: readonly PathPattern[],
+    rules: readonly CommandRule[],
   ): Promise<Sources> {
     const sources = new Sources(tree, root);
     const paths = new PathSet(written);
     const seen = new Set<string>();
     for (const file of [...files].sort(compareText)) {
+      const rule = rules.find((each) => each.paths.covers(file));
+      if (rule) {
+        const path = await sources.#folderFor(file, [rule.paths, paths]);
+        sources.#held.add(file);
+        if (!seen.has(path)) sources.#add({ type: 'command', path, file: path, rule });
+        seen.add(path);
+        continue;
+      }
       const isMarker = MARKERS.includes(basename(file));
       const chart = await sources.#chartAround(file, paths.covering(file)[0]?.root);
       const path = chart ?? (isMarker ? dirname(file) : file);
@@ -97,10 +115,19 @@ export class Sources {
 
   #add(source: Source): void {
     this.all.push(source);
-    if (source.type === 'file') return;
+    if (source.type === 'file' || source.type === 'command') return;
     for (const part of source.type === 'overlay' ? [...source.inputs, ...source.bases] : source.inputs) {
       if (part !== source.path) keptIn(this.#includers, part, () => []).push(source);
     }
+  }
+
+  /** The innermost folder around a file that a pattern stands for. One that stands for a file means that file's folder. */
+  async #folderFor(file: string, sets: readonly PathSet[]): Promise<string> {
+    const matches = sets
+      .flatMap((set) => set.covering(file))
+      .map(({ root, glob }) => (glob ? (ancestry(root, file).slice(1).find(glob) ?? root) : root));
+    const [path = file] = matches.sort((a, b) => b.length - a.length);
+    return (await this.#tree.follow(path))?.type === 'folder' ? path : dirname(path);
   }
 
   /** The chart that holds a file, at or below `top`. One in another's `charts` folder is part of that other. */
@@ -126,10 +153,12 @@ export function isNamed(source: Source, paths: PathSet): boolean {
 
 export function isCovered(source: Source, paths: PathSet): boolean {
   if (paths.covers(source.file)) return true;
+  if (source.type === 'command')
+    return paths.patterns.some(({ root, glob }) => (glob ? root : dirname(root)) === source.path);
   return source.type === 'chart' && paths.patterns.some(({ root }) => isChartsOwn(source.path, root));
 }
 
 /** The files and folders that a source is made from. */
 export function inputsOf(source: Source): Iterable<string> {
-  return source.type === 'file' ? [source.path] : source.inputs;
+  return 'inputs' in source ? source.inputs : [source.path];
 }

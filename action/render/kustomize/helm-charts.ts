@@ -7,7 +7,7 @@ import { stringsAt, valuesAt } from '../tool-file.ts';
 
 /** One entry of `helmCharts`. */
 export interface InflatedChart {
-  /** The kustomization. */
+  /** The file that names it. */
   readonly file: string;
   /** Where Kustomize looks for the chart before it fetches it. */
   readonly folder: string;

@@ -1,12 +1,13 @@
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
 import { keptIn } from '../../../shared/value/grouping.ts';
-import { type Json, type JsonObject, objectIn } from '../../../shared/value/json.ts';
+import { isObject, type Json, type JsonObject, objectIn } from '../../../shared/value/json.ts';
 import { parseYamlValue, YamlSyntaxError } from '../../../shared/value/yaml/read.ts';
 import { splitDocuments } from '../../../shared/value/yaml/stream.ts';
 import { goesAboveTop, isWithin } from '../../system/files/path-pattern.ts';
 import type { Tree } from '../../system/files/tree.ts';
 import { folded, readToolFile, stringsAt, valuesAt } from '../tool-file.ts';
+import { asHelmCharts, isKsops, type KsopsGenerator, ksopsSecretFiles } from './generators.ts';
 import { type InflatedChart, inflatedCharts } from './helm-charts.ts';
 
 export const KUSTOMIZATION_FILES: readonly string[] = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
@@ -27,6 +28,7 @@ export interface Overlay {
   readonly bases: Set<string>;
   readonly remotes: { readonly url: string; readonly file: string }[];
   readonly charts: InflatedChart[];
+  readonly ksops: KsopsGenerator[];
   /** Texts and files that become Secrets. */
   readonly secretLiterals: string[];
   readonly secretFiles: string[];
@@ -77,6 +79,7 @@ export async function readOverlay(tree: Tree, file: string, edit?: Kustomization
     bases: new Set(),
     remotes: [],
     charts: [],
+    ksops: [],
     secretLiterals: [],
     secretFiles: [],
     reachesUp: false,
@@ -177,10 +180,11 @@ class OverlayScanner {
     return path;
   }
 
-  async #addCharts(kustomization: JsonObject, file: string): Promise<void> {
+  /** `settings`: the file that names the charts, if not the kustomization. */
+  async #addCharts(kustomization: JsonObject, file: string, settings = file): Promise<void> {
     for (const chart of inflatedCharts(kustomization, file, this.#tree)) {
       const { folder, valuesFiles } = chart;
-      this.#overlay.charts.push(chart);
+      this.#overlay.charts.push({ ...chart, file: settings });
       this.#overlay.bases.add(folder);
       // Kustomize reads the chart's values.yaml itself.
       this.#overlay.reachesUp ||= !isWithin(dirname(file), folder);
@@ -207,6 +211,11 @@ class OverlayScanner {
       const all = pluginSettings(text);
       for (const reference of pluginFiles(all)) await this.#add(reference, file);
       await this.#addSecrets(all, [], file);
+      const documents = valuesAt(all).filter(isObject);
+      if (documents.some(isKsops)) this.#overlay.ksops.push({ file, entry, documents });
+      for (const reference of documents.filter(isKsops).flatMap(ksopsSecretFiles)) await this.#add(reference, file);
+      for (const charts of documents.map(asHelmCharts).filter((each) => each !== undefined))
+        await this.#addCharts(charts, file, path);
     } catch (error) {
       throw error instanceof YamlSyntaxError
         ? this.#tree.error(path ?? file, error.problem, path ? error.line : undefined)

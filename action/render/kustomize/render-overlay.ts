@@ -22,6 +22,8 @@ export interface BuildFlags {
   readonly loadsAnyFile?: boolean;
   /** `--enable-helm`. */
   readonly enablesHelm?: boolean;
+  /** The deployer may run ksops. */
+  readonly takesKsops?: boolean;
   /** A build without objects is no error. */
   readonly mayBeEmpty?: boolean;
   /** It may share a process with others, which can spell its objects' origins in another way. */
@@ -32,7 +34,7 @@ export interface BuildFlags {
 export async function renderOverlay(overlay: Overlay, how: BuildFlags, context: RenderContext): Promise<ManifestFile> {
   if (overlay.error) throw overlay.error;
   const { tree, trust, parsed, once } = context;
-  const { loadsAnyFile, enablesHelm, mayBeEmpty, mayJoin } = how;
+  const { loadsAnyFile, enablesHelm, takesKsops, mayBeEmpty, mayJoin } = how;
   const member = mayJoin && (await joinable(tree, overlay));
   const joined = member && (await once('builds', () => new BuildQueue()).build(member, context));
   if (joined) return joined;
@@ -60,6 +62,10 @@ export async function renderOverlay(overlay: Overlay, how: BuildFlags, context: 
     };
     for (const input of overlay.inputs) if (await tree.has(input)) await sandbox.copy(input);
     if (overlay.edited) writeWithFolders(sandbox.pathOf(overlay.file), stringifyJson(overlay.edited));
+    const ksops =
+      takesKsops && overlay.ksops.length > 0
+        ? await (await import('./ksops.ts')).replaceKsops(overlay.ksops, tree, sandbox)
+        : undefined;
     for (const folder of overlay.builtPlugins) {
       for (const url of remotesInPlugins(await build(folder))) hosts.push(await trust.requireBase(url, file));
     }
@@ -75,6 +81,12 @@ export async function renderOverlay(overlay: Overlay, how: BuildFlags, context: 
       const why = { reason: 'a chart gives a random value or the time' };
       rendered = { ...rendered, manifests: markUnsettled(rendered.manifests, (await read()).manifests, why) };
     }
+    if (ksops?.vary) {
+      ksops.vary();
+      const why = { reason: 'it ends in a hash of values that ksops decrypts', isStable: true };
+      rendered = { ...rendered, manifests: markUnsettled(rendered.manifests, (await read()).manifests, why) };
+    }
+    if (ksops) rendered = { ...rendered, encrypted: [...(rendered.encrypted ?? []), ...ksops.nameless] };
     return mayBeEmpty ? rendered : refuseEmpty(rendered, file);
   });
 }

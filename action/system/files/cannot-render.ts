@@ -12,3 +12,6 @@ export class CannotRender extends ManifestError {
     super(problem, file, line);
   }
 }
+
+/** The render needs a configured command, and this run may run none. */
+export class NotRunHere extends CannotRender {}

@@ -53,7 +53,7 @@ export interface Unchecked {
 }
 
 /** Why an object does not simply deploy, where a later step goes by that. A `reason` is only for people. */
-export type Cause = 'no-crd' | 'no-namespace' | 'no-live-data' | 'unknown-value';
+export type Cause = 'not-run-here' | 'no-crd' | 'no-namespace' | 'no-live-data' | 'unknown-value';
 
 /** Why an object or a release gets no forecast. */
 export interface Obstacle {
@@ -94,6 +94,8 @@ export interface ObjectReport {
   edits?: string;
   /** The address that a release was not fetched from. */
   untrusted?: string;
+  /** `not-run-here`: the release needs a configured command, and this run may run none. */
+  cause?: 'not-run-here';
   /** The deployer that was forecast, and its field manager. */
   deployer?: string;
   fieldManager?: string;

@@ -38,20 +38,25 @@ export function explicitType(source: JsonObject): SourceType | undefined {
   return types[0];
 }
 
+export type Variables = Readonly<Record<string, string>>;
+
+export function buildEnvironment(application: Application, source: JsonObject, revision: string): Variables {
+  return {
+    ARGOCD_APP_NAME: application.instance,
+    ARGOCD_APP_NAMESPACE: application.namespace,
+    ARGOCD_APP_PROJECT_NAME: application.project,
+    ARGOCD_APP_REVISION: revision,
+    ARGOCD_APP_REVISION_SHORT: revision.slice(0, 7),
+    ARGOCD_APP_REVISION_SHORT_8: revision.slice(0, 8),
+    ARGOCD_APP_SOURCE_REPO_URL: stringIn(source, 'repoURL') ?? '',
+    ARGOCD_APP_SOURCE_PATH: stringIn(source, 'path') ?? '',
+    ARGOCD_APP_SOURCE_TARGET_REVISION: stringIn(source, 'targetRevision') ?? '',
+  };
+}
+
 /** As in a shell, a name that is not set is empty. `$$` is a dollar sign. */
-export function buildEnvironment(application: Application, source: JsonObject, revision: string): Expand {
-  const variables = new Map([
-    ['$', '$'],
-    ['ARGOCD_APP_NAME', application.instance],
-    ['ARGOCD_APP_NAMESPACE', application.namespace],
-    ['ARGOCD_APP_PROJECT_NAME', application.project],
-    ['ARGOCD_APP_REVISION', revision],
-    ['ARGOCD_APP_REVISION_SHORT', revision.slice(0, 7)],
-    ['ARGOCD_APP_REVISION_SHORT_8', revision.slice(0, 8)],
-    ['ARGOCD_APP_SOURCE_REPO_URL', stringIn(source, 'repoURL')],
-    ['ARGOCD_APP_SOURCE_PATH', stringIn(source, 'path')],
-    ['ARGOCD_APP_SOURCE_TARGET_REVISION', stringIn(source, 'targetRevision')],
-  ]);
+export function expanderOf(environment: Variables): Expand {
+  const variables = new Map([['$', '$'], ...Object.entries(environment)]);
   return (text) =>
     text.replace(
       /\$(?:\{([^}]*)\}|([*#$@!?\d-]|\w+)|\{)/g,
