@@ -14,11 +14,12 @@ import { findComparison, type QueueEntry } from './comparison.ts';
 import type { FinishedRun } from './finished-run.ts';
 import type { Inputs } from './inputs.ts';
 import { oidcTokens } from './oidc.ts';
+import { repeatablePart } from './repeatable.ts';
 import { trustFolder } from './safe-directory.ts';
 import { scopeOf } from './scope.ts';
 import { log } from './step-output.ts';
 import { CannotRebuild, UsedFiles } from './uncommitted.ts';
-import { isAboutChange, runsCommands, targetBranch, type Workflow } from './workflow.ts';
+import { isAboutChange, isFromFork, RECHECK, runsCommands, targetBranch, type Workflow } from './workflow.ts';
 
 export interface Step {
   readonly workflow: Workflow;
@@ -67,7 +68,10 @@ export async function runCheck(step: Step, accept?: readonly Acceptance[], entry
     const scope = uncommitted
       ? 'uncommitted'
       : scopeOf({ ...inputs, config: rules }, workflow.workspace, result.report);
-    return { command: 'check', ...result, notes, commits: links, scope, queue };
+    // A fork's check ran no command either, so there a recheck sees all that the check saw.
+    const part = workflow.eventName === RECHECK && !isFromFork(workflow) ? repeatablePart(result.report) : undefined;
+    const partial = part && { report: part, isPartial: true };
+    return { command: 'check', ...result, ...partial, notes, commits: links, scope, queue };
   } finally {
     await checkout.cleanUp();
   }

@@ -256,6 +256,36 @@ describe('where an earlier step rendered the manifests', () => {
   });
 });
 
+test("a release that a command renders keeps the check's verdict and can be accepted, while the others are rechecked", async () => {
+  const given = { cluster: 'mixed' };
+  const made = (value: string) =>
+    `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: made, namespace: storefront}\ndata: {a: ${value}}\n`;
+  const rules =
+    'targets: [{paths: [k8s]}, {paths: [made]}]\nrenderers: [{paths: [made], command: [cat, map.tpl], inputs: []}]\n';
+  await runWith('mixed', 'nginx:1.27.0');
+  const github = await opened(
+    { 'made/map.tpl': made('1'), 'k8s/web.yaml': web().replace('replicas: 2', 'replicas: 2\n  minReadySeconds: 9') },
+    { ...BASE, '.fieldgate.yaml': rules, 'made/map.tpl': made('one') },
+  );
+  const checked = await runAction(pullRequestJob(github), { ...inputs, ...given });
+  expect(checked.report.blocking).toMatchObject([{ failure: 'invalid', name: 'made' }]);
+  const red = report(github).body;
+  expect((await recheck(github, given)).status).toBe(0);
+  expect([github.verdicts.length, report(github).body]).toEqual([1, red]);
+
+  await say(github, 'maintainer', offered(github), given);
+  expect(state(github)).toBe('success');
+  await runWith('mixed', HOT_FIX);
+  await recheck(github, given);
+  expect([state(github), report(github).body]).toEqual([
+    'failure',
+    expect.stringMatching(/hotfix[^]*report follows[^]*ConfigMap storefront\/made/),
+  ]);
+  const [line] = /\/fieldgate accept \w+/.exec(report(github).body)!;
+  await say(github, 'maintainer', line, given);
+  expect(state(github)).toBe('success');
+});
+
 test('a merge group is judged with the entries ahead of it, and honours what each of them accepted', async () => {
   const bad = (name: string) =>
     `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: ${name}, namespace: storefront}\ndata: {${name}: 1}\n`;
