@@ -2,6 +2,7 @@
 import { getIn, type JsonObject, objectsIn, stringIn, stringsIn } from '../../../shared/value/json.ts';
 import { tryParseJson } from '../../../shared/value/json-text.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
+import { isDirect, proxyFor } from '../proxy.ts';
 import { cachedArchive, digestOf, keepArchive } from './chart-cache.ts';
 import { patiently } from './rate-limit.ts';
 import { apiHost, DOCKER_HUB_API, loginFor } from './registry-login.ts';
@@ -123,11 +124,20 @@ function isPrivate({ protocol, hostname }: URL): boolean {
   return protocol === 'https:' || LOOPBACK.test(hostname);
 }
 
+/** As for Helm, loopback needs none. */
+async function send(
+  url: URL,
+  request: { method?: string; headers: Record<string, string>; signal: AbortSignal },
+): Promise<Response> {
+  const proxy = !LOOPBACK.test(url.hostname) && !isDirect(url.hostname) && proxyFor(url.protocol);
+  return proxy ? (await import('./proxied-fetch.ts')).fetchThrough(proxy, url, request) : fetch(url, request);
+}
+
 /** Undefined if the server is out of reach. */
 async function ask(url: URL, { method, authorization, patienceMs = PATIENCE_MS }: Asking): Promise<Answer | undefined> {
   const attempt = async (): Promise<Answer> => {
     const headers = { accept: MANIFEST_TYPES, ...(authorization && { authorization }) };
-    const response = await fetch(url, { method, headers, signal: AbortSignal.timeout(patienceMs) });
+    const response = await send(url, { method, headers, signal: AbortSignal.timeout(patienceMs) });
     return { status: response.status, headers: response.headers, bytes: Buffer.from(await response.arrayBuffer()) };
   };
   const answer = await patiently(attempt, ({ status, headers }) =>

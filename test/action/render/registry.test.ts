@@ -64,3 +64,20 @@ test("Docker Hub's API and its login are under other names than its addresses", 
   expect(['docker.io', 'index.docker.io'].map(apiHost)).toEqual(Array(2).fill('registry-1.docker.io'));
   expect(await loginFor('registry-1.docker.io')).toBe(`Basic ${btoa('ci:sesame')}`);
 });
+
+test("a registry is read through the runner's proxy, and its login does not travel in the clear", async () => {
+  const { server, url, requests } = await listen((asked, reply) => {
+    if (asked.url!.includes('private')) reply.writeHead(401, { 'www-authenticate': 'Basic' }).end();
+    else serving(() => manifestOf(1))(asked, reply);
+  });
+  server.on('connect', (_, socket) => {
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    server.emit('connection', socket);
+  });
+  vi.stubEnv('http_proxy', url);
+  logIn({ auths: { 'registry.invalid': { auth: btoa('ci:sesame') } } });
+  const read = (name: string) => new RegistryRepository(`oci://registry.invalid/${name}`, true).manifest('1.0.0');
+  expect(await read('web')).toMatchObject({ layers: [{ size: 1 }] });
+  expect(await read('private')).toBeUndefined();
+  expect(requests.filter(({ authorization }) => authorization)).toEqual([]);
+});
