@@ -24,6 +24,8 @@ inputs:
     description: A kubeconfig file, to read in place of a Worker or to sync. `sync` defaults to kubectl's own.
   secrets:
     description: "`true` to sync Secrets too. Their values are hashed before they are sent."
+  ask-webhooks:
+    description: "`true` to ask the cluster's webhooks, as dry runs. They are never asked about a fork's pull request."
   paths:
     description: Files, folders, globs, Kustomize overlays or Helm charts, one a line. Left out, what the cluster's Argo CD and Flux objects and the configuration say.
   repository:

@@ -48,6 +48,7 @@ const Inputs = v.object({
   kubeVersion: text,
   kubeconfig: text,
   secrets: flag,
+  askWebhooks: flag,
   repository: text,
   paths: v.optional(lines, ''),
   deployer: v.optional(v.picklist(DEPLOYERS, `one of ${DEPLOYERS.join(', ')}`)),

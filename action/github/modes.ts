@@ -19,7 +19,15 @@ import { trustFolder } from './safe-directory.ts';
 import { scopeOf } from './scope.ts';
 import { log } from './step-output.ts';
 import { CannotRebuild, UsedFiles } from './uncommitted.ts';
-import { isAboutChange, isFromFork, RECHECK, runsCommands, targetBranch, type Workflow } from './workflow.ts';
+import {
+  isAboutChange,
+  isFromFork,
+  mayBeFromFork,
+  RECHECK,
+  runsCommands,
+  targetBranch,
+  type Workflow,
+} from './workflow.ts';
 
 export interface Step {
   readonly workflow: Workflow;
@@ -139,10 +147,14 @@ function prepare({ workflow, inputs, githubToken }: Step): Prepared {
   const { repository, ...others } = inputs;
   const repositories = repository === undefined ? [] : [repository];
   const credentials = { serverUrl: workflow.serverUrl, token: githubToken };
+  // A webhook may contact hosts that the manifests name, and its patch may hold a password.
+  const askWebhooks = inputs.askWebhooks && !mayBeFromFork(workflow);
+  if (inputs.askWebhooks && !askWebhooks) onNote('webhooks are not asked about files that may come from a fork');
   return {
     notes,
     options: {
       ...others,
+      askWebhooks,
       ...origin,
       repositories,
       credentials,

@@ -29,7 +29,8 @@ export function scopeOf({ token: _, live, kubeconfig, ...inputs }: Inputs, works
       [cluster, release?.kind, release?.namespace, release?.name],
       [file, kind, outcome === 'skipped'],
     ]),
-    ...report.unchecked.map(({ code }) => ({ code })),
+    // A webhook that refused the check may stay silent for the recheck, so it counts by itself.
+    ...report.unchecked.map(({ code, message }) => (code === 'admission-webhook' ? { code, message } : { code })),
   ].map((each) => JSON.stringify(each));
   const short = (text: string): string => digestOf(text).slice(0, DIGEST_LENGTH);
   return { inputs: short(given), coverage: short([...new Set(covered)].sort().join('\n')) };

@@ -96,9 +96,14 @@ export function isFromFork({ event, owner, repo }: Workflow): boolean {
   return head === null || (head?.full_name !== undefined && head.full_name !== `${owner}/${repo}`);
 }
 
-/** Whether the configuration's `renderers` may run. On these events, nothing tells that the files are not a fork's. */
+/** On these events, nothing tells that the files are not a fork's. */
+export function mayBeFromFork(workflow: Workflow): boolean {
+  return isFromFork(workflow) || ['issue_comment', 'workflow_run'].includes(workflow.eventName);
+}
+
+/** Whether the configuration's `renderers` may run. */
 export function runsCommands(workflow: Workflow): boolean {
-  return !isFromFork(workflow) && ![RECHECK, 'issue_comment', 'workflow_run'].includes(workflow.eventName);
+  return !mayBeFromFork(workflow) && workflow.eventName !== RECHECK;
 }
 
 /** Any other event asks about all that is deployed. */

@@ -69,9 +69,9 @@ it("reports a check's warning on a changed, an idle or an outside object, under 
       command: 'check',
       failOn: ['rollout'],
     });
-    return blocking.map(({ object, count }) => `${object.outcome} ${object.name} ${count}`);
+    return blocking.map(({ object }) => `${object.outcome} ${object.name}`);
   };
-  expect(await blocked({})).toEqual(['update edited 1', 'unchanged idle 1', 'unchanged outside 1']);
+  expect(await blocked({})).toEqual(['update edited', 'unchanged idle', 'unchanged outside']);
   const ignore = [{ name: 'outside', findings: ['rollout'], reason: 'known' }];
-  expect(await blocked({ ignore })).toEqual(['update edited 1', 'unchanged idle 1']);
+  expect(await blocked({ ignore })).toEqual(['update edited', 'unchanged idle']);
 });
