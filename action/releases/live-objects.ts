@@ -15,7 +15,8 @@ import type { Controller, LiveRun } from './controller.ts';
 import { type DeclaredRelease, fingerprint, type RenderedRelease, type Sides } from './declared-release.ts';
 import { helmReleases } from './flux/helm-release.ts';
 import { kustomizations } from './flux/kustomization.ts';
-import { resourceSets } from './flux/resource-set.ts';
+import { fluxInstances } from './flux/operator/flux-instance.ts';
+import { resourceSets } from './flux/operator/resource-set.ts';
 import { RemoteTrees } from './remote-tree.ts';
 import { renderedObjects } from './rendered-objects.ts';
 import type { Reach, Run } from './run.ts';
@@ -28,6 +29,9 @@ export const CONTROLLERS: readonly Controller[] = [
   helmReleases,
   resourceSets,
 ];
+
+/** A FluxInstance reads no file, and matters only where a render has it. So its kind need not be listed. */
+const ALL_CONTROLLERS = [...CONTROLLERS, fluxInstances];
 
 const LOOKUPS_AT_ONCE = 16;
 
@@ -137,7 +141,7 @@ export class LiveObjects {
 
   /** None if no controller looks after the kind. */
   #objectAt(view: ClusterView, ref: ObjectRef): ControllerObject[] {
-    return CONTROLLERS.filter(({ kind }) => sameKind(kind, ref)).map((controller) =>
+    return ALL_CONTROLLERS.filter(({ kind }) => sameKind(kind, ref)).map((controller) =>
       keptIn(this.#objects, `${view.name} ${refKey(ref)}`, () => new ControllerObject(ref, controller, view, this.run)),
     );
   }

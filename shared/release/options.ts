@@ -90,8 +90,8 @@ export interface IgnoreDifference extends ObjectPattern {
 
 /** Settings of the Kustomization or HelmRelease, and of its controller. */
 export interface FluxOptions {
-  /** Left out, the live object tells; for a new object it is `kustomize`. */
-  readonly controller?: 'kustomize' | 'helm';
+  /** Left out, the live object tells; for a new object it is `kustomize`. `operator` is the Flux Operator. */
+  readonly controller?: 'kustomize' | 'helm' | 'operator';
   /** The namespace of the Kustomization or HelmRelease. Given, the manifests hold its labels and `commonMetadata` already. */
   readonly namespace?: string;
   /** Of a HelmRelease: the name of its Helm release. */

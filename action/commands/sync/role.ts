@@ -4,7 +4,7 @@ import type { KindNames } from '../../cluster/kube/discovery.ts';
 /** The kinds that say what Argo CD and Flux deploy. The role has them all, so that it outlasts a tool's installation. */
 const GITOPS_RESOURCES: Readonly<Record<string, readonly string[]>> = {
   'argoproj.io': ['applications', 'applicationsets', 'appprojects'],
-  'fluxcd.controlplane.io': ['resourcesets'],
+  'fluxcd.controlplane.io': ['fluxinstances', 'resourcesetinputproviders', 'resourcesets'],
   'helm.toolkit.fluxcd.io': ['helmreleases'],
   'kustomize.toolkit.fluxcd.io': ['kustomizations'],
   'source.extensions.fluxcd.io': ['artifactgenerators'],

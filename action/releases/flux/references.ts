@@ -4,7 +4,6 @@ import type { Reference } from '../../../shared/tools/flux/references.ts';
 import { parseJson, stringifyJson } from '../../../shared/value/json-text.ts';
 import { getIn, type Json, type JsonObject, scalarsIn, stringIn } from '../../../shared/value/json.ts';
 import type { ControllerContext } from '../controller.ts';
-import { isRegenerated } from './resource-set.ts';
 
 /** The ConfigMaps and Secrets of a `substituteFrom` or a `valuesFrom`. */
 export interface References {
@@ -32,8 +31,6 @@ export async function referencesOf(
   context: ControllerContext,
 ): Promise<References> {
   const { namespace } = refOf(owner);
-  // Its ResourceSet may well give it another in place of one that goes, as for a name with a new hash.
-  const keepsRemoved = isRegenerated(owner, context);
   const named = entries.map(({ optional, ...rest }) => ({
     entry: { ...rest, optional: optional === true },
     ref: { group: '', kind: stringIn(rest, 'kind') ?? '', namespace, name: stringIn(rest, 'name') ?? '' },
@@ -42,12 +39,7 @@ export async function referencesOf(
     Promise.all(
       named.map(async ({ entry, ref }) => {
         const manifest = context.rendered(ref)?.manifest;
-        const found = await context.get(ref);
-        const held = heldIn(
-          ref,
-          keepsRemoved && found.state === 'absent' ? await context.liveObject(ref) : found,
-          manifest,
-        );
+        const held = heldIn(ref, await context.get(ref), manifest);
         const isAwaited = held.state === 'absent' && ref.kind === 'Secret';
         return { entry, ref, manifest, held: (isAwaited && (await awaited(ref, context))) || held };
       }),

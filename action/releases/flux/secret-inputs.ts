@@ -44,10 +44,12 @@ export interface SecretInputs {
 
 /** The fields of a spec whose texts end up in the release's objects, besides `postBuild.substitute`. */
 const GIVING_FIELDS = ['patches', 'images', 'commonMetadata', 'values', 'postRenderers'];
+/** The same for a ResourceSet and its providers. */
+const GIVING_SET_FIELDS = ['inputs', 'resources', 'resourcesTemplate', 'steps', 'defaultValues'];
 /** The same for an Application's source. */
 export const GIVING_SOURCE_FIELDS = ['helm', 'kustomize', 'directory', 'plugin'];
 
-/** `object` is a Kustomization, a HelmRelease or an Application that Flux deploys, as this side of the change leaves it. */
+/** `object` is a Kustomization, a HelmRelease or the like, or an Application that Flux deploys, as this side of the change leaves it. */
 export async function secretInputsOf(
   object: JsonObject,
   references: readonly Reference[],
@@ -184,7 +186,7 @@ function givenTexts(object: JsonObject): string[] {
   const spec = objectIn(object, 'spec') ?? {};
   const sources = [objectIn(spec, 'source') ?? {}, ...objectsIn(spec, 'sources')];
   return piecesOf([
-    fieldsIn(spec, GIVING_FIELDS),
+    fieldsIn(spec, [...GIVING_FIELDS, ...GIVING_SET_FIELDS]),
     getIn(spec, 'postBuild', 'substitute') ?? null,
     ...sources.map((source) => fieldsIn(source, GIVING_SOURCE_FIELDS)),
   ]);

@@ -5,7 +5,7 @@ import { stringifyJson } from '../../value/json-text.ts';
 import { OutOfReach } from './fields.ts';
 import type { Parameters } from './parameters.ts';
 
-const QUOTED = String.raw`"(?:[^"\\\n]|\\.)*"|` + '`[^`]*`' + String.raw`|'(?:[^'\\\n]|\\.)*'|/\*[^]*?\*/`;
+export const QUOTED = String.raw`"(?:[^"\\\n]|\\.)*"|` + '`[^`]*`' + String.raw`|'(?:[^'\\\n]|\\.)*'|/\*[^]*?\*/`;
 const ACTION = new RegExp(String.raw`(\{\{(?:-\s)?)((?:${QUOTED}|[^"'\x60])*?)((?:\s-)?\}\}|$)`, 'g');
 const TOKEN = new RegExp(String.raw`${QUOTED}|(?<![\w)])(?:\$\w*)?(?:\.[A-Za-z_]\w*)+|[$.\w]+|[^]`, 'g');
 const FIELDS = /^(\$\w*)?((?:\.[A-Za-z_]\w*)+)$/;
@@ -26,24 +26,36 @@ const FUNCTIONS = `
 {{- end }}
 `;
 
+/** What differs between the tools that run Go templates. */
+export interface TemplateDialect {
+  readonly tool: string;
+  /** What gives a template its keys. */
+  readonly giver: string;
+  /** The definitions of `normalize` and `slugify`. */
+  readonly functions: string;
+}
+
+export const ARGOCD_TEMPLATES: TemplateDialect = { tool: 'Argo CD', giver: 'generator', functions: FUNCTIONS };
+
 /** The files of a chart that renders to one object, whose `rows` hold the texts in base64. */
 export function templateChart(
   texts: readonly string[],
   rows: readonly Parameters[],
   isStrict: boolean,
+  { tool, functions } = ARGOCD_TEMPLATES,
 ): Record<string, string> {
   // Base64 keeps Helm from erasing `<no value>`.
   const calls = texts.map((_, index) => `"{{ include "${CHART}/templates/_${index}" . | b64enc }}"`);
   return {
     'Chart.yaml': `{apiVersion: v2, name: ${CHART}, version: 1.0.0}\n`,
     'rows.json': stringifyJson({ rows }),
-    'templates/_functions': FUNCTIONS,
+    'templates/_functions': functions,
     'templates/rows.yaml': `rows:\n{{- range (.Files.Get "rows.json" | fromJson).rows }}\n- [${calls.join(', ')}]\n{{- end }}\n`,
-    ...Object.fromEntries(texts.map((text, index) => [`templates/_${index}`, respelled(text, isStrict)])),
+    ...Object.fromEntries(texts.map((text, index) => [`templates/_${index}`, respelled(text, isStrict, tool)])),
   };
 }
 
-function respelled(template: string, isStrict: boolean): string {
+function respelled(template: string, isStrict: boolean, tool: string): string {
   return template.replace(ACTION, (_, open: string, action: string, close: string) => {
     // What must follow the command that is being read, at each depth of parentheses.
     const endings = [''];
@@ -60,14 +72,14 @@ function respelled(template: string, isStrict: boolean): string {
       if (token === 'index' && /^index\s+\$?\.metadata\.(?:labels|annotations)\s/.test(action.slice(at))) {
         endings.splice(-1, 1, ' | default "" ');
       }
-      return fieldAccess(checked(token), isStrict);
+      return fieldAccess(checked(token, tool), isStrict);
     });
     return open + body + ending() + close;
   });
 }
 
-function checked(token: string): string {
-  if (ONLY_IN_HELM.test(token)) throw new ManifestError(`a template calls ${token}, which Argo CD does not have`);
+function checked(token: string, tool: string): string {
+  if (ONLY_IN_HELM.test(token)) throw new ManifestError(`a template calls ${token}, which ${tool} does not have`);
   if (NEVER_THE_SAME.test(token)) throw new OutOfReach(`a template calls ${token}, whose result differs each time`);
   return token;
 }
@@ -85,9 +97,9 @@ function fieldAccess(token: string, isStrict: boolean): string {
 }
 
 /** Helm's error, without the places in a chart that the user has never seen. */
-export function templateProblem(message: string): string {
+export function templateProblem(message: string, { giver } = ARGOCD_TEMPLATES): string {
   const missing = /<index \(pluck "(\w+)"[^]*out of range/.exec(message);
-  if (missing) return `a template names the key ${missing[1]}, which no generator gives`;
+  if (missing) return `a template names the key ${missing[1]}, which no ${giver} gives`;
   const [cause = ''] = message.split(new RegExp(`${CHART}/templates/_\\d+[\\d:)"]*`)).slice(-1);
   return `a template fails: ${cause
     .replace(/Use --debug[^]*/, '')

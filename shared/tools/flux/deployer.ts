@@ -9,6 +9,7 @@ import type { Deployer, ManagedObject, Profile } from '../deployer.ts';
 import { helmRelease, LENIENT } from '../helm/deployer.ts';
 import { annotationOf, inject, type Injection, labelOf } from '../metadata.ts';
 import { normalize, withoutPlaceholderBundle } from './normalize.ts';
+import { OPERATOR_GROUP as OPERATOR, sparedByOperator } from './operator/kinds.ts';
 import { hasSwitch, sparedBy } from './pruning.ts';
 import { HELM_GROUP as HELM, KUSTOMIZE_GROUP as KUSTOMIZE } from './references.ts';
 import { isTargeted } from './selector.ts';
@@ -21,17 +22,34 @@ const STRIPPED = {
 
 export const flux: Profile = (managed, trace) => {
   const controller = managed.options.flux?.controller ?? (trace?.manager === 'helm-controller' ? 'helm' : 'kustomize');
+  if (controller === 'operator') return operator(managed);
   return controller === 'helm' ? helmController(managed, trace) : kustomizeController(managed);
 };
 
-function kustomizeController(managed: ManagedObject): Deployer {
+/** The Flux Operator applies as kustomize-controller does, under switches of its own. */
+function operator(managed: ManagedObject): Deployer {
+  const { options, live } = managed;
+  return {
+    ...kustomizeController(managed, OPERATOR),
+    skips: undefined,
+    sparedBy: sparedByOperator(live, { namespace: options.flux?.namespace ?? '', name: options.release ?? '' }),
+    advice: {
+      recreate: `annotate it with ${OPERATOR}/force: enabled`,
+      keep: `first deploy it with the annotation ${OPERATOR}/prune: disabled`,
+    },
+    decorate: withoutPlaceholderBundle,
+  };
+}
+
+/** `switches`: the group of the labels and annotations that steer it. */
+function kustomizeController(managed: ManagedObject, switches = KUSTOMIZE): Deployer {
   const { options, type, manifest, live } = managed;
   const { force = false, overrideManagers = [], namespace, succeeds = [] } = options.flux ?? {};
   const former = live && succeeds.find((owner) => sparedBy(live, owner) === undefined);
   const manager = options.fieldManager ?? 'kustomize-controller';
   const switchedOn = (name: string, value: string, ...objects: (JsonObject | undefined)[]): string | undefined =>
-    objects.some((object) => hasSwitch(object, `${KUSTOMIZE}/${name}`, value))
-      ? `${KUSTOMIZE}/${name}: ${value}`
+    objects.some((object) => hasSwitch(object, `${switches}/${name}`, value))
+      ? `${switches}/${name}: ${value}`
       : undefined;
 
   const skipped =

@@ -28,6 +28,8 @@ export function heldIn(ref: ObjectRef, lookup: Lookup, manifest: Manifest | unde
   if (lookup.state === 'absent') return lookup;
   if (lookup.state !== 'present')
     return { state: 'unread', reason: `${name} cannot be read (${lookup.reason})`, from: name };
+  const filled = manifest?.unknownValues?.find(({ at }) => at.length === 1 && at[0] === 'data');
+  if (filled) return { state: 'unread', reason: filled.reason, from: filled.from };
   const isSecret = ref.kind === 'Secret';
   const written = textsIn(isSecret ? manifest?.object : lookup.object, isSecret);
   const isSealed = manifest !== undefined && isEncrypted(manifest.object);

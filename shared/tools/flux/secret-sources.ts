@@ -4,6 +4,7 @@ import { type ObjectRef, refKey, refOf } from '../../apiserver/meta/object-ref.t
 import type { LiveSource } from '../../release/live/live-source.ts';
 import type { ReleaseId } from '../../release/report/report.ts';
 import { type JsonObject, objectsIn, stringIn } from '../../value/json.ts';
+import { RESOURCE_SET, SET_LABELS } from './operator/kinds.ts';
 import { HELM_GROUP, KUSTOMIZE_GROUP } from './references.ts';
 
 export const DEPLOYING_KINDS = [
@@ -11,11 +12,12 @@ export const DEPLOYING_KINDS = [
   { group: HELM_GROUP, kind: 'HelmRelease' },
 ];
 
-/** The Kustomization and the HelmRelease that an object's labels name. */
+/** The Kustomization, the HelmRelease and the ResourceSet that an object's labels name. */
 export function deployersOf(object: JsonObject | undefined): ObjectRef[] {
-  return DEPLOYING_KINDS.flatMap((kind) => {
+  return [...DEPLOYING_KINDS, RESOURCE_SET].flatMap((kind) => {
+    const prefix = kind === RESOURCE_SET ? SET_LABELS : kind.group;
     const [name, namespace] = ['name', 'namespace'].map((key) =>
-      stringIn(object, 'metadata', 'labels', `${kind.group}/${key}`),
+      stringIn(object, 'metadata', 'labels', `${prefix}/${key}`),
     );
     return name && namespace ? { ...kind, namespace, name } : [];
   });

@@ -85,14 +85,15 @@ export function substituteVariables(manifest: Manifest, variables: Variables): M
   }
 }
 
+/** For a text that is not written as a block, and could be taken for no other type. */
+export function asGoWrites(text: string): string {
+  if (NEEDS_ESCAPES.test(text)) return JSON.stringify(text);
+  return NEEDS_QUOTES.test(text) ? `'${text.replaceAll("'", "''")}'` : text;
+}
+
 function reread(text: string, place: Place, substitute: (written: string) => string): Json {
-  const needsEscapes = NEEDS_ESCAPES.test(text);
-  if (!needsEscapes && text.includes('\n')) return substitute(text);
-  const written = needsEscapes
-    ? JSON.stringify(text)
-    : NEEDS_QUOTES.test(text)
-      ? `'${text.replaceAll("'", "''")}'`
-      : text;
+  if (!NEEDS_ESCAPES.test(text) && text.includes('\n')) return substitute(text);
+  const written = asGoWrites(text);
   const substituted = substitute(written);
   if (substituted === written) return text;
   const read = parseYamlValue(

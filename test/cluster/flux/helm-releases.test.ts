@@ -139,21 +139,18 @@ test('settings for an installation matter only to a release that is stuck before
   expect(await effectsWith(readiness('False'))).toEqual(['update ConfigMap web "none"']);
 });
 
-test('a release that a ResourceSet generates is not blocked when its values get a new name', async () => {
-  const valuesFrom = (name: string) => [{ kind: 'ConfigMap', name }];
+test('a release that a ResourceSet generates follows its values to a new name', async () => {
+  const generated = (name: string) => release({ valuesFrom: [{ kind: 'ConfigMap', name }] })['cluster/web.yaml'];
   const files = (name: string) => ({
     'cluster/set.yaml': [
-      fluxObject('ResourceSet', 'all', { resources: [{ spec: { valuesFrom: valuesFrom(name) } }] }),
+      fluxObject('ResourceSet', 'all', { resources: [generated(name)] }),
       core('ConfigMap', name, { data: { 'values.yaml': `level: ${name}` } }),
     ],
   });
-  const generated = release({ valuesFrom: valuesFrom('old') })['cluster/web.yaml'];
-  const label = 'resourceset.fluxcd.controlplane.io';
-  generated.metadata.labels = { [`${label}/name`]: 'all', [`${label}/namespace`]: 'default' };
-  const fleet = await new Fleet({ ...CHART, ...files('old') }, [generated]).deploy();
+  const fleet = await new Fleet({ ...CHART, ...files('old') }, [generated('old')]).deploy();
   const report = await fleet.check(files('new'));
-  expect(report.objects.map(({ outcome }) => outcome).sort()).toEqual(['create', 'delete', 'update']);
-  expect(report.unchecked.map(({ code }) => code)).toEqual(['release-unrendered']);
+  expect(effectsOf(report)).toContain('update ConfigMap web "new"');
+  expect(report.unchecked).toEqual([]);
 });
 
 test("a Secret's values keep their effect, and stay out of the report", async () => {
