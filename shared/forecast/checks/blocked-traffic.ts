@@ -33,11 +33,11 @@ export async function checkBlockedTraffic({ graph }: RehearsedChange): Promise<C
   const byNamespace = groupedBy(graph.edits.filter(bearsOnTraffic), ({ ref }) => ref.namespace);
   const findings = [...byNamespace].map(async ([namespace, edits]) => {
     const { objects: policies, gap } = await graph.list([NETWORK_POLICY], namespace, 'after');
-    // A policy that cannot be seen may let the traffic in.
-    const now = policies.length > 0 && gap === undefined ? await blockedIn(namespace, 'after', graph) : [];
+    const now = policies.length > 0 ? await blockedIn(namespace, 'after', graph) : [];
     if (now.length === 0 || (await graph.list(OTHER_POLICIES, namespace, 'after')).objects.length > 0) return [];
     const old = new Set((await blockedIn(namespace, 'before', graph)).map(({ service }) => refOf(service).name));
-    return now.filter(({ service }) => !old.has(refOf(service).name)).flatMap((blocked) => warningOf(blocked, edits));
+    const cutOff = now.filter(({ service }) => !old.has(refOf(service).name));
+    return cutOff.flatMap((blocked) => warningOf(blocked, edits, gap));
   });
   return (await Promise.all(findings)).flat();
 }
@@ -117,7 +117,11 @@ function opensPort(rule: JsonObject, service: JsonObject, pod: PodTemplate): boo
   );
 }
 
-function warningOf({ service, pods, policies, entrances }: Blocked, edits: readonly Edit[]): CheckFinding[] {
+function warningOf(
+  { service, pods, policies, entrances }: Blocked,
+  edits: readonly Edit[],
+  gap?: string,
+): CheckFinding[] {
   const involved = new Set(
     [service, ...entrances, ...pods.map(({ holder }) => holder)].map((each) => refKey(refOf(each))),
   );
@@ -125,6 +129,11 @@ function warningOf({ service, pods, policies, entrances }: Blocked, edits: reado
     sameKind(ref, NETWORK_POLICY) && pods.some((pod) => selects(before, pod) || selects(after, pod));
   const cause = edits.find(isOwnPolicy) ?? edits.find(({ ref }) => involved.has(refKey(ref)));
   if (!cause) return [];
+  if (gap !== undefined) {
+    const message = `Whether any NetworkPolicy still lets outside traffic reach ${describeRef(refOf(service))}: ${gap}.`;
+    const { release, ref, type } = cause;
+    return [{ release, ref, apiVersion: type.apiVersion, unchecked: [{ code: 'object-skipped', message }] }];
+  }
   const [entrance] = entrances;
   const way = entrance ? `by ${describeRef(refOf(entrance))}` : 'outside the cluster';
   const message =

@@ -202,7 +202,11 @@ describe('a FluxInstance', () => {
     for (const object of [instance({}), map('web')])
       world.apply(labelled(object, 'kustomize.toolkit.fluxcd.io', 'fleet'), 'kustomize-controller');
     const files = (each: any) =>
-      filesOf({ 'cluster/web.yaml': map('web'), 'cluster/flux/instance.yaml': instance(each) });
+      filesOf({
+        'cluster/web.yaml': map('web'),
+        'elsewhere/web.yaml': map('web'),
+        'cluster/flux/instance.yaml': instance(each),
+      });
     return new Repository(files({})).commit(files(spec)).check(world, { repository: URL });
   }
 
@@ -226,6 +230,10 @@ describe('a FluxInstance', () => {
     const report = await reportOn({ components: ['source-controller'] });
     expect(effectsOf(report)).toEqual([expect.stringMatching(/^update FluxInstance/)]);
     expect(report.unchecked.map(({ code }) => code)).toEqual(['setting-unmodelled']);
+  });
+
+  test('stops the check if its new path would prune it', async () => {
+    await expect(reportOn({ sync: { ...sync, path: 'elsewhere' } })).rejects.toThrow('still change one another');
   });
 
   test('does not pass without its sync', async () => {
