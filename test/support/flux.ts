@@ -17,7 +17,7 @@ export const fluxObject = (kind: string, name: string, spec: any, metadata = {})
   apiVersion: API_VERSIONS[kind],
   kind,
   metadata: { name, namespace: 'default', ...metadata },
-  spec: kind === 'ArtifactGenerator' ? spec : { interval: '1h', ...spec },
+  spec: kind === 'ArtifactGenerator' || kind === 'ResourceSet' ? spec : { interval: '1h', ...spec },
 });
 export const FLEET = { kind: 'GitRepository', name: 'fleet' };
 export const gitRepository = (spec = {}, name = 'fleet') =>

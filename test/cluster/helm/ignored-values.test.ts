@@ -24,7 +24,7 @@ async function warningsOf(values: object, before: Files, after: Files) {
     ...before,
   }).commit({ 'shop/Chart.yaml': chart('shop', '2.0.0', dependencies), ...after });
   const { objects } = await repository.check(new World());
-  expect(objects.map(({ name }) => name)).toContain('web');
+  expect(objects.map(({ kind }) => kind)).toContain('ConfigMap');
   return objects.flatMap(({ warnings }) => warnings).filter(({ code }) => code === 'value-ignored');
 }
 
