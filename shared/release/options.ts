@@ -108,6 +108,8 @@ export interface FluxOptions {
   readonly earlyKinds?: readonly string[];
   /** `spec.force`: an object whose change is refused is deleted and created again. */
   readonly force?: boolean;
+  /** A ResourceSet's steps are applied one by one, so no dry run covers them all. */
+  readonly hasSteps?: boolean;
   /** The controller's `--override-manager` names. */
   readonly overrideManagers?: readonly string[];
   readonly commonMetadata?: {

@@ -48,7 +48,11 @@ async function edited(manifests: readonly Manifest[], release: JsonObject, state
   return current.map((each) => withOwnerMetadata(each, refOf(release), objectIn(release, 'spec', 'commonMetadata')));
 }
 
-async function kustomized(manifests: readonly Manifest[], edits: JsonObject, state: RenderState): Promise<Manifest[]> {
+export async function kustomized(
+  manifests: readonly Manifest[],
+  edits: JsonObject,
+  state: RenderState,
+): Promise<Manifest[]> {
   const input = manifests.map(({ object }) => stringifyYaml(object)).join('---\n');
   const tree = memoryTree(FOLDER, new Map([[INPUT, Buffer.from(input)]]));
   const overlay = await readOverlay(tree, join(FOLDER, 'kustomization.yaml'), () => ({ resources: [INPUT], ...edits }));

@@ -32,6 +32,7 @@ function operator(managed: ManagedObject): Deployer {
   return {
     ...kustomizeController(managed, OPERATOR),
     skips: undefined,
+    dryRunsStage: !options.flux?.hasSteps,
     sparedBy: sparedByOperator(live, { namespace: options.flux?.namespace ?? '', name: options.release ?? '' }),
     advice: {
       recreate: `annotate it with ${OPERATOR}/force: enabled`,

@@ -12,7 +12,7 @@ import { CannotRender } from '../../../system/files/cannot-render.ts';
 import type { Controller, ControllerContext } from '../../controller.ts';
 import type { DeclaredRelease } from '../../declared-release.ts';
 import { suspended } from '../common.ts';
-import { postRendered } from '../post-render.ts';
+import { kustomized } from '../post-render.ts';
 
 const PARTIAL = 'the Flux Operator may set more of it than its FluxInstance shows';
 
@@ -64,7 +64,8 @@ async function patched(instance: JsonObject, context: ControllerContext): Promis
       (stringIn(entry, 'target', 'kind') ?? (entry.target ? '' : stringIn(entry, 'patch')))?.includes(kind),
     ),
   );
-  return postRendered(manifests, [{ kustomize: { patches } }], context).catch((error: unknown) => {
+  if (patches.length === 0) return manifests;
+  return kustomized(manifests, { patches }, context).catch((error: unknown) => {
     throw error instanceof ManifestError
       ? new CannotRender(`${error.problem}. That may be only because ${PARTIAL}`)
       : error;

@@ -61,6 +61,7 @@ export const resourceSets: Controller = {
         flux: {
           controller: 'operator',
           namespace: ref.namespace,
+          hasSteps: objectsIn(spec, 'steps').length > 0,
           force: operatorAnnotation(object, 'force')?.toLowerCase() === 'enabled',
           overrideManagers: [...overrideManagers, ...(variableOf(operator, 'OVERRIDE_MANAGERS')?.split(',') ?? [])],
         },
