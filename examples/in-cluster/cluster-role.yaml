@@ -54,7 +54,7 @@ rules:
   resources: [flowschemas, prioritylevelconfigurations]
   verbs: [get, list, watch]
 - apiGroups: [fluxcd.controlplane.io]
-  resources: [resourcesets]
+  resources: [fluxinstances, resourcesetinputproviders, resourcesets]
   verbs: [get, list, watch]
 - apiGroups: [helm.toolkit.fluxcd.io]
   resources: [helmreleases]
