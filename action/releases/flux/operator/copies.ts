@@ -11,7 +11,7 @@ import type { Manifest, UnknownValue } from '../../../../shared/release/manifest
 import { ManifestError } from '../../../../shared/release/manifest/read-manifests.ts';
 import type { Rendering } from '../../../../shared/release/release.ts';
 import { OPERATOR_GROUP, operatorAnnotation } from '../../../../shared/tools/flux/operator/kinds.ts';
-import type { SetTemplate } from '../../../../shared/tools/flux/operator/templates.ts';
+import type { SetTemplate } from './templates.ts';
 import { canonicalJson } from '../../../../shared/value/json-text.ts';
 import { isObject, type Json, type JsonObject, mapValues, objectIn, stringIn } from '../../../../shared/value/json.ts';
 import { sha256 } from '../../../../shared/value/text/sha256.ts';

@@ -9,12 +9,7 @@ import { type Doubts, inheritedDoubts, withInheritedDoubts } from '../../../../s
 import { inventoryOf, withoutPossibleMatches } from '../../../../shared/tools/flux/inventory.ts';
 import { combinedInputs, exportedInputs, MADE_UP_ID } from '../../../../shared/tools/flux/operator/inputs.ts';
 import { SET_LABELS } from '../../../../shared/tools/flux/operator/kinds.ts';
-import {
-  asGoTemplate,
-  generatedBy,
-  OPERATOR_TEMPLATES,
-  templatesOf,
-} from '../../../../shared/tools/flux/operator/templates.ts';
+import { asGoTemplate, generatedBy, OPERATOR_TEMPLATES, templatesOf } from './templates.ts';
 import { withOwnerMetadata } from '../../../../shared/tools/flux/spec.ts';
 import { parseJson, stringifyJson } from '../../../../shared/value/json-text.ts';
 import { equal, type JsonObject, objectIn, objectsIn } from '../../../../shared/value/json.ts';

@@ -11,7 +11,7 @@ import {
   sparedByOperator,
 } from '../../../../shared/tools/flux/operator/kinds.ts';
 import { RESOURCE_SET_SETTINGS } from '../../../../shared/tools/flux/operator/settings.ts';
-import { templatesOf } from '../../../../shared/tools/flux/operator/templates.ts';
+import { templatesOf } from './templates.ts';
 import { refIn } from '../../../../shared/tools/flux/references.ts';
 import { fieldsIn, identityOf, parentOf, releaseIdOf } from '../../../../shared/tools/flux/spec.ts';
 import { getIn, type JsonObject, objectIn, objectsIn, stringIn } from '../../../../shared/value/json.ts';

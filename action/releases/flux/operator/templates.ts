@@ -1,13 +1,13 @@
 // A ResourceSet's templates are Go's, with other delimiters and with `inputs` as a function. They are respelled for the
 // engine that runs an ApplicationSet's.
-import { describeRef, refKey, refOf } from '../../../apiserver/meta/object-ref.ts';
-import type { Manifest } from '../../../release/manifest/manifest.ts';
-import { ManifestError, readManifests } from '../../../release/manifest/read-manifests.ts';
-import { isObject, type Json, type JsonObject, objectsIn, stringIn } from '../../../value/json.ts';
-import { stringifyYaml } from '../../../value/yaml/write.ts';
-import { QUOTED, type TemplateDialect } from '../../argocd/go-template.ts';
-import { asGoWrites } from '../substitute.ts';
-import { isDisabled } from './kinds.ts';
+import { describeRef, refKey, refOf } from '../../../../shared/apiserver/meta/object-ref.ts';
+import type { Manifest } from '../../../../shared/release/manifest/manifest.ts';
+import { ManifestError, readManifests } from '../../../../shared/release/manifest/read-manifests.ts';
+import { isObject, type Json, type JsonObject, objectsIn, stringIn } from '../../../../shared/value/json.ts';
+import { stringifyYaml } from '../../../../shared/value/yaml/write.ts';
+import { QUOTED, type TemplateDialect } from '../../../../shared/tools/argocd/go-template.ts';
+import { asGoWrites } from '../../../../shared/tools/flux/substitute.ts';
+import { isDisabled } from '../../../../shared/tools/flux/operator/kinds.ts';
 
 export interface SetTemplate {
   readonly text: string;
