@@ -105,7 +105,9 @@ export class Site {
     return new Map<string, string | undefined>(
       done.map(({ metadata, status: { operationState } }) => [
         metadata.name,
-        operationState.phase === 'Succeeded' ? undefined : operationState.message,
+        operationState.phase === 'Succeeded'
+          ? undefined
+          : [operationState, ...(operationState.syncResult?.resources ?? [])].map(({ message }) => message).join('\n'),
       ]),
     );
   }
