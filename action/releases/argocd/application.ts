@@ -67,7 +67,7 @@ export const applications: Controller = {
       isHydrated(written) && !hydrates ? { ...written, sources: [syncSourceOf(written) ?? {}] } : written;
     const destination = await destinationOf(application.destination, installation, context);
     const permission = await permissionOf(application, destination, installation, context);
-    const { project, identity, syncRefusal, objections = [] } = permission;
+    const { project, identity, objections = [] } = permission;
     const refusal = watching.refusal ?? permission.refusal;
     // The hydrator renders without the cluster's version and APIs.
     const target = async (): Promise<LiveSource | undefined> =>
@@ -108,7 +108,7 @@ export const applications: Controller = {
         sources,
         namespaceMetadata,
         getIn(object, 'spec', 'ignoreDifferences') ?? [],
-        refusal ?? syncRefusal ?? null,
+        refusal ?? null,
         [...objections],
         hydrates,
         links?.here ?? [],
@@ -129,7 +129,6 @@ export const applications: Controller = {
       },
       async render() {
         if (refusal) throw new ManifestError(refusal);
-        if (syncRefusal && context.side === 'head') throw new ManifestError(syncRefusal);
         if (sources.length === 0) throw new ManifestError('it has no source');
         refuseLinks(links?.here ?? [], context.tree);
         const parts: Rendering[] = [];

@@ -15,8 +15,6 @@ export interface Permission {
   readonly refusal?: string;
   /** Why it would refuse objects that the Application has now. A change to the project matters only if these change. */
   readonly objections?: readonly string[];
-  /** Why it refuses a sync, although it renders the Application. */
-  readonly syncRefusal?: string;
   /** The user that its syncs impersonate. */
   readonly identity?: string;
   readonly unchecked?: readonly Unchecked[];
@@ -41,7 +39,8 @@ export async function permissionOf(
   if (namespace !== installation.namespace && !listsNamespace(stringsIn(project.spec, 'sourceNamespaces'), namespace))
     return { refusal: `the sourceNamespaces of the AppProject ${name} do not allow Applications in "${namespace}"` };
   const rules = installation.data?.globalProjects ? {} : await rulesOf(application, project, installation, context);
-  return { ...rules, ...impersonationOf(application, project, installation) };
+  const impersonation = impersonationOf(application, project, installation);
+  return { ...rules, ...impersonation, refusal: rules.refusal ?? impersonation.refusal };
 }
 
 function impersonationOf(
@@ -58,7 +57,7 @@ function impersonationOf(
   }
   if (data['application.sync.impersonation.enforced'] === 'false') return {};
   return {
-    syncRefusal: `the AppProject ${application.project} has no entry in destinationServiceAccounts for its destination`,
+    refusal: `the AppProject ${application.project} has no entry in destinationServiceAccounts for its destination`,
   };
 }
 

@@ -248,7 +248,9 @@ describe('in later changes', { timeout: PATIENCE }, () => {
     await deploy('tenant taker');
     await impersonate('false');
     expectBothToFail('tenant', 'system:serviceaccount:default:tenant', 'system:serviceaccount:default:tenant');
-    expectBothToFail('taker', 'no matching service account', 'destinationServiceAccounts');
+    // The base has no account either, so the change is not the cause.
+    expect(failures.get('taker')).toContain('no matching service account');
+    expect(obstaclesIn('taker')).toEqual([expect.stringMatching(/^unknown: .*destinationServiceAccounts/)]);
   });
 
   it('a link out of the repository stops every Application', async () => {
