@@ -13,6 +13,12 @@ describe('a Service that had Pods', () => {
     ]);
   });
 
+  it('blocks in a mirror, which holds no ReplicaSets', async () => {
+    const change = { live: [front()], base: [web('stable')], head: [web('main')] };
+    expect(await verdicts({ ...change, unsynced: 'ReplicaSet' })).toEqual(['! Deployment web']);
+    expect(await verdicts({ ...change, unsynced: 'DaemonSet' })).toEqual(['? Deployment web']);
+  });
+
   it('blocks a change of its selector', async () => {
     expect(await verdicts({ live: [web('stable')], base: [front()], head: [front('main')] })).toEqual([
       '! Service front',

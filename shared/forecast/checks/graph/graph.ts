@@ -92,13 +92,13 @@ export class Graph {
   /** The objects of these kinds in one namespace or, with none given, in all. What goes with a deletion is not there `after`. */
   async list(kinds: readonly GroupKind[], namespace: string, moment: Moment): Promise<Listed> {
     const unserved = await this.#areUnserved(kinds);
-    const listings = await Promise.all(
-      kinds.filter((_, index) => !unserved[index]).map((kind) => this.#change[moment].list(kind, namespace)),
-    );
+    const served = kinds.filter((_, index) => !unserved[index]);
+    const listings = await Promise.all(served.map((kind) => this.#change[moment].list(kind, namespace)));
     const objects = listings
       .flatMap(({ objects }) => objects.toSorted((a, b) => compareText(refKey(refOf(a)), refKey(refOf(b)))))
       .filter((object) => moment === 'before' || !this.deletionOf(refOf(object), object));
-    return { objects, gap: listings.find(({ gap }) => gap)?.gap };
+    // A mirror leaves ReplicaSets out, and their Deployments stand for them.
+    return { objects, gap: listings.find(({ gap }, index) => gap && served[index]?.kind !== 'ReplicaSet')?.gap };
   }
 
   /** Of every workload in a namespace, and of the change's bare Pods. */
