@@ -5,6 +5,7 @@ import { schemaAt, withChanged } from '../apiserver/merge/place.ts';
 import { valueAt } from '../apiserver/merge/select.ts';
 import { describeRef } from '../apiserver/meta/object-ref.ts';
 import { ApiError } from '../apiserver/meta/status.ts';
+import type { Owner } from '../apiserver/ownership/owner.ts';
 import { expressionErrors } from '../cluster/admission/expressions.ts';
 import { Review } from '../cluster/admission/review.ts';
 import { withStringDataFolded } from '../release/desired-state.ts';
@@ -45,7 +46,7 @@ export function withUnknowns(rehearsal: Rehearsal, effect: Forecast, unknown: re
   const known = <T extends { path: Path }>(found: readonly T[] = []): T[] =>
     found.filter(({ path }) => !isWithin(roots, path));
   const risks = unknown.map(({ path }) =>
-    effect.outcome === 'invalid' ? 'The object is refused' : riskAt(rehearsal, path),
+    effect.outcome === 'invalid' ? { why: 'The object is refused' } : riskAt(rehearsal, path),
   );
   const marks = unknown.map((field, index) => markOf(field, risks[index]));
   const changes = known(effect.changes);
@@ -74,23 +75,29 @@ export function withUnknowns(rehearsal: Rehearsal, effect: Forecast, unknown: re
   return { ...passed, outcome: 'update', restarts: restartsPods(effect.result ?? {}, [...changes, ...unknown]) };
 }
 
-function markOf({ path, reason }: UnknownField, risk: string | undefined): Located<Warning> {
+interface Risk {
+  readonly why: string;
+  readonly owner?: Owner;
+}
+
+function markOf({ path, reason }: UnknownField, risk: Risk | undefined): Located<Warning> {
   const message = `This value cannot be known before deployment: ${reason}.`;
   if (!risk) return { code: UNKNOWN_VALUE, path, message };
   const fix = `Settle it, or accept it with an ignore rule for the code ${UNKNOWN_VALUE}.`;
-  return { code: UNKNOWN_VALUE, path, message: `${message} ${risk}.`, fix };
+  const { manager, time } = risk.owner ?? {};
+  return { code: UNKNOWN_VALUE, path, manager, time, message: `${message} ${risk.why}.`, fix };
 }
 
 /** Why a value other than the live one would conflict, be refused or lose an edit. */
-function riskAt(rehearsal: Rehearsal, path: Path): string | undefined {
+function riskAt(rehearsal: Rehearsal, path: Path): Risk | undefined {
   const { type, live, owners, deployer } = rehearsal;
   if (!live || deployer.hook || valueAt(live, path, type.schema) === undefined) return undefined;
-  if (owners.length === 0) return 'The live object does not say who owns the field';
+  if (owners.length === 0) return { why: 'The live object does not say who owns the field' };
   const owner = otherManagers(rehearsal, owners, live).find(
     ({ fields }) => !fields.at(path).isEmpty || isWithin(FieldSet.of(fields.leaves().filter(isAtomic)), path),
   );
-  if (owner) return `${owner.manager} owns the field`;
-  return isImmutable(rehearsal, live, path) ? 'The field cannot be changed freely' : undefined;
+  if (owner) return { why: `${owner.manager} owns the field`, owner };
+  return isImmutable(rehearsal, live, path) ? { why: 'The field cannot be changed freely' } : undefined;
 
   function isAtomic(leaf: Path): boolean {
     const { list, map } = schemaAt(type.schema, leaf);

@@ -1,9 +1,11 @@
 import { fieldName, formatPath, type Path } from '../../apiserver/fields/path.ts';
 import { isDocument } from '../../apiserver/meta/document-kinds.ts';
 import { type ObjectRef, sameKind, SECRET } from '../../apiserver/meta/object-ref.ts';
+import { compareTimes, ownersOf } from '../../apiserver/ownership/owner.ts';
 import type { Manifest } from '../../release/manifest/manifest.ts';
 import type { IgnoreRule } from '../../release/options.ts';
-import type { ObjectReport, ReleaseId } from '../../release/report/report.ts';
+import { hidesLiveValue } from '../../release/report/ids.ts';
+import type { ObjectReport, ReleaseId, Warning } from '../../release/report/report.ts';
 import { quotingAcross } from '../../release/secret/copies.ts';
 import { maskEnv } from '../../release/secret/env.ts';
 import { type Secrecy, SecretTexts } from '../../release/secret/made-from.ts';
@@ -54,6 +56,14 @@ export function objectReport(subject: Subject, found: Findings, context: ReportC
   }
   const withLine = <T extends { path: Path }>(finding: T): T & { line?: number } =>
     finding.path.length > 0 && manifest ? { ...finding, line: lineOf(manifest, finding.path, isSecret) } : finding;
+  const withTime = <T extends Pick<Warning, 'path' | 'manager' | 'live'>>(finding: T): T & { time?: string } => {
+    const owners = finding.manager && hidesLiveValue(finding) ? ownersOf(versions[0]) : [];
+    const time = owners
+      .filter(({ manager }) => manager === finding.manager)
+      .sort(compareTimes)
+      .at(-1)?.time;
+    return time ? { ...finding, time } : finding;
+  };
   const { conflicts = [], overwrites = [], changes = [], drift = [], warnings = [], ignored = [] } = findings;
   // Context comes from the manifest alone, and from none that may hold a secret or stand in for one.
   const holdsSecrets = mask || secrets?.known?.length || manifest?.secrets?.length;
@@ -81,8 +91,8 @@ export function objectReport(subject: Subject, found: Findings, context: ReportC
     changes: shownChanges,
     outline: paths.length > 0 && !hidesPath ? outlineOf(paths, surroundings) : undefined,
     restarts: findings.restarts ? (true as const) : undefined,
-    drift: drift.map(withLine).map(spelled),
-    warnings: warnings.map(withLine).map(spelled).map(withoutEmptyPath),
+    drift: drift.map(withLine).map(spelled).map(withTime),
+    warnings: warnings.map(withLine).map(spelled).map(withTime).map(withoutEmptyPath),
     ignored: ignored.length > 0 ? ignored.map(spelled).map(withoutEmptyPath) : undefined,
   });
 }

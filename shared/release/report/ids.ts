@@ -9,7 +9,7 @@ import type { Collision, Drift, ObjectReport, Unchecked, Warning } from './repor
 /** With 128 bits, nobody can prepare two findings with one id, have the harmless one accepted, and push the other. */
 const ID_LENGTH = 32;
 const ID = new RegExp(`^[0-9a-f]{${ID_LENGTH}}$`);
-const AGE = /\d+ (?:second|minute|hour|day)s?/g;
+export const AGE = /\d+ (?:second|minute|hour|day)s?/g;
 
 export const ID_FORM = `${ID_LENGTH} hexadecimal digits, as the report shows them`;
 
@@ -43,23 +43,29 @@ export function findingId(object: ObjectReport, what: readonly unknown[]): strin
 }
 
 /** Why something is unknown differs from one live source to the next. A refusal quotes lines, and amounts in use. */
-export function whatOfOutcome({ outcome, apiVersion, reason = '', edits }: ObjectReport): unknown[] {
+export function whatOfOutcome({ outcome, apiVersion, reason = '', edits, warnings }: ObjectReport): unknown[] {
   const isRefused = apiVersion !== '' && (outcome === 'invalid' || outcome === 'conflict');
-  return [outcome, isRefused ? reason.replace(/\d+/g, '') : '', edits];
+  // A value that cannot be known may replace a live edit, and the next one is another finding.
+  const atRisk = warnings.filter(({ code, manager }) => code === 'unknown-value' && manager).map(whatOfWarning);
+  return [outcome, isRefused ? reason.replace(/\d+/g, '') : '', edits, ...atRisk];
 }
 
-/** Where a value is hidden, the time of its manager's last write tells a new edit from the old one. */
-export function whatOfCollision(failure: string, { path, manager, time, live, desired }: Collision): unknown[] {
-  const values = valuesOf(live, desired);
-  return [failure, path, manager, values, (path + values).includes(MASK) ? time : undefined];
+export function whatOfCollision(failure: string, collision: Collision): unknown[] {
+  const { path, manager, time, live, desired } = collision;
+  return [failure, path, manager, valuesOf(live, desired), hidesLiveValue(collision) ? time : undefined];
 }
 
-export function whatOfDrift({ path, type, manager, expected, live }: Drift): unknown[] {
-  return ['drift', type, path, manager, valuesOf(live, expected)];
+export function whatOfDrift({ path, type, manager, time, expected, live }: Drift): unknown[] {
+  return ['drift', type, path, manager, valuesOf(live, expected), time];
 }
 
-export function whatOfWarning({ code, certain, path, message, live, desired }: Warning): unknown[] {
-  return [code, certain, path, message.replace(AGE, ''), valuesOf(live, desired)];
+export function whatOfWarning({ code, certain, path, message, time, live, desired }: Warning): unknown[] {
+  return [code, certain, path, message.replace(AGE, ''), valuesOf(live, desired), time];
+}
+
+/** Then only the time of its manager's last write tells a new edit from the old one. */
+export function hidesLiveValue({ path = '', live }: Pick<Warning, 'path' | 'live'>): boolean {
+  return (path + valuesOf(live)).includes(MASK);
 }
 
 function valuesOf(...values: readonly (Json | undefined)[]): string {

@@ -158,6 +158,8 @@ export interface Drift {
   type: 'changed' | 'removed' | 'added' | 'deleted';
   /** Who owns the field now, if anyone does. */
   manager?: string;
+  /** When that manager last wrote, if the live value is hidden. */
+  time?: string;
   expected?: Json;
   live?: Json;
   line?: number;
@@ -175,6 +177,8 @@ export interface Warning {
   path?: string;
   message: string;
   manager?: string;
+  /** When that manager last wrote, if the live value is not shown. */
+  time?: string;
   base?: Json;
   live?: Json;
   desired?: Json;

@@ -3,6 +3,7 @@ import { passes, plan, render } from '../../../../shared/index.ts';
 import { FAILURES } from '../../../../shared/release/report/gate.ts';
 import { bareEntry, buildReport } from '../../../../shared/release/report/report.ts';
 import { verdictOf, withVerdict } from '../../../../shared/release/report/verdict.ts';
+import { core, World } from '../../../support/world.ts';
 
 const entry = (name, more = {}) => ({
   ...bareEntry({ cluster: 'prod', apiVersion: 'v1', kind: 'Pod', name, outcome: 'update' }),
@@ -37,6 +38,22 @@ test('an id keeps to the cluster, the object, the path and the values', () => {
 test("a hidden value's id ends with its manager's next write", () => {
   const hidden = { live: '(hidden)', desired: '(hidden)' };
   expect(idsOf(overwritten(hidden))).not.toEqual(idsOf(overwritten({ ...hidden, ...LATER })));
+});
+
+test.each(['drift', 'unknown'])("where a Secret's hot-fix makes it %s, the id ends with the next", async (word) => {
+  const secret = core('Secret', 's', { data: { key: btoa('from git') } });
+  const head =
+    word === 'drift' ? secret : { object: secret, unknownValues: [{ at: ['data', 'key'], reason: 'random' }] };
+  const idAfter = async (value: string, time: string) => {
+    const world = new World().apply(secret).patch(secret, { data: { key: btoa(value) } }, 'kubectl-edit');
+    for (const { metadata } of world.objects.values())
+      for (const owner of metadata.managedFields ?? []) if (owner.manager === 'kubectl-edit') owner.time = time;
+    const objects = await world.checkAll(head, head, { forceConflicts: true });
+    return verdictOf(buildReport({ objects }), gate()).blocking.find(({ failure }) => failure === word)!.id;
+  };
+  const id = await idAfter('one', overwrite.time);
+  expect(await idAfter('two', overwrite.time)).toBe(id);
+  expect(await idAfter('two', LATER.time)).not.toBe(id);
 });
 
 test('a finding that many objects share has one id, which lets no further object through', () => {
