@@ -5,7 +5,7 @@ import { equal, type JsonObject } from '../../shared/value/json.ts';
 import type { ClusterView, Renders, Side, Subject } from './cluster-view.ts';
 import type { Controller, ControllerContext, LiveRun } from './controller.ts';
 import type { DeclaredRelease } from './declared-release.ts';
-import { showsRender } from './live-status.ts';
+import { showsFailure, showsRender } from './live-status.ts';
 
 export interface Declaration {
   readonly release: DeclaredRelease | undefined;
@@ -76,8 +76,9 @@ export class ControllerObject {
     const declared = found.state === 'present' && (await this.#controller.declared(found.object, context));
     const live = await context.liveObject(this.#ref);
     const mayBeBroken = live.state === 'present' && !showsRender(live.object);
+    const hasFailed = live.state === 'present' && showsFailure(live.object);
     const release = declared
-      ? { ...declared, ...later, mayBeBroken, unmodelled: () => this.#unmodelled(used) }
+      ? { ...declared, ...later, mayBeBroken, hasFailed, unmodelled: () => this.#unmodelled(used) }
       : undefined;
     const isRendered = subjects.some((subject) => view.isRendered(subject));
     // A change must not make its own sources trusted, so an object that head's render has altered adds none.

@@ -37,6 +37,8 @@ export interface DeclaredRelease extends Renderer, Pick<Release, 'id' | 'options
   readonly standIn?: (reason: string) => Unchecked;
   /** A controller renders it from what Fieldgate does, and its status does not show that this works. */
   readonly mayBeBroken?: boolean;
+  /** Its status shows that its last deployment failed. */
+  readonly hasFailed?: boolean;
   /** The settings that it uses, and that the forecast does not follow. */
   readonly unmodelled?: () => Unmodelled[];
   /** Given, only a change of its settings deploys it. This is the note for a change of its files alone. */

@@ -12,3 +12,11 @@ export function showsRender(object: JsonObject): boolean {
   );
   return ready !== undefined && (ready.status !== 'False' || NOT_OF_FILES.includes(stringIn(ready, 'reason') ?? ''));
 }
+
+/** Whether it shows that its last deployment failed for its files. */
+export function showsFailure(object: JsonObject): boolean {
+  const phase = stringIn(object, 'status', 'operationState', 'phase');
+  if (phase) return ['Failed', 'Error'].includes(phase) && stringIn(object, 'status', 'sync', 'status') !== 'Synced';
+  const ready = objectsIn(object, 'status', 'conditions').find(({ type }) => type === 'Ready');
+  return ready?.status === 'False' && !showsRender(object);
+}

@@ -91,7 +91,11 @@ export class Walk {
     }
     if (!head || !after) return {};
     const { failure } = after;
-    if (!failure) return { base: before, head: withExtras(after, (mayDelete && tracked) || head.extras, before) };
+    if (!failure) {
+      const isFailing = head.hasFailed && fingerprint(base) === fingerprint(head);
+      const marked = isFailing ? { ...after, options: { ...after.options, isFailing } } : after;
+      return { base: before, head: withExtras(marked, (mayDelete && tracked) || head.extras, before) };
+    }
     keptIn(this.failed, releaseKey(head.id), () => []).push({ base, head });
     const isLeftAlone = !this.#run.trees.base || (fingerprint(base) === fingerprint(head) && !reaches?.(head.inputs));
     if (failure.outcome === 'unknown' && head.standIn && isLeftAlone) {

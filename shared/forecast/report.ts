@@ -10,14 +10,13 @@ import {
   type Unchecked,
 } from '../release/report/report.ts';
 import { groupedBy } from '../value/grouping.ts';
-import { equal } from '../value/json.ts';
 import type { CheckFinding, RehearsedChange } from './checks/check.ts';
 import { duplicates, repeatedKeys } from './duplicates.ts';
 import { editsDigest } from './findings/edits-digest.ts';
-import { type Findings, isOutOfSight, outcomeOf, withRemarks } from './findings/findings.ts';
+import { type Findings, withRemarks } from './findings/findings.ts';
 import { objectReport, secretTextsOf } from './findings/object-report.ts';
+import { excused, isLeftAlone } from './left-alone.ts';
 import type { ReleaseObject } from './rehearse/release-objects.ts';
-import { isAsBefore } from './rehearse/unknown-values.ts';
 import { onlyLosses, tellsOfLoss } from './set-off.ts';
 
 type Entries = Required<Pick<ReportParts, 'objects' | 'unchecked'>>;
@@ -93,7 +92,7 @@ function entriesOf(object: ReleaseObject, found: Findings, context: Context): En
   const { release, leavesGit, manifest } = object;
   const all = { ...found, warnings: [...duplicates(object), ...repeatedKeys(object), ...(found.warnings ?? [])] };
   const isExcused = context.changedOnly && isLeftAlone(object);
-  const findings = release.options.isSetOff ? onlyLosses(object, all) : isExcused ? withoutDoubt(object, all) : all;
+  const findings = release.options.isSetOff ? onlyLosses(object, all) : isExcused ? excused(object, all) : all;
   const subject = {
     ref: object.ref,
     apiVersion: object.apiVersion,
@@ -160,24 +159,5 @@ function failureEntry({ id, failure, options }: Release, context: Context): Obje
     ...(cause === 'not-run-here' && { cause }),
     ...(edits && { edits }),
     ...(untrusted && { untrusted }),
-  };
-}
-
-function isLeftAlone({ manifest, base, movedFrom, leavesGit }: ReleaseObject): boolean {
-  if (manifest.isUntouched) return true;
-  const isSettled = (manifest.unknownValues ?? []).every((value) => isAsBefore(value, base));
-  return !leavesGit && !movedFrom && isSettled && equal(manifest.object, base?.object);
-}
-
-/** What no live data could tell of an object that the change leaves alone is not held against the change. */
-function withoutDoubt({ ref }: ReleaseObject, found: Findings): Findings {
-  if (outcomeOf(found) !== 'unknown' || isOutOfSight(ref, found)) return found;
-  const reason = `the change leaves it alone, and ${found.reason}`;
-  return {
-    ...found,
-    outcome: 'skipped',
-    cause: undefined,
-    reason,
-    unchecked: [...(found.unchecked ?? []), { code: 'object-skipped', message: `${describeRef(ref)}: ${reason}.` }],
   };
 }

@@ -17,6 +17,7 @@ import type { Rehearsal } from './rehearse/rehearsal.ts';
 import type { Rehearser } from './rehearse/rehearser.ts';
 import type { ReleaseObject } from './rehearse/release-objects.ts';
 import type { Stage } from './rehearse/schedule.ts';
+import { isLeftAlone } from './left-alone.ts';
 import { admittedRemoval } from './removal.ts';
 import { withRewrites } from './rewrites.ts';
 import { StageDryRuns } from './stage-dry-runs.ts';
@@ -34,6 +35,7 @@ export async function forecastObjects(
 ): Promise<Map<ReleaseObject, Findings>> {
   if (stages.flat().length > 0) await rehearser.admission.prepare();
   await askAhead(stages.flat(), rehearser);
+  const refusals = await refusalsBefore(stages.flat(), rehearser);
   const all = new Map<ReleaseObject, Findings>();
   for (const stage of stages) {
     const resolved = stage.map((object) => rehearser.typeOf(object));
@@ -47,7 +49,13 @@ export async function forecastObjects(
       const unresolved = type && 'outcome' in type ? withLateDefinition(type, object, stage) : undefined;
       const rehearsed = await rehearseWhenReady(object, rehearser, unresolved);
       if (rehearsed.rehearsal?.deployer.dryRunsStage && isWritten(rehearsed.found)) await dryRuns.precede(object);
-      const found = await settle(object, { ...rehearsed, found: dryRuns.judged(object, rehearsed.found) }, rehearser);
+      const judged = dryRuns.judged(object, rehearsed.found);
+      const wasRefused = judged.outcome === 'invalid' && refusals.has(object) && refusals.get(object) === judged.reason;
+      const found = await settle(
+        object,
+        { ...rehearsed, found: wasRefused ? { ...judged, wasRefused } : judged },
+        rehearser,
+      );
       all.set(object, found.cause === 'no-namespace' ? withLateNamespace(found, object, stage.slice(index)) : found);
     }
   }
@@ -67,6 +75,19 @@ async function askAhead(objects: readonly ReleaseObject[], rehearser: Rehearser)
       await whenReady(() => budget.run(() => rehearse(object, rehearser, undefined)));
     }),
   );
+}
+
+/** Why the cluster, as it is, refuses objects that the change leaves alone in a release that fails already. */
+async function refusalsBefore(
+  objects: readonly ReleaseObject[],
+  rehearser: Rehearser,
+): Promise<Map<ReleaseObject, string | undefined>> {
+  const refusals = new Map<ReleaseObject, string | undefined>();
+  for (const object of objects.filter((each) => each.release.options.isFailing && isLeftAlone(each))) {
+    const { found } = await rehearseWhenReady(object, rehearser);
+    if (found.outcome === 'invalid') refusals.set(object, found.reason);
+  }
+  return refusals;
 }
 
 function rehearseWhenReady(object: ReleaseObject, rehearser: Rehearser, unresolved?: Obstacle): Promise<Rehearsed> {

@@ -26,6 +26,8 @@ export interface PlanOptions {
   readonly identity?: Identity;
   /** The change leaves the release alone, but its commit deploys it again. Only what that loses is held against it. */
   readonly isSetOff?: boolean;
+  /** Its controller reports that deploying it fails, and the change leaves its settings alone. */
+  readonly isFailing?: boolean;
   readonly argocd?: ArgoCdOptions;
   readonly flux?: FluxOptions;
   readonly cede?: readonly CedeRule[];

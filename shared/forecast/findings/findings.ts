@@ -23,6 +23,8 @@ export interface Findings {
   /** The unknown values that are the cause, if not all are. */
   readonly risky?: readonly Path[];
   readonly reason?: string;
+  /** Its release fails already, and the cluster refuses it alike before the change's first write. */
+  readonly wasRefused?: boolean;
   readonly deployer?: string;
   readonly fieldManager?: string;
   readonly conflicts?: readonly Located<Collision>[];

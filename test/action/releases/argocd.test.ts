@@ -138,6 +138,42 @@ test('does not evaluate Jsonnet that imports from outside the repository', async
   ]);
 });
 
+describe('an object that is refused, and that the change leaves alone', () => {
+  const BAD = { 'apps/web/c.json': settings('c', { a: 1 }) };
+  const synced = (phase: string) => ({
+    ...web(),
+    status: { sync: { status: 'OutOfSync' }, operationState: { phase } },
+  });
+
+  test('is named and does not block, if its release fails already', async () => {
+    const report = await forecast([synced('Failed')], EDIT, BAD);
+    expect(effects(report)).toEqual(['skipped c', 'update a']);
+    expect(report.unchecked).toMatchObject([{ message: expect.stringContaining('goes on failing') }]);
+  });
+
+  test('blocks if the release has deployed so far', async () => {
+    expect(effects(await forecast([synced('Succeeded')], EDIT, BAD))).toEqual(['invalid c', 'update a']);
+  });
+
+  test('blocks once the change edits it', async () => {
+    const edit = { 'apps/web/c.json': settings('c', { a: 1, b: 'new' }) };
+    expect(effects(await forecast([synced('Failed')], edit, BAD))).toEqual(['invalid c']);
+  });
+
+  test('blocks if it is the change that has it refused', async () => {
+    const [hard, used] = [{ configmaps: '3' }, { configmaps: '2' }];
+    const live = {
+      apiVersion: 'v1',
+      kind: 'ResourceQuota',
+      metadata: { name: 'few' },
+      spec: { hard },
+      status: { hard, used },
+    };
+    const [base, change] = [{ 'apps/web/d.json': settings('d') }, { 'apps/web/c.json': settings('c') }];
+    expect(effects(await forecast([synced('Failed'), live], change, base))).toEqual(['create c', 'invalid d']);
+  });
+});
+
 describe('another repository', () => {
   const pinned = (repoURL: string, targetRevision: string) => web({ source: { repoURL, targetRevision, path: '.' } });
   function tagged() {
