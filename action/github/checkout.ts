@@ -67,9 +67,13 @@ export class Checkout {
     throw new CannotFetch(`the branch ${name}`);
   }
 
-  /** The commit of each of the remote's branches below a folder, by its ref. None if git cannot list them. */
-  async remoteBranches(folder: string): Promise<Map<string, string>> {
-    const { stdout } = await this.#remote(['ls-remote', 'origin', `refs/heads/${folder}/*`]);
+  fetchAll(ids: readonly string[]): Promise<boolean> {
+    return this.#fetch(ids, 1);
+  }
+
+  /** The commit of each of the remote's refs that fit a pattern. None if git cannot list them. */
+  async remoteRefs(...patterns: readonly string[]): Promise<Map<string, string>> {
+    const { stdout } = await this.#remote(['ls-remote', 'origin', ...patterns]);
     return new Map(Array.from(stdout.matchAll(/^(\w+)\t(.+)$/gm), ([, id = '', ref = '']) => [ref, id]));
   }
 

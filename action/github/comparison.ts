@@ -30,7 +30,18 @@ export async function findComparison(
   checkout: Checkout,
   entry?: QueueEntry,
 ): Promise<ComparedCommits> {
-  const { eventName, event } = workflow;
+  const { eventName, event, fetched } = workflow;
+  const merge = fetched && (await checkout.commit(fetched.merge));
+  // One that lags behind its branch may have been made anew since.
+  if (
+    merge &&
+    event.pull_request &&
+    isMergeOf(merge, event.pull_request.head.sha) &&
+    merge.parents[0] === fetched.tip
+  ) {
+    const links = { base: fetched.tip, head: merge.id };
+    return { ...links, links };
+  }
   const onDisk = await checkout.head();
   if (event.pull_request) {
     const isOnDisk = await holds(onDisk, event.pull_request, workflow, checkout);
@@ -71,7 +82,9 @@ async function ofMergeGroup(
 ): Promise<{ base: string; queue: QueueEntry[] }> {
   const branch = targetBranch(workflow);
   // Listed before the branch is read, since an entry's ref goes when it is merged.
-  const refs = branch ? await checkout.remoteBranches(`gh-readonly-queue/${branch}`) : new Map<string, string>();
+  const refs = branch
+    ? await checkout.remoteRefs(`refs/heads/gh-readonly-queue/${branch}/*`)
+    : new Map<string, string>();
   const tip = branch ? (await checkout.branch(branch)).id : group.base_sha;
   const isBehind = (await checkout.connect(tip, group.head_sha)) && (await checkout.isAncestor(tip, group.base_sha));
   const base = isBehind ? tip : group.base_sha;

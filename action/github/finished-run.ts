@@ -18,4 +18,6 @@ export interface FinishedRun extends Gate {
   readonly selfAccept?: boolean;
   /** The report leaves out releases that only a command renders, since this run may start none. */
   readonly isPartial?: boolean;
+  /** A webhook stayed silent or a release was not rendered, where an earlier run may have found something. */
+  readonly hasBlindSpot?: boolean;
 }

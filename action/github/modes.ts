@@ -16,7 +16,7 @@ import type { Inputs } from './inputs.ts';
 import { oidcTokens } from './oidc.ts';
 import { repeatablePart } from './repeatable.ts';
 import { trustFolder } from './safe-directory.ts';
-import { scopeOf } from './scope.ts';
+import { mayHaveMissed, scopeOf } from './scope.ts';
 import { log } from './step-output.ts';
 import { CannotRebuild, UsedFiles } from './uncommitted.ts';
 import {
@@ -79,7 +79,8 @@ export async function runCheck(step: Step, accept?: readonly Acceptance[], entry
     // A fork's check ran no command either, so there a recheck sees all that the check saw.
     const part = workflow.eventName === RECHECK && !isFromFork(workflow) ? repeatablePart(result.report) : undefined;
     const partial = part && { report: part, isPartial: true };
-    return { command: 'check', ...result, ...partial, notes, commits: links, scope, queue };
+    const hasBlindSpot = mayHaveMissed(options, result.report);
+    return { command: 'check', ...result, ...partial, notes, commits: links, scope, queue, hasBlindSpot };
   } finally {
     await checkout.cleanUp();
   }

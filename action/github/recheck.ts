@@ -8,6 +8,7 @@ import { CannotRun } from '../system/cannot-run.ts';
 import { commandsIn } from './acceptances.ts';
 import { connect } from './api.ts';
 import { type Posting, readInputs } from './inputs.ts';
+import { withMerges } from './merges.ts';
 import { type Rechecked, Rechecker } from './rechecker.ts';
 import { Overview } from './standing.ts';
 import { contextOf } from './status.ts';
@@ -20,8 +21,9 @@ export async function runRecheck(workflow: Workflow, posting: Posting): Promise<
   const { octokit, repo } = github;
   const open = await octokit.paginate(octokit.pulls.list, { ...repo, state: 'open', per_page: 100 });
   const overview = open.length > 0 ? await Overview.read(github, log) : new Overview();
-  const pulls = open.map((listed) => {
-    const run = recheckOf(workflow, listed);
+  const runs = open.map((listed) => recheckOf(workflow, listed));
+  // Whatever is wrong with the clone, each pull request must be told.
+  const pulls = (await withMerges(runs, posting).catch(() => runs)).map((run) => {
     return { run, known: overview.standingOf(run.event.pull_request, contextOf(posting, run)) };
   });
   // Where the requests run short, a pass that no longer holds matters most.

@@ -1,7 +1,7 @@
 import type { UncheckedCode } from '../../shared/release/report/codes.ts';
 import { buildReport, type ObjectReport, type Report } from '../../shared/release/report/report.ts';
 
-const OF_UNRENDERED: readonly UncheckedCode[] = ['release-unrendered', 'base-unreadable'];
+export const OF_UNRENDERED: readonly UncheckedCode[] = ['release-unrendered', 'base-unreadable'];
 
 /**
  * A recheck's report without what follows from running no command, of which the check has spoken. That includes files

@@ -1,9 +1,11 @@
 // A check notes in its commit status what it looked at. A recheck runs in another job, with other inputs and files, and
 // may turn that status green only if it looked at the same.
 import { basename } from 'node:path';
+import { AGE } from '../../shared/release/report/ids.ts';
 import type { Report } from '../../shared/release/report/report.ts';
 import { digestOf } from './digest.ts';
 import type { Inputs } from './inputs.ts';
+import { OF_UNRENDERED } from './repeatable.ts';
 
 export interface Scope {
   /** A digest of the inputs that bear on the verdict. */
@@ -29,11 +31,20 @@ export function scopeOf({ token: _, live, kubeconfig, ...inputs }: Inputs, works
       [cluster, release?.kind, release?.namespace, release?.name],
       [file, kind, outcome === 'skipped'],
     ]),
-    // A webhook that refused the check may stay silent for the recheck, so it counts by itself.
-    ...report.unchecked.map(({ code, message }) => (code === 'admission-webhook' ? { code, message } : { code })),
+    // What refused the check may be out of the recheck's reach, so each gap counts by itself, apart from its ages.
+    ...report.unchecked.map(({ code, message }) => ({ code, message: message.replace(AGE, '') })),
+    // One webhook can answer about one object, and stay silent about the next.
+    ...report.objects.flatMap(({ cluster, kind, namespace, name, warnings }) =>
+      warnings.some(({ code }) => code === 'admission-webhook') ? { cluster, kind, namespace, name } : [],
+    ),
   ].map((each) => JSON.stringify(each));
   const short = (text: string): string => digestOf(text).slice(0, DIGEST_LENGTH);
   return { inputs: short(given), coverage: short([...new Set(covered)].sort().join('\n')) };
+}
+
+/** Whether a run lacks an answer or a render that another with the same inputs may have had. */
+export function mayHaveMissed({ askWebhooks }: Pick<Inputs, 'askWebhooks'>, { unchecked }: Report): boolean {
+  return unchecked.some(({ code }) => OF_UNRENDERED.includes(code) || (askWebhooks && code === 'admission-webhook'));
 }
 
 export function printedScope(scope: CheckScope): string {

@@ -55,6 +55,7 @@ export const PENDING: Objection = { why: 'its check has not finished' };
 const NO_CHECK: Objection = { why: 'no finished check says what a pass must cover. Run the check' };
 const OTHER_INPUTS: Objection = { why: 'its check had other inputs. Give the recheck the same', isLasting: true };
 const OTHER_COVERAGE: Objection = { why: 'its check saw other clusters, releases or files. Run the check again' };
+const BLIND: Objection = { why: 'what blocked it may lie where this run could not look. Run the check again' };
 const UNCOMMITTED: Objection = { why: 'its check read files that git does not hold', isLasting: true };
 
 export async function opinionOn(given: Case): Promise<Opinion> {
@@ -99,18 +100,19 @@ async function objectionToPass(
 ): Promise<Objection | undefined> {
   if (typeof checked?.scope !== 'object') return NO_CHECK;
   if (typeof run.scope !== 'object' || run.scope.inputs !== checked.scope.inputs) return OTHER_INPUTS;
+  const isBlockUnseen = missesBlockOfRecheck(given, run);
+  if (isBlockUnseen && run.hasBlindSpot && given.standing.latest?.state === 'failure') return BLIND;
   if (run.scope.coverage === checked.scope.coverage) return undefined;
   const { ledger, isClean } = checked;
   const isCleared = ledger ? openIn(ledger, (await given.hear(ledger.selfAccept)).accept).length === 0 : isClean;
-  return isCleared && seesRecheck(given, run) ? undefined : OTHER_COVERAGE;
+  // An accept run is in another workflow, and may see less than the recheck does.
+  return isCleared && !(isBlockUnseen && given.isAccepting) ? undefined : OTHER_COVERAGE;
 }
 
-/** An accept run may see less than the recheck does. So it clears a recheck's block only if it has the same findings. */
-function seesRecheck({ isAccepting, standing: { latest }, own }: Case, run: FinishedRun): boolean {
-  const isBlockedByRecheck = latest?.state !== 'success' && latest?.description.endsWith(RECHECKED);
-  return (
-    !isAccepting || !isBlockedByRecheck || Boolean(own?.fingerprint.startsWith(verdictOf(run.report, run).idOfAll))
-  );
+/** Whether a recheck's block stands, and this run does not have the same findings. */
+function missesBlockOfRecheck({ standing: { latest }, own }: Case, run: FinishedRun): boolean {
+  if (latest?.state === 'success' || !latest?.description.endsWith(RECHECKED)) return false;
+  return !own?.fingerprint.startsWith(verdictOf(run.report, run).idOfAll);
 }
 
 /** Where the check cannot be repeated, its findings stand until they are accepted. `rest` is what could be checked again. */
@@ -121,6 +123,8 @@ async function byLedger(given: Case, checked: Checked, rest?: FinishedRun): Prom
   const { accept, notes } = ledger ? await given.hear(ledger.selfAccept) : { accept: rest?.accept ?? [], notes: [] };
   const known = new Set(ledger ? [ledger.all, ...ledger.ids, ...ledger.untrusted, ...ledger.trusted] : []);
   const news = verdict?.blocking.filter(({ id, ownId }) => !known.has(id) && !known.has(ownId)) ?? [];
+  // The check's id for all of its findings is not that of the part which is checked again.
+  const blocking = accept.some(({ id }) => id === ledger?.all) ? news : (verdict?.blocking ?? []);
   if (!ledger && !isClean && news.length === 0)
     return {
       why: 'its check cannot be repeated here, and its comment does not list the findings. Run the check again',
@@ -128,7 +132,7 @@ async function byLedger(given: Case, checked: Checked, rest?: FinishedRun): Prom
 
   const open = ledger ? openIn(ledger, accept) : [];
   const unrendered = ledger?.untrusted.filter((id) => !open.includes(id)) ?? [];
-  const passed = open.length + unrendered.length === 0 && Boolean(ledger ?? isClean) && verdict?.passed !== false;
+  const passed = open.length + unrendered.length + blocking.length === 0 && Boolean(ledger ?? isClean);
   if (passed && given.standing.fault) return { why: given.standing.fault, isLasting: true };
   const objection = passed && rest && (await objectionToPass(given, checked, rest));
   if (objection) return objection;
@@ -136,7 +140,7 @@ async function byLedger(given: Case, checked: Checked, rest?: FinishedRun): Prom
   const isUsed = (each: Acceptance): boolean =>
     known.has(each.id) || Boolean(verdict?.accepted.some(({ acceptance }) => acceptance?.id === each.id));
   const accepted = accept.filter(isUsed);
-  const left = new Set([...open, ...unrendered, ...(verdict?.blocking ?? []).map(({ id }) => id)]).size;
+  const left = new Set([...open, ...unrendered, ...blocking.map(({ id }) => id)]).size;
   const headline = passed
     ? `Passed${accepted.length > 0 ? `, with ${acceptedCount(accepted.length)}` : ', as last checked'}`
     : `Blocked: ${counted(Math.max(left, 1), 'finding')}`;

@@ -44,6 +44,8 @@ export interface Workflow {
   /** The same on every run of this step, and different for every other step. */
   readonly stepName: string;
   readonly workspace: string;
+  /** Of a recheck: the pull request's merge commit and its branch's tip, which the clone has. */
+  readonly fetched?: { readonly merge: string; readonly tip: string };
 }
 
 export function readWorkflow(env: NodeJS.ProcessEnv): Workflow {

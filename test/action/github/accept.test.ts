@@ -286,6 +286,21 @@ test("a release that a command renders keeps the check's verdict and can be acce
   expect(state(github)).toBe('success');
 });
 
+test("one line accepts both a command's findings and the others, and a recheck keeps to that", async () => {
+  const made = (value: string) =>
+    `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: made, namespace: storefront}\ndata: {a: ${value}}\n`;
+  const rules =
+    'targets: [{paths: [k8s]}, {paths: [made]}]\nrenderers: [{paths: [made], command: [cat, map.tpl], inputs: []}]\n';
+  const github = await opened(
+    { ...CONFLICTING, 'made/map.tpl': made('1') },
+    { ...BASE, '.fieldgate.yaml': rules, 'made/map.tpl': made('one') },
+  );
+  expect((await runAction(pullRequestJob(github), inputs)).report.blocking).toHaveLength(2);
+  await say(github, 'maintainer', offered(github));
+  await recheck(github);
+  expect(github.verdicts.map(({ state }) => state)).toEqual(['failure', 'success']);
+});
+
 test('a merge group is judged with the entries ahead of it, and honours what each of them accepted', async () => {
   const bad = (name: string) =>
     `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: ${name}, namespace: storefront}\ndata: {${name}: 1}\n`;

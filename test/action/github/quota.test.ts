@@ -74,3 +74,11 @@ test('when all 300 verdicts change, every pass is taken back, and checks can sti
   expect((await runAction(pullRequestJob(github), inputs)).status).toBe(0);
   expect(github.statuses.at(-1)).toMatchObject({ state: 'success' });
 });
+
+test('a recheck takes no pass back with the requests that are kept for the checks', async () => {
+  const github = await crowded();
+  github.remaining = 260;
+  expect((await recheck(github, { 'force-conflicts': 'perhaps' })).status).toBe(2);
+  expect(github.statuses.filter(({ state }) => state === 'error')).toHaveLength(8);
+  expect(github.remaining).toBe(249);
+});
