@@ -7,6 +7,7 @@ import { hearSignals, leaveNothingBehind } from './system/leftovers.ts';
 const COMMANDS: Readonly<Record<string, () => Promise<{ register(program: Command): void }>>> = {
   check: () => import('./cli/check.ts'),
   drift: () => import('./cli/drift.ts'),
+  adopt: () => import('./cli/adopt.ts'),
   diff: () => import('./cli/diff.ts'),
   owners: () => import('./cli/owners.ts'),
   apply: () => import('./cli/apply.ts'),

@@ -6,6 +6,8 @@ export interface RenderedChart {
   readonly title: () => string;
   /** Its templates and default values, with those of its subcharts. */
   readonly texts: () => readonly string[];
+  /** Its default values, with each subchart's under that one's name. */
+  readonly defaults: () => JsonObject;
   /** What the release sets. Any of it may be a Secret's value. */
   readonly values: () => JsonObject;
   /** Each way in which the chart names the value at these keys. They tell where to look, and prove nothing. */

@@ -1,6 +1,7 @@
 import type { RenderedChart } from '../../../shared/release/rendered-chart.ts';
 import { apiNames, capabilitiesOf, plainVersion } from '../../../shared/tools/helm/capabilities.ts';
 import type { JsonObject } from '../../../shared/value/json.ts';
+import { layered } from '../../../shared/value/layered.ts';
 import { stringifyYaml } from '../../../shared/value/yaml/write.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
 import { inSandbox, writeWithFolders } from '../sandbox.ts';
@@ -17,6 +18,10 @@ export function renderedChart(prepared: PreparedChart): RenderedChart {
   return {
     title: () => `${charts()[0]?.name} ${charts()[0]?.version}`.trim(),
     texts: () => copy.texts(),
+    defaults() {
+      const [own, ...subcharts] = charts();
+      return layered(Object.fromEntries(subcharts.map(({ name, defaults }) => [name, defaults])), own?.defaults ?? {});
+    },
     values: () => values.merged(),
     mentionsOf: (keys) => mentionsOf(keys, charts()),
     async differsWith(other) {

@@ -33,7 +33,7 @@ export class Diff {
     const diff = new Diff(workspace);
     const [changed, index] = await Promise.all([changedFiles(root, base.commit), base.index]);
     await Promise.all(
-      [...changed, ...index.staleSubmodules].map(async (path) => {
+      [...new Set([...changed, ...(base.touched ?? [])]), ...index.staleSubmodules].map(async (path) => {
         diff.paths.push(path);
         const isTurning = markers.includes(basename(path)) && (await head.has(path)) !== (await base.tree.has(path));
         await diff.add(isTurning ? dirname(path) : path);

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { CannotRun } from '../cannot-run.ts';
 import { diskStorage } from '../files/disk-storage.ts';
 import { isWithin, slashedPath } from '../files/path-pattern.ts';
-import { Tree } from '../files/tree.ts';
+import { type Storage, Tree } from '../files/tree.ts';
 import { CommitStorage } from './commit-storage.ts';
 import { type GitIndex, readIndex } from './git-index.ts';
 import { ObjectReaders } from './object-reader.ts';
@@ -24,6 +24,8 @@ export interface Workspace {
     /** The base as it is now, which may have moved on. */
     readonly tip: Tree;
     readonly index: Promise<GitIndex>;
+    /** Files that count as changed, whatever git says. */
+    readonly touched?: readonly string[];
   };
 }
 
@@ -37,6 +39,8 @@ export interface WorkspaceOptions {
   readonly exactBase?: boolean;
   /** Names files from the repository's top even without `base`. */
   readonly namesFromRoot?: boolean;
+  /** Texts that are read in place of files on disk, and those of these files whose releases are wanted. */
+  readonly edits?: { readonly texts: ReadonlyMap<string, string>; readonly touched: readonly string[] };
   /** Hears what is wanted from the disk, and whether ignored files count for that use. */
   readonly onUse?: (path: string, use: { isThere: boolean; seesIgnored: boolean }) => void;
 }
@@ -63,7 +67,7 @@ export async function inWorkspace<T>(
   const onDisk = (index: Promise<GitIndex> | undefined, commit?: string): Pick<Workspace, 'head' | 'unignored'> => {
     const [missing, sparse] = [pathsOf(index, 'missingSubmodules'), pathsOf(index, 'sparse')];
     const without = (hidden?: ReadonlySet<string>): Tree => {
-      const disk = diskStorage(root, missing, hidden);
+      const disk = withTexts(diskStorage(root, missing, hidden), options.edits?.texts);
       return new Tree(commit ? withSparseFiles(disk, new CommitStorage(root, commit, readers), sparse) : disk, {
         ...treeOptions,
         onUse: (path, isThere) => options.onUse?.(path, { isThere, seesIgnored: !hidden }),
@@ -86,11 +90,16 @@ export async function inWorkspace<T>(
     const [tip, latest] = [await resolveCommit(root, options.base), await resolveCommit(root, 'HEAD')];
     const commit = options.exactBase ? tip : await mergeBase(root, tip, options.base);
     const [tree, index] = [treeOf(commit), readIndex(root, commit)];
-    const base = { tree, commit, tip: tip === commit ? tree : treeOf(tip), index };
+    const base = { tree, commit, tip: tip === commit ? tree : treeOf(tip), index, touched: options.edits?.touched };
     return await work({ root, isRepository, ...onDisk(index, latest), base });
   } finally {
     readers.close();
   }
+}
+
+function withTexts(disk: Storage, texts: ReadonlyMap<string, string> | undefined): Storage {
+  if (!texts) return disk;
+  return { ...disk, read: async (path) => (texts.has(path) ? Buffer.from(texts.get(path) ?? '') : disk.read(path)) };
 }
 
 function pathsOf(
