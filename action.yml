@@ -58,6 +58,8 @@ inputs:
     description: "`false` to set no commit status. Left out, a check sets one if it comments and has the permission."
   forks:
     description: "`true` to recheck pull requests from forks too."
+  adopt:
+    description: "`true` to keep a pull request that adopts the drift."
   github-token:
     description: The token that writes the comment, the commit status or the issue.
     default: ${{ github.token }}

@@ -24,7 +24,7 @@ async function run(): Promise<Result> {
       await writeSummary(await runSync(step));
       return 'passed';
     }
-    const outcome = await (posting.mode === 'check' ? runGate(step, publisher) : runDrift(step));
+    const outcome = await (posting.mode === 'check' ? runGate(step, publisher) : runDrift(step, posting));
     await hearSignals();
     outputReport(outcome.report, outcome);
     await publisher.report(outcome);

@@ -73,9 +73,11 @@ async function named(
         object.name === ref.name &&
         (namespace === undefined || (object.namespace ?? namespace) === namespace),
     );
-    if (some.length === 0)
+    // Any release that could not be rendered may hold it.
+    const holders = some.length > 0 ? some : objects.filter(({ apiVersion }) => apiVersion === '');
+    if (holders.length === 0)
       throw new CannotRun(`no release of this repository renders ${describeRef({ ...ref, namespace })}`);
-    for (const object of some) found.add(object);
+    for (const object of holders) found.add(object);
   }
   return [...found];
 }

@@ -1,3 +1,4 @@
+import type { HotFixPatch } from '../../shared/print/markdown-patch.ts';
 import type { Gate } from '../../shared/release/report/gate.ts';
 import type { Report } from '../../shared/release/report/report.ts';
 import type { QueueEntry } from './comparison.ts';
@@ -10,6 +11,8 @@ export interface FinishedRun extends Gate {
   /** Why some comments accept nothing. */
   readonly refusals?: readonly string[];
   readonly commits: Commits;
+  /** Of a check that finds lost hot-fixes. */
+  readonly patch?: HotFixPatch;
   /** Of a check. */
   readonly scope?: CheckScope;
   /** Of a merge group: its pull requests, from the first in the queue. */

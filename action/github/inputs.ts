@@ -35,6 +35,7 @@ const Posting = v.object({
   comment: flag,
   status: flag,
   forks: flag,
+  adopt: flag,
   githubToken: v.optional(v.string(), ''),
 });
 export type Posting = v.InferOutput<typeof Posting>;

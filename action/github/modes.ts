@@ -12,7 +12,8 @@ import type { Credentials } from '../system/git/sign-in.ts';
 import { Checkout } from './checkout.ts';
 import { findComparison, type QueueEntry } from './comparison.ts';
 import type { FinishedRun } from './finished-run.ts';
-import type { Inputs } from './inputs.ts';
+import { hotFixPatch } from './hot-fix-patch.ts';
+import type { Inputs, Posting } from './inputs.ts';
 import { oidcTokens } from './oidc.ts';
 import { repeatablePart } from './repeatable.ts';
 import { trustFolder } from './safe-directory.ts';
@@ -53,7 +54,7 @@ export async function runCheck(step: Step, accept?: readonly Acceptance[], entry
     const [cwd, config] = [inTree(inputs.cwd), inputs.config && inTree(inputs.config)];
     const used = new UsedFiles(tree);
     const { check } = await import('../commands/check.ts');
-    const result = await check({
+    const selection = {
       ...options,
       cwd,
       paths: inputs.paths.map(inTree),
@@ -62,8 +63,8 @@ export async function runCheck(step: Step, accept?: readonly Acceptance[], entry
       base,
       exactBase: !hasDiverged,
       changedOnly: base !== undefined && isAboutChange(workflow),
-      ...used.listeners,
-    }).catch((error: Error) => error);
+    };
+    const result = await check({ ...selection, ...used.listeners }).catch((error: Error) => error);
     const hasFailed = result instanceof Error;
     const configPath = config && resolve(cwd, config);
     const uncommitted = await used.findUncommitted(checkout, configPath, hasFailed ? undefined : result.report);
@@ -80,16 +81,19 @@ export async function runCheck(step: Step, accept?: readonly Acceptance[], entry
     const part = workflow.eventName === RECHECK && !isFromFork(workflow) ? repeatablePart(result.report) : undefined;
     const partial = part && { report: part, isPartial: true };
     const hasBlindSpot = mayHaveMissed(options, result.report);
-    return { command: 'check', ...result, ...partial, notes, commits: links, scope, queue, hasBlindSpot };
+    const patch = workflow.event.pull_request && (await hotFixPatch(result.report, selection));
+    return { command: 'check', ...result, ...partial, patch, notes, commits: links, scope, queue, hasBlindSpot };
   } finally {
     await checkout.cleanUp();
   }
 }
 
-export async function runDrift(step: Step): Promise<FinishedRun> {
+export async function runDrift(step: Step, posting: Posting): Promise<FinishedRun> {
   const { notes, options } = prepare(step);
   const { drift } = await import('../commands/drift.ts');
   const { report, failOn } = await drift(options);
+  if (posting.adopt)
+    await (await import('./propose-adoption.ts')).proposeAdoption(report, options, step.workflow, posting);
   return { command: 'drift', report, failOn, notes, commits: { head: step.workflow.sha } };
 }
 

@@ -143,9 +143,9 @@ export class Publisher {
     await writeStatus(this.#github, { state, description, sha, context, url });
   }
 
-  #optionsFor({ command, failOn, accept, report, notes, refusals = [], commits }: FinishedRun): MarkdownOptions {
+  #optionsFor({ command, failOn, accept, report, notes, refusals = [], commits, patch }: FinishedRun): MarkdownOptions {
     const placeUrl = fileLinks(this.#workflow.repositoryUrl, commits, report);
-    return { command, failOn, accept, notes: [...refusals, ...notes], label: this.#posting.key, placeUrl };
+    return { command, failOn, accept, notes: [...refusals, ...notes], label: this.#posting.key, placeUrl, patch };
   }
 
   /** Of a comment or an issue. */

@@ -1,3 +1,4 @@
+# To keep a pull request that adopts the drift, add the input "adopt: true", and allow "contents: write" and "pull-requests: write".
 name: Fieldgate drift
 
 on:

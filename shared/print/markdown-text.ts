@@ -33,6 +33,12 @@ export function prose(text: string): string {
     .join(' ');
 }
 
+/** Whole lines of outside text, in a fence that none of them can close. */
+export function fenced(lines: string, language: string): string {
+  const fence = '`'.repeat(Math.max(3, longestTicks(lines) + 1));
+  return `${fence}${language}\n${lines}${fence}\n`;
+}
+
 /** `label` is Markdown already. An address that is not HTTP is left out. */
 export function link(label: string, url: string | undefined): string {
   if (url === undefined || !/^https?:\/\/[\x21-\x7e]+$/.test(url)) return label;

@@ -12,6 +12,7 @@ import { stopLines, wayThrough } from './markdown-acceptance.ts';
 import { changesBlock } from './markdown-changes.ts';
 import { findingsBlock, type PlaceLinks } from './markdown-findings.ts';
 import { folded, MOST_CLUSTERS } from './markdown-parts.ts';
+import { type HotFixPatch, patchBlock } from './markdown-patch.ts';
 import { code, prose } from './markdown-text.ts';
 import { withReplacementsJoined } from './replacements.ts';
 import { describeAge, headlineOf, tally } from './headline.ts';
@@ -21,6 +22,7 @@ export interface MarkdownOptions extends Gate, PlaceLinks {
   readonly label?: string;
   /** Sentences shown under the verdict. */
   readonly notes?: readonly string[];
+  readonly patch?: HotFixPatch;
   /** In UTF-8 bytes, with where to find what did not fit, as Markdown. */
   readonly limit?: { readonly bytes: number; readonly rest: string };
 }
@@ -56,6 +58,7 @@ export function printedMarkdown(whole: Report, options: MarkdownOptions): string
   const sections = [
     highlightsBlock(options.command === 'check' ? groups : []),
     ...findingSections(groups, verdict).map((section) => findingsBlock(section, options)),
+    patchBlock(verdict.blocking.some(({ failure }) => failure === 'overwrite') ? options.patch : undefined),
     listBlock('Not checked', uncheckedLines(report, verdict, options)),
     listBlock(
       'Notes',

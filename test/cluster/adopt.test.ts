@@ -2,7 +2,10 @@ import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { adopting, WEB } from '../support/adoption.ts';
 import { app } from '../support/gitops-shop.ts';
+import { useRenderers } from '../support/renderers.ts';
 import { deployment, IMAGE, World } from '../support/world.ts';
+
+useRenderers();
 
 const deployed = (object = deployment()) => new World().apply(object, 'argocd-controller');
 

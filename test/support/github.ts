@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { createGunzip } from 'node:zlib';
 import { onTestFinished } from 'vitest';
+import { gitData } from './github-git-data.ts';
 import type { Origin } from './origin.ts';
 
 export const REPOSITORY = 'acme/deploy';
@@ -34,7 +35,7 @@ export interface Post {
   updated_at?: string;
 }
 
-type Answer = [status: number, body: unknown, headers?: Record<string, string>];
+export type Answer = [status: number, body: unknown, headers?: Record<string, string>];
 
 /** As much of a GitHub Enterprise Server as the Action meets, with its limits: the REST API, and git over HTTP. */
 export class GitHubStandIn {
@@ -156,6 +157,8 @@ export class GitHubStandIn {
     if (method === 'POST') return [201, this.add(this.comments, { ...sent, user, pull: Number(commented) })];
     const permission = this.permissions[/^GET \/collaborators\/(.+)\/permission$/.exec(route)?.[1] ?? ''];
     if (permission) return [200, { permission }];
+    const pushed = gitData(this, route, url, sent);
+    if (pushed) return pushed;
     if (route === 'GET /pulls') return page(url, this.pulls);
     const pull = this.pulls.find(({ number }) => route === `GET /pulls/${number}`);
     if (pull) return [200, pull];

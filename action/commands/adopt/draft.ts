@@ -25,6 +25,7 @@ export interface EditedFile {
   readonly after: string;
 }
 
+const MOST_BYTES = 2 ** 21;
 const YAML_FILE = /(?:\.ya?ml|\.json|[/\\]Kustomization)$/i;
 /** An edit would break the checksum of SOPS, or be undone by whatever made the file. */
 const NOT_BY_HAND = /^\s*"?sops"?:|^#.*DO NOT EDIT/m;
@@ -87,10 +88,11 @@ export class Draft {
     this.#places.delete(file);
   }
 
-  /** Empty for what is never edited: a link, and a file in another encoding than UTF-8. */
+  /** Empty for what is never edited: a link, a huge file, and one in another encoding than UTF-8. */
   #original(file: string): string {
     return keptIn(this.#originals, file, () => {
-      if (!this.files.has(file) || !lstatSync(file, { throwIfNoEntry: false })?.isFile()) return '';
+      const stats = this.files.has(file) ? lstatSync(file, { throwIfNoEntry: false }) : undefined;
+      if (!stats?.isFile() || stats.size > MOST_BYTES) return '';
       const bytes = readFileSync(file);
       return isUtf8(bytes) ? bytes.toString() : '';
     });

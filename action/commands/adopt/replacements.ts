@@ -1,6 +1,6 @@
 // Finds the written values that a rendered one may come from, by their text alone.
 import { fieldName } from '../../../shared/apiserver/fields/path.ts';
-import { equal, getIn, isObject, type Json, type Scalar } from '../../../shared/value/json.ts';
+import { equal, getIn, isObject, type Json, type Scalar, stringIn } from '../../../shared/value/json.ts';
 import { documentsIn, type Keys } from '../../../shared/value/yaml/edit.ts';
 import { hasMembers } from '../../../shared/value/yaml/write.ts';
 import type { Proposal } from './draft.ts';
@@ -98,7 +98,7 @@ function imageChanges(at: Keys, written: Json, fix: HotFix): Changes[] {
     return typeof name === 'string' && `/${old?.name}`.endsWith(`/${name}`);
   });
   if (!old || !live || !key || at.includes('containers') || at.includes('images')) return [];
-  const registry = old.name.slice(0, -String(getIn(written, key)).length);
+  const registry = old.name.slice(0, -(stringIn(written, key) ?? '').length);
   const [host = '', ...path] = live.name.split('/');
   const names: Record<string, string> = live.name.startsWith(registry)
     ? { [key]: live.name.slice(registry.length) }

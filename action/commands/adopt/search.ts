@@ -1,5 +1,5 @@
 // Tries edits in memory, and keeps those after which a render differs in the hot-fixed fields alone.
-import { groupedBy } from '../../../shared/value/grouping.ts';
+import { groupedBy, keptIn } from '../../../shared/value/grouping.ts';
 import type { LiveSources } from '../../cluster/live/sources.ts';
 import type { Selection } from '../../config/selection.ts';
 import { discover } from '../../releases/discover.ts';
@@ -60,6 +60,7 @@ export function findAdoption(
 class Search {
   readonly adopted: Adoption['adopted'][number][] = [];
   readonly left: Adoption['left'][number][] = [];
+  readonly #shared = new Map<string, boolean>();
   #known: Renders | undefined;
   #renders = 0;
 
@@ -91,14 +92,14 @@ class Search {
     for (const proposal of proposalsFor(fix, draft, parts)) {
       const { file } = proposal.place;
       const name = slashedPath(draft.root, file);
-      const text = draft.textWith(proposal);
-      if (text === undefined || tried.has(name + text)) continue;
-      if (sharing.isShared(file, parts)) {
+      if (keptIn(this.#shared, file, () => sharing.isShared(file, parts))) {
         reason ??= `other releases take ${name} too`;
         continue;
       }
       if (tried.size === MOST_RENDERS_OF_FIELD || this.#renders === options.mostRenders)
         return reason ?? 'none of the likeliest edits gives the live value';
+      const text = draft.textWith(proposal);
+      if (text === undefined || tried.has(name + text)) continue;
       tried.add(name + text);
       this.#renders += 1;
       const known = (this.#known ??= await this.#render(new Map(), []));

@@ -79,7 +79,8 @@ ${job('accept', settings, ACCEPTS)}`;
 }
 
 export function driftWorkflow(settings: WorkflowSettings): string {
-  return `name: Fieldgate drift
+  return `# To keep a pull request that adopts the drift, add the input "adopt: true", and allow "contents: write" and "pull-requests: write".
+name: Fieldgate drift
 
 on:
   schedule:

@@ -1,6 +1,17 @@
 // Edits YAML as text, so that comments, quotes and layout stay. An edit is read back, and counts only if it holds.
-import { type Document, isMap, isNode, isPair, isScalar, isSeq, type Node, parseAllDocuments } from 'yaml';
-import type { YAMLMap, YAMLSeq } from 'yaml';
+import {
+  type Document,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  type Node,
+  parseAllDocuments,
+  type Scalar,
+  type YAMLMap,
+  type YAMLSeq,
+} from 'yaml';
 import { stringifyJson } from '../json-text.ts';
 import { equal, isObject, type Json, memberAt, withIn } from '../json.ts';
 import { unlessThrown } from '../unless-thrown.ts';
@@ -126,21 +137,22 @@ class Splicer {
         this.#margin(holder) + 2,
       );
     }
-    const style = isScalar(node) && typeof value === 'string' ? node.type : undefined;
-    let written = holder.flow || hasMembers(value) ? this.#inFlow(value) : inline(value);
-    if (style === 'QUOTE_DOUBLE') written = JSON.stringify(value);
-    if (style === 'QUOTE_SINGLE' && !/\p{C}/u.test(String(value))) written = `'${String(value).replaceAll("'", "''")}'`;
-    if (style?.startsWith('BLOCK') && /^\S/.test(String(value))) {
-      const [header = '', ...body] = text.slice(start, end).split(/\r?\n/);
-      const margin = /^ */.exec(body.find((line) => line.trim()) ?? '')?.[0] || ' '.repeat(this.#margin(holder) + 2);
-      const lines = String(value).replace(/\n$/, '').split('\n');
-      const indicator = String(value).endsWith('\n') ? '|' : '|-';
-      written = [header.replace(/^\S+/, indicator), ...lines.map((line) => line && margin + line)].join(
-        this.#lineBreak,
-      );
-    }
+    const styled = isScalar(node) && typeof value === 'string' ? this.#inStyleOf(node, value, holder) : undefined;
+    let written = styled ?? (holder.flow || hasMembers(value) ? this.#inFlow(value) : inline(value));
     if (start === end) written = `${text[start - 1] === ' ' ? '' : ' '}${written}${text[start] === '#' ? ' ' : ''}`;
     return text.slice(0, start) + written + text.slice(end);
+  }
+
+  /** In the same quotes or block, if the node has any that can hold the value. */
+  #inStyleOf(node: Scalar, value: string, holder: Collection): string | undefined {
+    if (node.type === 'QUOTE_DOUBLE') return JSON.stringify(value);
+    if (node.type === 'QUOTE_SINGLE' && !/\p{C}/u.test(value)) return `'${value.replaceAll("'", "''")}'`;
+    if (!node.type?.startsWith('BLOCK') || !/^\S/.test(value)) return undefined;
+    const [header = '', ...body] = this.#text.slice(startOf(node), this.#endOf(node)).split(/\r?\n/);
+    const margin = /^ */.exec(body.find((line) => line.trim()) ?? '')?.[0] || ' '.repeat(this.#margin(holder) + 2);
+    const lines = value.replace(/\n$/, '').split('\n');
+    const indicator = value.endsWith('\n') ? '|' : '|-';
+    return [header.replace(/^\S+/, indicator), ...lines.map((line) => line && margin + line)].join(this.#lineBreak);
   }
 
   /** `members` is a map or a list, like the holder. */

@@ -1,0 +1,87 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { run } from '../../support/cli.ts';
+import type { GitHubStandIn } from '../../support/github.ts';
+import { gitIn } from '../../support/origin.ts';
+import { jobOn, pullRequestJob, runAction } from '../../support/runner.ts';
+import { BASE, HOT_FIX, IMAGE, LIVE_FILE, proposing, RESOLVED, web } from '../../support/storefront.ts';
+
+const INPUTS = {
+  live: LIVE_FILE,
+  complete: 'true',
+  paths: 'k8s',
+  deployer: 'ssa',
+  'field-manager': 'ci',
+  'force-conflicts': 'true',
+};
+const labelled = (text: string) => `# A harmless edit.\n${text}`;
+
+async function commentOn(change: string, base = BASE) {
+  const github = await proposing({ 'k8s/web.yaml': change }, base);
+  const job = pullRequestJob(github);
+  expect((await runAction(job, INPUTS)).status).toBe(1);
+  const { body } = github.comments[0];
+  return { job, body, patch: /```diff\n(--- a\/[^]*?)```/.exec(body)?.[1] };
+}
+
+test.each([
+  ['a file', (text: string) => text],
+  ['a file from Windows', (text: string) => `\ufeff${text.replaceAll('\n', '\r\n')}`],
+])('a lost hot-fix in %s comes with a patch that git takes', async (_, saved) => {
+  const { job, patch } = await commentOn(saved(labelled(web())));
+  expect(gitIn(job.workspace, 'status', '--porcelain')).toBe('');
+  expect(await run('git', ['apply'], { cwd: job.workspace, input: patch })).toMatchObject({ status: 0 });
+  expect(readFileSync(join(job.workspace, 'k8s/web.yaml'), 'utf8')).toBe(saved(labelled(web(HOT_FIX))));
+});
+
+test('no patch takes back what the change itself says', async () => {
+  const { body, patch } = await commentOn(web('nginx:1.28.0'));
+  expect([body.includes(HOT_FIX), patch]).toEqual([true, undefined]);
+});
+
+test('a patch leaves out a line nearby that may hold a secret', async () => {
+  const { body, patch } = await commentOn(web().replace(/^.*image: .*\n.*\n/m, '$&        # password: hunter22\n'));
+  expect([patch?.includes(HOT_FIX), body.includes('hunter22')]).toEqual([true, false]);
+});
+
+const scheduled = (github: GitHubStandIn, more = {}) =>
+  runAction(jobOn(github, 'schedule', {}, 'main'), { ...INPUTS, mode: 'drift', adopt: 'true', ...more });
+const proposed = ({ origin, pulls }: GitHubStandIn) =>
+  `${origin.git('show', `${pulls.at(-1).head.ref}:k8s/web.yaml`)}\n`;
+
+test('one pull request is opened, follows the base, and is closed when the drift is gone', async () => {
+  const github = await proposing({});
+  await scheduled(github);
+  const [pull] = github.pulls;
+  expect(pull).toMatchObject({ state: 'open', base: { ref: 'main' }, body: expect.stringContaining(IMAGE) });
+  expect([proposed(github), github.issues[0].body.includes(pull.html_url)]).toEqual([web(HOT_FIX), true]);
+
+  await scheduled(github);
+  expect(github.requests.filter((request) => request === 'POST /git/commits')).toHaveLength(1);
+  github.origin.push('main', { 'k8s/web.yaml': labelled(web()) });
+  await scheduled(github);
+  expect(proposed(github)).toBe(labelled(web(HOT_FIX)));
+  github.origin.push('main', RESOLVED);
+  await scheduled(github);
+  expect(github.pulls).toMatchObject([{ state: 'closed' }]);
+});
+
+test("a person's commit on the branch stays, and what a person closed is not proposed again", async () => {
+  const github = await proposing({});
+  await scheduled(github);
+  const [pull] = github.pulls;
+  github.origin.push(pull.head.ref, { 'k8s/web.yaml': web('nginx:mine') });
+  expect((await scheduled(github)).summary).toContain('Someone has pushed');
+  expect(proposed(github)).toBe(web('nginx:mine'));
+  pull.state = 'closed';
+  await scheduled(github);
+  expect(github.pulls).toMatchObject([{ state: 'closed' }]);
+});
+
+test('without the permission, the drift is still reported', async () => {
+  const github = await proposing({});
+  github.faults.push({ request: /^POST \/git\/trees/, answer: [403, { message: 'Resource not accessible' }] });
+  const { status, summary } = await scheduled(github);
+  expect([status, summary.includes('contents: write'), github.issues.length, github.pulls]).toEqual([1, true, 1, []]);
+});
