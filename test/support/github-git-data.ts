@@ -1,8 +1,13 @@
 /** The part of the stand-in for GitHub that makes commits, branches and pull requests, with real git. */
-import type { Answer, GitHubStandIn } from './github.ts';
-import { writeFiles } from './origin.ts';
+import { type Origin, writeFiles } from './origin.ts';
 
-export function gitData(github: GitHubStandIn, encoded: string, url: URL, sent: any): Answer | undefined {
+interface GitHub {
+  readonly origin: Origin;
+  readonly pulls: any[];
+  add(list: any[], fields: any): object;
+}
+
+export function gitData(github: GitHub, encoded: string, url: URL, sent: any): [number, unknown] | undefined {
   const { origin, pulls } = github;
   const [, route, name] = /^(\w+ \/git\/\w+|PATCH \/pulls|.*)\/?(.*)$/.exec(decodeURIComponent(encoded))!;
   const tipOf = (ref: string) => origin.git('for-each-ref', '--format=%(objectname)', ref);

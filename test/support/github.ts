@@ -35,7 +35,7 @@ export interface Post {
   updated_at?: string;
 }
 
-export type Answer = [status: number, body: unknown, headers?: Record<string, string>];
+type Answer = [status: number, body: unknown, headers?: Record<string, string>];
 
 /** As much of a GitHub Enterprise Server as the Action meets, with its limits: the REST API, and git over HTTP. */
 export class GitHubStandIn {
