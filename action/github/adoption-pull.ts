@@ -38,8 +38,7 @@ export async function writeAdoptionPull(
   const [last] = (await octokit.pulls.list(query)).data;
   const open = last?.state === 'open' ? last : undefined;
   if (files.length === 0 && !open) return undefined;
-  // What is out of sight in this run must not be dropped from the pull request.
-  if (open && !isVerified)
+  if (open && files.length === 0 && !isVerified)
     return `The pull request ${open.html_url} stays as it is, since some objects were not verified.`;
 
   const { default_branch: base } = (await octokit.repos.get({ ...repo })).data;

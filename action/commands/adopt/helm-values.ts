@@ -1,6 +1,6 @@
 // Which of a chart's values may give a field. A chart's keys follow custom only, so these are guesses for a render to try.
 import { fieldName, parseStep } from '../../../shared/apiserver/fields/path.ts';
-import { getIn, isObject, type Json, stringIn } from '../../../shared/value/json.ts';
+import { getIn, isObject, type Json, scalarsIn, stringIn } from '../../../shared/value/json.ts';
 import { layered } from '../../../shared/value/layered.ts';
 import { type Keys, valueAtKeys, withAtKeys } from '../../../shared/value/yaml/edit.ts';
 import type { HotFix } from './hot-fix.ts';
@@ -8,6 +8,8 @@ import { type Changes, likeliestFirst, type Member, membersIn, replacementsIn } 
 
 /** Changes to the release's own values that override the chart's. A list replaces the one below it, so it comes whole. */
 export function overridesFor(fix: HotFix): Changes[] {
+  // Values that could not be read may be what gives the field, as a Secret gives a password.
+  if (fix.manifest.partial && typeof fix.live !== 'number' && fix.path.at(-1) !== 'f:image') return [];
   return (fix.part.release.charts ?? []).flatMap((chart) => {
     const [defaults, given] = [chart.defaults(), chart.values()];
     const values = layered(defaults, given);
@@ -17,8 +19,10 @@ export function overridesFor(fix: HotFix): Changes[] {
       const list = at.slice(0, depth);
       return depth < 0 ? [at, value ?? null] : [list, withAtKeys(valueAtKeys(values, list), at.slice(depth), value)];
     };
-    // A list that the release sets may come from a Secret, so only its own file may give the other items.
-    const isCopied = ([at]: Changes[number]): boolean => Array.isArray(valueAtKeys(given, at));
+    // What the release sets may come from a Secret, so nothing of it is copied.
+    const known = [...scalarsIn(fix.live), ...scalarsIn(defaults)];
+    const isCopied = ([, value]: Changes[number]): boolean =>
+      scalarsIn(value).some((text) => !known.some((each) => each.includes(text)));
     return [...replacementsIn(members, fix), ...additionsIn(members, fix)]
       .map((changes) => changes.map(whole))
       .filter((changes) => !changes.some(isCopied));

@@ -14,7 +14,7 @@ import { releaseKey } from '../../../shared/release/release.ts';
 import type { ObjectReport } from '../../../shared/release/report/report.ts';
 import { MASK } from '../../../shared/release/secret/mask.ts';
 import { stringifyJson } from '../../../shared/value/json-text.ts';
-import { equal, type Json, type JsonObject, memberAt } from '../../../shared/value/json.ts';
+import { equal, type Json, type JsonObject, memberAt, scalarsIn } from '../../../shared/value/json.ts';
 import type { Keys } from '../../../shared/value/yaml/edit.ts';
 import type { Part } from './parts.ts';
 
@@ -71,7 +71,11 @@ export async function traceEdit(
   const versions = [manifest.object, found?.state === 'present' ? found.object : {}];
   const path = type && versions.map((each) => pathIn(each, edit.path, type.schema)).find(Boolean);
   if (!type || !path) return 'the field was not found in the live object';
-  return { edit, part, manifest, type, path, old: valueAt(manifest.object, path, type.schema), live: edit.live };
+  const old = valueAt(manifest.object, path, type.schema);
+  // What replaces a Secret's value by hand is the next password.
+  const isSecret = (text: string): boolean => manifest.secrets?.some((each) => each && text.includes(each)) ?? false;
+  if (scalarsIn(old).some(isSecret)) return 'the field takes its value from a Secret';
+  return { edit, part, manifest, type, path, old, live: edit.live };
 }
 
 /** Whether a manifest gives the live value. */

@@ -23,6 +23,8 @@ export type Keys = readonly (string | number)[];
 type Collection = YAMLMap | YAMLSeq;
 
 const BOM = '\ufeff';
+/** Kubernetes takes it for a line break, and the parser does not. */
+const LONE_RETURN = /\r(?!\n)/;
 
 /** The values of a text's documents, as `editYaml` counts them. None if it is no YAML. */
 export function documentsIn(text: string): Json[] {
@@ -46,6 +48,7 @@ export function withAtKeys(root: Json | undefined, [key, ...rest]: Keys, value: 
  * exactly that, as where an alias would change along with its anchor.
  */
 export function editYaml(text: string, document: number, keys: Keys, value: Json | undefined): string | undefined {
+  if (LONE_RETURN.test(text)) return undefined;
   if (text.startsWith(BOM)) return editYaml(text.slice(1), document, keys, value)?.replace(/^/, BOM);
   const documents = parse(text);
   const values = valuesOf(documents);

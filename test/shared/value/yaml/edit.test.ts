@@ -46,6 +46,7 @@ const CASES: [name: string, before: string, keys: (string | number)[], value: an
   ['a merged key is overridden', 'a: &x {c: 1}\nb:\n  <<: *x\n', ['b', 'c'], 2, 'a: &x {c: 1}\nb:\n  <<: *x\n  c: 2\n'],
   ['an anchor that an alias shares is refused', 'a: &x 1\nb: *x\n', ['a'], 2, undefined],
   ['so is a field behind an alias', 'a: &x {c: 1}\nb: *x\n', ['b', 'c'], 2, undefined],
+  ['so is a file whose lines end in a carriage return alone', '# top\ra: 1\r', ['a'], 2, undefined],
   ['so is broken YAML', 'a: [1\n', ['b'], 2, undefined],
 ];
 
