@@ -26,6 +26,8 @@ inputs:
     description: "`true` to sync Secrets too. Their values are hashed before they are sent."
   ask-webhooks:
     description: "`true` to ask the cluster's webhooks, as dry runs. They are never asked about a fork's pull request."
+  unmanaged:
+    description: "`true` for a drift run to list objects that were made by hand in deployed namespaces, and ClusterRoleBindings that no release holds."
   paths:
     description: Files, folders, globs, Kustomize overlays or Helm charts, one a line. Left out, what the cluster's Argo CD and Flux objects and the configuration say.
   repository:

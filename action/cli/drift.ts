@@ -17,6 +17,8 @@ import { printReport } from './output.ts';
 interface Flags extends SourceFlags, ManifestFlags, ReportFlags {
   repository?: string;
   acknowledge?: string;
+  askWebhooks?: boolean;
+  unmanaged?: boolean;
 }
 
 export function register(program: Command): void {
@@ -26,6 +28,11 @@ export function register(program: Command): void {
   addRepositoryFlag(command);
   addReportFlags(command, DRIFT_FAILS_ON);
   command
+    .option('--ask-webhooks', "ask the cluster's webhooks, as dry runs, so that what they rewrite is no drift")
+    .option(
+      '--unmanaged',
+      'also list objects made by hand in deployed namespaces, and ClusterRoleBindings of no release',
+    )
     .addOption(
       new Option('--acknowledge <kind/name>', "accept an object's deletion as intended").conflicts([
         'filename',

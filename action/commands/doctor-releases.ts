@@ -2,7 +2,9 @@ import { describeRelease, releaseKey } from '../../shared/release/release.ts';
 import type { ObjectReport, ReleaseId, Report } from '../../shared/release/report/report.ts';
 import { groupedBy } from '../../shared/value/grouping.ts';
 import { counted, listed } from '../../shared/value/text/wording.ts';
+import type { Halt } from '../config/selection.ts';
 import { check, type CheckOptions } from './check.ts';
+import { drift } from './drift.ts';
 
 export interface Diagnosis {
   readonly subject: string;
@@ -22,15 +24,19 @@ const CORRECT = 'correct it, or exclude the path in .fieldgate.yaml';
 interface Found {
   readonly id: ReleaseId;
   readonly hasTarget: boolean;
+  readonly halt?: Halt;
 }
 
 /** The proof of coverage: a check of all that the repository deploys from one cluster finds nothing unknown. */
 export async function examineReleases(options: Omit<CheckOptions, 'paths'>, hasTargets: boolean): Promise<Diagnosis[]> {
   const found: Found[] = [];
-  const onLiveRelease = (id: ReleaseId, hasTarget: boolean): void => void found.push({ id, hasTarget });
+  const onLiveRelease = (id: ReleaseId, hasTarget: boolean, halt?: Halt): void =>
+    void found.push({ id, hasTarget, halt });
   const subject = 'releases';
   try {
     const { report } = await check({ ...options, paths: [], onlyDeclared: true, onLiveRelease });
+    // Nothing undoes a hot-fix in a halted release, and a check passes over a suspended one.
+    const drifted = found.some(({ halt }) => halt) ? (await drift({ ...options, paths: [] })).report.objects : [];
     const unseen = report.objects.filter(isUnseen);
     const gaps = report.unchecked.filter(({ code }) => code === 'releases-unlisted').map(({ message }) => message);
     const isUnrelated = unseen.every(({ kind }) => kind === 'Repository');
@@ -41,7 +47,7 @@ export async function examineReleases(options: Omit<CheckOptions, 'paths'>, hasT
         (detail): Diagnosis => ({ subject, state: 'problem', detail, isUnrelated: isUnrelated && unseen.length > 0 }),
       ),
       ...(report.notes ?? []).map((detail): Diagnosis => ({ subject, state: 'ok', detail })),
-      ...examineLive(found, report).map((each) => ({ ...each, isLive: true })),
+      ...examineLive(found, report, drifted).map((each) => ({ ...each, isLive: true })),
       ...(hasTargets || found.length > 0 ? [examineObjects({ ...report, objects }, found)] : []),
     ];
   } catch (error) {
@@ -51,9 +57,14 @@ export async function examineReleases(options: Omit<CheckOptions, 'paths'>, hasT
   }
 }
 
-function examineLive(found: readonly Found[], { objects, unchecked }: Report): Diagnosis[] {
+function examineLive(
+  found: readonly Found[],
+  { objects, unchecked }: Report,
+  drifted: readonly ObjectReport[],
+): Diagnosis[] {
+  const compared = groupedBy(drifted, ({ release }) => release && releaseKey(release));
   const entries = groupedBy(objects, ({ release }) => release && releaseKey(release));
-  const releases = found.map(({ id, hasTarget }): Diagnosis => {
+  const releases = found.map(({ id, hasTarget, halt }): Diagnosis => {
     const [subject, own] = [describeRelease(id), entries.get(releaseKey(id)) ?? []];
     if (hasTarget) {
       const fix = 'remove the target from .fieldgate.yaml: the cluster says how the path is deployed';
@@ -74,6 +85,16 @@ function examineLive(found: readonly Found[], { objects, unchecked }: Report): D
     );
     if (unrendered)
       return { subject, state: 'warning', detail: `cannot be rendered${unrendered.message.slice(subject.length)}` };
+    const held = compared.get(releaseKey(id)) ?? [];
+    const edited = held.filter(({ drift }) => drift.length > 0).length;
+    if (halt === 'suspended' || (halt && edited > 0)) {
+      const detail =
+        held.length === 0 || held.some(isFailure)
+          ? `${halt}, and nothing of it could be compared`
+          : `${halt}; ${counted(held.length, 'object')}, ${edited} with drift`;
+      const resume = halt === 'suspended' ? 'resume' : 'sync';
+      return { subject, state: 'warning', detail, fix: `put what fieldgate drift finds into git, and ${resume} it` };
+    }
     const clusters = [...new Set(own.flatMap(({ cluster }) => cluster ?? []))];
     return {
       subject,

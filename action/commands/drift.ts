@@ -2,8 +2,10 @@ import { resolve } from 'node:path';
 import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
 import { describeRef } from '../../shared/apiserver/meta/object-ref.ts';
 import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
+import { withBaselineUndo } from '../../shared/drift/baseline-undo.ts';
 import { type DriftQuery, driftReport } from '../../shared/drift/drift-report.ts';
 import { manifestDrift } from '../../shared/drift/manifest-drift.ts';
+import { unmanagedObjects } from '../../shared/drift/unmanaged.ts';
 import type { LiveSource } from '../../shared/release/live/live-source.ts';
 import { Snapshot } from '../../shared/release/live/snapshot.ts';
 import { DRIFT_FAILS_ON } from '../../shared/release/report/gate.ts';
@@ -23,7 +25,10 @@ import { withoutSecretValues } from './drift/secret-values.ts';
 import { clusterAgainstStamps, dumpAgainstStamps } from './drift/stamps.ts';
 import { namedInWorker } from './edit/named-object.ts';
 
-export type DriftOptions = Omit<CheckOptions, 'base' | 'exactBase' | 'changedOnly'>;
+export interface DriftOptions extends Omit<CheckOptions, 'base' | 'exactBase' | 'changedOnly'> {
+  /** Also lists objects that were made by hand in a deployed namespace, and ClusterRoleBindings that no release holds. */
+  readonly unmanaged?: boolean;
+}
 
 /**
  * Finds where live objects differ from what was deployed. That is known from manifests, if any are given, configured or declared in the cluster,
@@ -37,6 +42,7 @@ export function drift(options: DriftOptions): Promise<CheckResult> {
     );
     const reports = [isUndeclared ? await withoutManifests(options, config, sources) : rest];
     for (const releases of clusters) reports.push(await againstManifests(releases, options, config, sources));
+    if (options.unmanaged) reports.push(...(await unmanagedIn(buildReport(...reports), config, sources)));
     const report = buildReport(...reports);
     return {
       report: options.server ? withObjectUrls(report, options.server) : report,
@@ -67,6 +73,25 @@ async function againstManifests(
   return compare(await sources.open(cluster, staleAfterSeconds), worker);
 }
 
+/** One report for each cluster that was read. */
+async function unmanagedIn(
+  { objects, sources: ages }: Report,
+  config: Config,
+  sources: LiveSources,
+): Promise<Report[]> {
+  const { staleAfterSeconds, peopleTools: humanManagers, defaults } = config;
+  // Apps and databases are in no cluster.
+  const read = ages.filter(({ cluster, source }) => cluster !== undefined || source !== 'standalone');
+  const reports: Report[] = [];
+  for (const cluster of new Set(read.map((age) => age.cluster))) {
+    const query = { cluster, now: timestamp(Date.now()), humanManagers, ignore: defaults.options.ignore };
+    const deployed = objects.filter((object) => object.cluster === cluster);
+    const source = await sources.open(cluster, staleAfterSeconds);
+    reports.push(buildReport({ objects: await unmanagedObjects(deployed, source, query) }));
+  }
+  return reports;
+}
+
 async function withoutManifests(options: DriftOptions, config: Config, sources: LiveSources): Promise<Report> {
   const { cwd, cluster, kubeconfig, namespace } = options;
   const { fieldManager, deployer, cede, ignore } = config.defaults.options;
@@ -89,7 +114,9 @@ async function withoutManifests(options: DriftOptions, config: Config, sources: 
     for (const name of names) {
       const client = openWorker({ ...options, cluster: name }, config.staleAfterSeconds);
       const report = inNamespace(await client.drift(rules), namespace);
-      reports.push(await withoutSecretValues(report, await sources.open(name, config.staleAfterSeconds)));
+      const source = await sources.open(name, config.staleAfterSeconds);
+      const objects = await withBaselineUndo(report.objects, source);
+      reports.push(await withoutSecretValues({ ...report, objects }, source));
     }
     return buildReport(...reports);
   }

@@ -5,6 +5,8 @@ import type { OriginOptions } from '../system/git/origin.ts';
 import type { Credentials } from '../system/git/sign-in.ts';
 import type { WorkspaceOptions } from '../system/git/workspace.ts';
 
+export type Halt = 'suspended' | 'synced by hand';
+
 /** Which releases to look at, and the settings that replace the configuration's. */
 export interface Selection extends WorkspaceOptions, OriginOptions {
   /** The configuration file, if not the nearest `.fieldgate.yaml`. */
@@ -33,7 +35,7 @@ export interface Selection extends WorkspaceOptions, OriginOptions {
   /** Findings to let through. An untrusted source among them is trusted. */
   readonly accept?: readonly Acceptance[];
   /** Hears of each release that a live object declares, and whether a target is used in its place. */
-  readonly onLiveRelease?: (id: ReleaseId, hasTarget: boolean) => void;
+  readonly onLiveRelease?: (id: ReleaseId, hasTarget: boolean, halt?: Halt) => void;
   /** Hears which files the targets or the named paths would deploy. */
   readonly onTargets?: (deploys: (file: string) => boolean) => void;
   /** Hears what the user should know, but is no error. */

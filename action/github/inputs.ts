@@ -50,6 +50,7 @@ const Inputs = v.object({
   kubeconfig: text,
   secrets: flag,
   askWebhooks: flag,
+  unmanaged: flag,
   repository: text,
   paths: v.optional(lines, ''),
   deployer: v.optional(v.picklist(DEPLOYERS, `one of ${DEPLOYERS.join(', ')}`)),

@@ -78,7 +78,7 @@ export class ControllerObject {
     const mayBeBroken = live.state === 'present' && !showsRender(live.object);
     const hasFailed = live.state === 'present' && showsFailure(live.object);
     const release = declared
-      ? { ...declared, ...later, mayBeBroken, hasFailed, unmodelled: () => this.#unmodelled(used) }
+      ? { ...declared, ...later, home: view.name, mayBeBroken, hasFailed, unmodelled: () => this.#unmodelled(used) }
       : undefined;
     const isRendered = subjects.some((subject) => view.isRendered(subject));
     // A change must not make its own sources trusted, so an object that head's render has altered adds none.

@@ -5,6 +5,7 @@ import type { Unchecked } from '../../shared/release/report/report.ts';
 import type { Unmodelled } from '../../shared/tools/settings.ts';
 import { canonicalJson, stringifyJson } from '../../shared/value/json-text.ts';
 import type { Json, JsonObject } from '../../shared/value/json.ts';
+import type { Halt } from '../config/selection.ts';
 import type { Inputs } from '../render/inputs.ts';
 import type { Renderer } from '../render/renderer.ts';
 import type { Side } from './cluster-view.ts';
@@ -13,6 +14,10 @@ import type { Side } from './cluster-view.ts';
 export interface DeclaredRelease extends Renderer, Pick<Release, 'id' | 'options' | 'after'> {
   /** The cluster that it deploys to. */
   readonly destination: string;
+  /** The cluster of the object that declares it. */
+  readonly home?: string;
+  /** Why its deployer leaves the cluster alone until a person acts. */
+  readonly halt?: Halt;
   /** All that decides the render besides `options` and the files. Where the sides differ in it, the release is affected. */
   readonly settings: Json;
   /** Files that bear on it only through `settings`, as those whose folders it lists do. */

@@ -31,7 +31,7 @@ export const CONTROLLERS: readonly Controller[] = [
 ];
 
 /** A FluxInstance reads no file, and matters only where a render has it. So its kind need not be listed. */
-const ALL_CONTROLLERS = [...CONTROLLERS, fluxInstances];
+export const ALL_CONTROLLERS = [...CONTROLLERS, fluxInstances];
 
 const LOOKUPS_AT_ONCE = 16;
 

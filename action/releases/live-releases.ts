@@ -1,4 +1,4 @@
-import type { Release } from '../../shared/release/release.ts';
+import { describeRelease, type Release } from '../../shared/release/release.ts';
 import { editedEncryptedFiles } from '../../shared/release/rendering.ts';
 import type { Config } from '../config/config.ts';
 import { Inputs } from '../render/inputs.ts';
@@ -8,6 +8,7 @@ import { bothSides, type DeclaredRelease, type RenderedRelease, type Sides } fro
 import type { Found } from './found.ts';
 import { isOfRepository, type LiveObjects } from './live-objects.ts';
 import { findWaiting } from './promotion.ts';
+import { withStandings } from './standing.ts';
 import { UNNAMED } from './targets/cluster-choice.ts';
 import type { Walk } from './walk.ts';
 
@@ -22,7 +23,7 @@ export async function walkLiveReleases(
   const roots = declared.filter(isOfRepository);
   if (roots.length === 0 && (!objects.hasPins || run.selection.isForDrift)) return undefined;
   const releases = roots.length > 0 ? await walk.follow(objects) : [];
-  addLiveReleases(releases, objects, found);
+  addLiveReleases(run.selection.isForDrift ? await withStandings(releases, objects, walk) : releases, objects, found);
   const deployed = Inputs.ofAll([...bothSides(releases).map((each) => each.declared), ...roots]);
   if (run.selection.isForDrift) return deployed;
   const waiting = objects.hasPins
@@ -40,14 +41,17 @@ function addLiveReleases(releases: readonly Sides<RenderedRelease>[], objects: L
     for (const side of SIDES) {
       const release = sides[side];
       if (!release) continue;
-      const { destination, inputs, follows } = release.declared;
+      const { destination, inputs, follows, halt } = release.declared;
       const isReplaced = isConfigured(release.declared, config);
       if (side === 'head')
         selection.onLiveRelease?.(
           release.id,
           isReplaced && !inputs.folders.every((each) => config.exclude.covers(each)),
+          halt,
         );
       if (isReplaced) continue;
+      if (halt === 'suspended' && selection.isForDrift)
+        found.rest.push({ notes: [`${describeRelease(release.id)} is suspended.`] });
       const isLast = side === 'head' || !sides.head;
       if (side === 'head') found.rest.push({ skippedFiles: editedEncryptedFiles(release, sides.base) });
       if (release.notes && isLast) found.rest.push({ notes: [...release.notes] });

@@ -5,12 +5,13 @@ import type { Coverage } from '../release/live/coverage.ts';
 import type { DataAge, Lookup } from '../release/live/live-source.ts';
 import type { Subject } from '../forecast/findings/object-report.ts';
 import type { Drift, Located, ObjectReport, Report } from '../release/report/report.ts';
-import type { JsonObject } from '../value/json.ts';
+import { isObject, type JsonObject } from '../value/json.ts';
 import { addedFields, isByHand } from './added.ts';
 import { expiresAt } from './baseline.ts';
 import type { DriftIndex } from './drift-index.ts';
 import { compared, type DriftQuery, driftReport, notCompared, notListed } from './drift-report.ts';
-import { fieldsIn } from './owned-values.ts';
+import { isCleanedUp } from './nobodys-edit.ts';
+import { fieldsIn, rebuild } from './owned-values.ts';
 import { brokenStampDrift, checkStamp } from './stamp.ts';
 import type { Baseline, Tracking, Writer } from './tracking.ts';
 
@@ -35,6 +36,8 @@ export function baselineReport(object: TrackedObject, query: DriftQuery): Object
   if (lookup.state === 'unknown' || lookup.state === 'skipped') return notCompared(object, lookup, query);
 
   if (index.deletedAt !== undefined) {
+    const sent = object.load().tracking.baselines.map(({ values }) => rebuild(values));
+    if (sent.some((each) => isObject(each) && isCleanedUp(each))) return undefined;
     return compared(object, manager, [{ path: [], type: 'deleted', firstSeen: index.deletedAt }], query);
   }
   const deployment = { manager, humanManagers: query.humanManagers };

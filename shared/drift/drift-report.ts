@@ -11,6 +11,7 @@ import {
   type ObjectReport,
   type Report,
 } from '../release/report/report.ts';
+import { isNobodysEdit } from './nobodys-edit.ts';
 
 export interface DriftQuery {
   readonly cluster?: string;
@@ -34,10 +35,17 @@ export function compared(
   findings: readonly Located<Drift>[],
   query: DriftQuery,
 ): ObjectReport {
-  const drift = findings.filter(({ path }) => !isCeded(query.cede ?? [], subject.ref, path));
+  const drift = findings.filter(
+    (finding) => !isNobodysEdit(finding) && !isCeded(query.cede ?? [], subject.ref, finding.path),
+  );
   const report = objectReport(subject, { outcome: 'unchanged', drift }, query);
   const [first] = report.drift;
-  const outcome = !first ? 'unchanged' : first.type === 'deleted' && !first.remade ? 'create' : 'update';
+  const outcome =
+    !first || first.type === 'unmanaged'
+      ? 'unchanged'
+      : first.type === 'deleted' && !first.remade
+        ? 'create'
+        : 'update';
   return { ...report, outcome, fieldManager: manager };
 }
 

@@ -75,7 +75,7 @@ export function putsValuesBack(manager: string): boolean {
   return CONTROLLERS.has(manager);
 }
 
-function isRequest(path: Path): boolean {
+export function isRequest(path: Path): boolean {
   return path.at(-2) === 'f:annotations' && REQUESTS.has(fieldName(path.at(-1) ?? '') ?? '');
 }
 

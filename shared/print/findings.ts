@@ -126,9 +126,11 @@ const DRIFT_TITLES = {
   removed: 'Removed in the cluster',
   added: 'Added in the cluster',
   deleted: 'Deleted from the cluster',
+  unmanaged: 'In no release',
 } as const;
 
-function driftMessage({ path, type, unverified }: Drift): string | undefined {
+function driftMessage({ path, type, unverified, mayBePending }: Drift): string | undefined {
+  if (mayBePending) return 'It may instead belong to a change that is not deployed yet.';
   if (!path && type === 'changed') return 'Its fields no longer match the hash that was stamped when it was applied.';
   if (unverified && type === 'added')
     return 'It was set by hand before the first sync, so it may have replaced a value that was deployed.';
@@ -143,7 +145,7 @@ export function driftFinding(drift: Drift): Finding {
     failure: 'drift',
     title: isUnknown ? 'Set in the cluster' : drift.remade ? 'Deleted, and made again by hand' : DRIFT_TITLES[type],
     path: path || undefined,
-    message: driftMessage(drift),
+    message: [driftMessage(drift), drift.undo?.message].filter(Boolean).join(' ') || undefined,
     facts: [
       ...optionalFact('owner', manager),
       ...values.map((fact) => (isUnknown ? { ...fact, absence: 'unknown' } : fact)),

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../value/json.ts';
 import type { Manifest } from './manifest/manifest.ts';
 import type { PlanOptions } from './options.ts';
 import type { RenderedChart } from './rendered-chart.ts';
@@ -12,6 +13,24 @@ export interface Release extends Rendering {
   readonly after?: readonly ReleaseId[];
   /** Its manifests are in no file, so the base says nothing of them. */
   readonly isUnversioned?: boolean;
+  /** Only in a drift run, and for a release that Argo CD or Flux deploys. */
+  readonly standing?: Standing;
+}
+
+/** What the cluster says of a release. */
+export interface Standing {
+  /** The live object that declares it. */
+  readonly declarer?: JsonObject;
+  readonly hasSyncWindow?: boolean;
+  /** Set if it may not have deployed its manifests yet. */
+  readonly lag?: Lag;
+}
+
+export interface Lag {
+  /** What it has deployed in their place, the latest first. */
+  readonly versions: readonly Release[];
+  /** It may have deployed a version that cannot be rendered. */
+  readonly isUncertain?: boolean;
 }
 
 export interface Rendering {

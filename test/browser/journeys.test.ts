@@ -25,14 +25,14 @@ async function succeeds(request: Promise<{ status: number; text: string }>) {
 beforeAll(async () => {
   const app: any = webApp();
   Object.assign(app.spec.template.spec.containers[0], { env: VARIABLES, resources: undefined });
-  await succeeds(worker.apply(APP, 'ci', JSON.stringify(app)));
+  await succeeds(worker.apply(APP, 'fieldgate', JSON.stringify(app)));
   const body = containerPatch({ image: HOT_FIX, env: [{ name: 'DEBUG', value: 'true' }] });
   const headers = { 'content-type': 'application/strategic-merge-patch+json' };
   await succeeds(worker.request('PATCH', `${APP}?fieldManager=kubectl-set`, { body, headers }));
 
   const texts = liveMap('texts', { hosts: '::1 localhost\n::2\tother\n', pair: 'a\tb' });
   const many = Array.from({ length: 150 }, (_, index) => liveMap(`many-${index}`));
-  const routes = liveMap('routes', { table: longText('slow', 'late') });
+  const routes = liveMap('routes', { table: longText('slow', 'late') }, { owners: { table: 'helm' } });
   await succeeds(worker.sync('shop', [...liveObjects(), texts, routes, ...many], WHOLE));
   const edited = { version: 2, owners: { table: 'kubectl-edit' } };
   await succeeds(worker.sync('shop', [liveMap('routes', { table: longText('swift', 'soon') }, edited)]));
@@ -116,7 +116,7 @@ test('a result is about the text as it stands, puts blockers first, and gives re
 });
 
 test('a deleted object shows its baseline and blames nobody, and stays drift when it is made again by hand', async () => {
-  await succeeds(worker.sync('losses', [liveMap('gone', { mode: 'strict' })], WHOLE));
+  await succeeds(worker.sync('losses', [liveMap('gone', { mode: 'strict' }, { owners: { mode: 'helm' } })], WHOLE));
   await succeeds(
     worker.sync('losses', [], { deleted: [{ ...mapRef('gone'), uid: 'uid-gone', resourceVersion: '2' }] }),
   );

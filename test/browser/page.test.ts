@@ -40,7 +40,7 @@ beforeAll(async () => {
       kind: 'Namespace',
       metadata: { name: 'storefront' },
     }),
-    await worker.apply(WEB, 'ci', web().split('---')[0]),
+    await worker.apply(WEB, 'fieldgate', web().split('---')[0]),
     await worker.apply(WEB, 'platform', {
       ...deployment,
       metadata: { name: 'web', labels: { tier: 'front' } },
@@ -118,10 +118,10 @@ test('an object names the owners of each field, its drift and how fields moved',
   const { page } = await signedIn(WEB_PAGE);
   await textOf(lineAt(page, IMAGE)).toMatch(/hotfix.*drift: expected "nginx:1.27.0"\s*kubectl-set/s);
   await textOf(lineAt(page, '.spec.replicas')).toMatch(/replicas: 7.*autoscaler \(scale\)/s);
-  await textOf(lineAt(page, '.spec.selector.matchLabels.app')).toMatch(/shared\s*ci\s*platform/);
+  await textOf(lineAt(page, '.spec.selector.matchLabels.app')).toMatch(/shared\s*fieldgate\s*platform/);
   await textOf(lineAt(page, '.spec.revisionHistoryLimit')).toMatch(/unowned/);
   await textOf(page.locator('.timeline > li').first()).toMatch(
-    /autoscaler \(scale\)\s+changed .spec.replicas, taken from ci/,
+    /autoscaler \(scale\)\s+changed .spec.replicas, taken from fieldgate/,
   );
   await photograph(page, 'object');
 
@@ -160,7 +160,7 @@ test('what if: the deployer decides between a conflict and an overwrite, and not
   const { page, requests } = await signedIn('#/clusters/prod/what-if');
   await page.getByLabel('Manifests').fill(web('nginx:1.28.0'));
   await page.getByLabel('Deployer').selectOption('ssa');
-  await page.getByLabel('Field manager').fill('ci');
+  await page.getByLabel('Field manager').fill('fieldgate');
   await page.keyboard.press('Enter');
   await textOf(page.locator('h2')).toBe('Blocked: 2 conflicts');
   await textOf(page.locator('.findings > li', { hasText: IMAGE }).first()).toMatch(

@@ -15,9 +15,8 @@ beforeAll(async () => {
 });
 afterAll(() => kube?.stop());
 
-const RESTARTED_AT = '.spec.template.metadata.annotations.kubectl.kubernetes.io/restartedAt';
 /** Each edit is made to a Deployment of its own name. */
-const EDITS: Record<string, { command: string[]; finding: object }> = {
+const EDITS: Record<string, { command: string[]; finding?: object }> = {
   edited: {
     command: ['edit'],
     finding: {
@@ -53,10 +52,7 @@ const EDITS: Record<string, { command: string[]; finding: object }> = {
     command: ['patch', '-p', JSON.stringify(podPatch({ hostNetwork: true }))],
     finding: { type: 'added', path: '.spec.template.spec.hostNetwork', manager: 'kubectl-patch', live: true },
   },
-  restarted: {
-    command: ['rollout', 'restart'],
-    finding: { type: 'added', path: RESTARTED_AT, manager: 'kubectl-rollout' },
-  },
+  restarted: { command: ['rollout', 'restart'] },
   deleted: { command: ['delete'], finding: { type: 'deleted', path: '' } },
 };
 const APPENDED = { type: 'changed', path: '.spec.rules', manager: 'kubectl-patch', expected: ['a'], live: ['a', 'b'] };
@@ -131,7 +127,9 @@ describe.each([
     await editAll(namespace);
     await sync();
     const expected = {
-      ...Object.fromEntries(Object.entries(EDITS).map(([name, { finding }]) => [name, [finding]])),
+      ...Object.fromEntries(
+        Object.entries(EDITS).flatMap(([name, { finding }]) => (finding ? [[name, [finding]]] : [])),
+      ),
       main: [APPENDED],
     };
     for (const args of [[], ['-f', file]]) {
@@ -186,7 +184,7 @@ describe('fieldgate apply on a bare cluster', () => {
     ]);
     expect(Object.fromEntries(types)).toEqual({
       ...Object.fromEntries(['edited', 'scaled', 'stopped', 'trimmed', 'main'].map((name) => [name, 'changed'])),
-      ...Object.fromEntries(['opened', 'exposed', 'restarted'].map((name) => [name, 'added'])),
+      ...Object.fromEntries(['opened', 'exposed'].map((name) => [name, 'added'])),
     });
     expect((await run(['owners', 'deploy/scaled', '-n', 'bare', ...bare])).stdout).toMatch(
       /replicas: 5 +# kubectl \(scale\)/,

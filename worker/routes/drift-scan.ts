@@ -1,7 +1,9 @@
+import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
 import { kindKey } from '../../shared/apiserver/meta/object-ref.ts';
 import { baselineReport, type TrackedObject } from '../../shared/drift/baseline-report.ts';
 import type { DriftIndex } from '../../shared/drift/drift-index.ts';
 import type { DriftQuery } from '../../shared/drift/drift-report.ts';
+import { withoutIdleCounts } from '../../shared/drift/nobodys-edit.ts';
 import type { Tracking } from '../../shared/drift/tracking.ts';
 import type { ObjectReport } from '../../shared/release/report/report.ts';
 import type { Caller } from '../access/caller.ts';
@@ -10,30 +12,36 @@ import { definitionsOf, typesWith } from '../store/defined-types.ts';
 import type { Found, Held } from '../store/records.ts';
 import { clusterGone } from '../store/refusals.ts';
 import { objectOf, trackingOf } from '../store/state.ts';
+import { CatalogSource } from './catalog-source.ts';
 
 const BATCH = 500;
 const NOTHING_TRACKED: Tracking = { since: '', baselines: [], gains: [], history: [] };
 
-/** Objects against their baselines, a batch at a time. It wakes no Resource, and reads only objects that may have drifted. */
+/**
+ * Objects against their baselines, a batch at a time, for the page and the command alike. It wakes no Resource, and reads
+ * only objects that may have drifted.
+ */
 export async function* driftBatches(
   catalog: CatalogClient,
   found: AsyncIterable<Held> | Iterable<Held>,
   caller: Caller,
-  query: DriftQuery,
+  asked: Omit<DriftQuery, 'anyManager'>,
 ): AsyncGenerator<ObjectReport[]> {
+  const query = { ...asked, anyManager: catalog.cluster === DOCUMENTS };
   let batch: Held[] = [];
   for await (const held of found) {
     if (held.index !== undefined && caller.may('read', catalog.cluster, held.entry.ref)) batch.push(held);
     if (batch.length < BATCH) continue;
-    yield* reportsOn(catalog, batch, query);
+    yield* reportsOn(catalog, batch, caller, query);
     batch = [];
   }
-  yield* reportsOn(catalog, batch, query);
+  yield* reportsOn(catalog, batch, caller, query);
 }
 
 async function* reportsOn(
   catalog: CatalogClient,
   batch: readonly Held[],
+  caller: Caller,
   query: DriftQuery,
 ): AsyncGenerator<ObjectReport[]> {
   let suspects: Held[] = [];
@@ -66,7 +74,7 @@ async function* reportsOn(
       );
       if (report) reports.push(report);
     }
-    yield reports;
+    yield await withoutIdleCounts(reports, new CatalogSource(catalog, caller));
     suspects = suspects.slice(found.length);
   }
 }

@@ -3,7 +3,6 @@ import * as v from 'valibot';
 import { describeRef } from '../../shared/apiserver/meta/object-ref.ts';
 import { ApiError } from '../../shared/apiserver/meta/status.ts';
 import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
-import { DOCUMENTS } from '../../shared/apiserver/meta/document-kinds.ts';
 import { baselinesReport } from '../../shared/drift/baseline-report.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { DEPLOYERS } from '../../shared/release/options.ts';
@@ -116,7 +115,7 @@ async function drift(
 ): Promise<Response> {
   const [cluster, { caller }] = [clusterOf(c), c.var];
   const catalog = new CatalogClient(c.env, cluster, staleAfterSeconds);
-  const query = { ...request, cluster, now: timestamp(Date.now()), anyManager: cluster === DOCUMENTS };
+  const query = { ...request, cluster, now: timestamp(Date.now()) };
   const { head, found } = await catalog.scan({ selection: {}, parts: ['index'], withDeleted: true });
   const status = head && (await catalog.ask((remote) => remote.status(cluster)));
   const coverage = visibleCoverage(status?.coverage ?? { listings: [] }, caller, cluster);

@@ -1,9 +1,10 @@
 import { Hono } from 'hono';
 import * as v from 'valibot';
-import { describeRef, kindKey, refKey, splitApiVersion } from '../../shared/apiserver/meta/object-ref.ts';
+import { describeRef, kindKey, refKey } from '../../shared/apiserver/meta/object-ref.ts';
 import { ApiError } from '../../shared/apiserver/meta/status.ts';
 import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
 import { largestBaseline, manifestOf } from '../../shared/drift/deployed.ts';
+import { refOfEntry } from '../../shared/drift/entry-ref.ts';
 import { ownedLines } from '../../shared/drift/owned-lines.ts';
 import { formatPath } from '../../shared/apiserver/fields/path.ts';
 import { ownersOf, writerKey } from '../../shared/apiserver/ownership/owner.ts';
@@ -108,13 +109,11 @@ async function driftOf(
   caller: Caller,
   fieldManager: string | undefined,
 ): Promise<Map<string, ObjectReport>> {
-  const query = { cluster: catalog.cluster, now: timestamp(Date.now()), fieldManager, anyManager: true };
+  const query = { cluster: catalog.cluster, now: timestamp(Date.now()), fieldManager };
   const reports = new Map<string, ObjectReport>();
   for await (const batch of driftBatches(catalog, held, caller, query)) {
     for (const report of batch) {
-      const { apiVersion, kind, namespace = '', name, outcome } = report;
-      if (outcome === 'unknown' || outcome === 'skipped') continue;
-      reports.set(refKey({ group: splitApiVersion(apiVersion).group, kind, namespace, name }), report);
+      if (report.outcome !== 'unknown' && report.outcome !== 'skipped') reports.set(refKey(refOfEntry(report)), report);
     }
   }
   return reports;

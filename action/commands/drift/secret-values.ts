@@ -1,4 +1,5 @@
-import { refKey, splitApiVersion } from '../../../shared/apiserver/meta/object-ref.ts';
+import { refKey } from '../../../shared/apiserver/meta/object-ref.ts';
+import { refOfEntry } from '../../../shared/drift/entry-ref.ts';
 import type { LiveSource } from '../../../shared/release/live/live-source.ts';
 import type { Drift, ObjectReport, Report } from '../../../shared/release/report/report.ts';
 import { MASK } from '../../../shared/release/secret/mask.ts';
@@ -10,11 +11,7 @@ const MAP_KEY = /(?<=\.(?:data|binaryData|labels|annotations)\.).*/s;
 /** Against a baseline no render explains a value. So none is shown of an object whose release takes any from a Secret. */
 export async function withoutSecretValues(report: Report, source: LiveSource): Promise<Report> {
   const drifted = report.objects.filter(({ drift }) => drift.length > 0);
-  const lookups = await source.read(
-    drifted.map(({ apiVersion, kind, namespace = '', name }) => {
-      return { group: splitApiVersion(apiVersion).group, kind, namespace, name };
-    }),
-  );
+  const lookups = await source.read(drifted.map(refOfEntry));
   const deployers = lookups.map((found) => deployersOf(found.state === 'present' ? found.object : undefined));
   const takers = await secretTakers(deployers.flat(), source);
   const hiding = new Set(drifted.filter((_, index) => deployers[index]?.some((ref) => takers.get(refKey(ref)))));

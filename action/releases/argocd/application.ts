@@ -16,7 +16,7 @@ import {
   syncSettings,
   trackedObjects,
 } from '../../../shared/tools/argocd/application.ts';
-import { awaitsCommit, watchedBy, wouldEmpty } from '../../../shared/tools/argocd/auto-sync.ts';
+import { awaitsCommit, isPaused, watchedBy, wouldEmpty } from '../../../shared/tools/argocd/auto-sync.ts';
 import { allGenerators, OUTSIDE_GENERATORS } from '../../../shared/tools/argocd/generators.ts';
 import { isHydrated, stagingBranchOf, syncSourceOf } from '../../../shared/tools/argocd/hydrator.ts';
 import { exclusionsOf } from '../../../shared/tools/argocd/installation.ts';
@@ -104,6 +104,7 @@ export const applications: Controller = {
       // The installation's own rules to ignore differences lead to no sync.
       compared: { ...compared, argocd: { ...compared.argocd, ignoreDifferences: undefined } },
       destination: destination.cluster,
+      halt: isPaused(object) ? 'suspended' : application.isAutomated ? undefined : 'synced by hand',
       settings: [
         sources,
         namespaceMetadata,

@@ -21,7 +21,7 @@ export async function artifactFolder(spec: JsonObject, context: ControllerContex
   const [digest, range, tag = 'latest'] = ['digest', 'semver', 'tag'].map(
     (key) => stringIn(spec, 'ref', key) || undefined,
   );
-  const pin = spec.suspend === true ? SUSPENDED_SOURCE : digest;
+  const pin = spec.suspend === true && !context.selection.isForDrift ? SUSPENDED_SOURCE : digest;
   const named = config.artifacts.find((each) => each.url === url || (!range && each.url === `${url}:${tag}`));
   if (named) return !pin || context.follows({ url: origin.url, revision: pin }) ? named.folder : undefined;
 

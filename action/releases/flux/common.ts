@@ -120,11 +120,14 @@ export async function replacedPeers(object: JsonObject, context: ControllerConte
 }
 
 /** What a suspended object declares: it deploys nothing and prunes nothing, even when it is deleted. */
-export function suspended(release: DeclaredRelease): DeclaredRelease {
+export function suspended(release: DeclaredRelease, { selection }: ControllerContext): DeclaredRelease {
+  // Suspending is the usual first step of a hot-fix, so a drift run compares it all the same.
+  if (selection.isForDrift) return { ...release, halt: 'suspended' };
   const note = `${describeRelease(release.id)} is suspended. Nothing of it is deployed or checked until it is resumed.`;
   return {
     ...release,
     options: { ...release.options, prune: false },
+    halt: 'suspended',
     settings: ['suspended', release.settings],
     inventory: () => [],
     uninstalls: false,

@@ -69,7 +69,7 @@ export const helmReleases: Controller = {
         return renderHelmRelease({ object, own, chart, references, release, flags }, context);
       },
     };
-    return spec.suspend === true ? { ...suspended(release), idle: undefined, triggers: undefined } : release;
+    return spec.suspend === true ? { ...suspended(release, context), idle: undefined, triggers: undefined } : release;
   },
 };
 

@@ -113,7 +113,7 @@ export const kustomizations: Controller = {
         return { ...rendering, unchecked: [...waits, ...(rendering.unchecked ?? [])], notes: races };
       },
     };
-    return spec.suspend === true ? suspended(release) : release;
+    return spec.suspend === true ? suspended(release, context) : release;
   },
 };
 

@@ -122,7 +122,9 @@ function gitSource(spec: JsonObject, context: ControllerContext): Source {
   }
   const isSuspended = spec.suspend === true;
   const isRange = !isSuspended && revision === range && !EXACT_VERSION.test(range);
-  if (context.follows({ url, revision: isSuspended ? SUSPENDED_SOURCE : revision, isRange })) {
+  // A drift run goes by the commit that was deployed, however old that is.
+  const isPinned = isSuspended && !context.selection.isForDrift;
+  if (context.follows({ url, revision: isPinned ? SUSPENDED_SOURCE : revision, isRange })) {
     // Thousands of releases may have one source, whose `.sourceignore` files are then read once.
     const key = `checkout ${context.side} ${stringifyJson([ignore ?? null, clone])}`;
     return ownSource(

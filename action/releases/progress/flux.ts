@@ -93,6 +93,6 @@ function builtFrom(source: JsonObject, key: 'source' | 'revision'): string | und
   return stringIn(source, 'status', 'artifact', 'metadata', `org.opencontainers.image.${key}`);
 }
 
-function commitIn(revision = ''): string | undefined {
+export function commitIn(revision = ''): string | undefined {
   return /(?:^|sha1:|\/)([\da-f]{40})$/.exec(revision)?.[1];
 }

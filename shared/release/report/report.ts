@@ -153,9 +153,9 @@ export interface Outline {
 }
 
 export interface Drift {
-  /** Empty when the whole object was deleted. */
+  /** Empty when the whole object was deleted, or is one that no release holds. */
   path: string;
-  type: 'changed' | 'removed' | 'added' | 'deleted';
+  type: 'changed' | 'removed' | 'added' | 'deleted' | 'unmanaged';
   /** Who owns the field now, if anyone does. */
   manager?: string;
   /** When that manager last wrote, if the live value is hidden. */
@@ -168,6 +168,15 @@ export interface Drift {
   unverified?: boolean;
   /** A person has made another object in place of the deleted one. */
   remade?: true;
+  /** It may instead belong to a change that is not deployed yet. */
+  mayBePending?: true;
+  undo?: Undo;
+}
+
+/** When the deployer undoes drift. The first three need nobody's help. */
+export interface Undo {
+  when: 'at-once' | 'interval' | 'sync-window' | 'resumed' | 'repaired' | 'next-deployment' | 'never';
+  message: string;
 }
 
 export interface Warning {

@@ -91,7 +91,7 @@ export function deletesItsObjects({ object }: Application): boolean {
 }
 
 /** The objects that Argo CD counted as the Application's when it last looked. */
-export function trackedObjects({ object }: Application, which: 'all' | 'awaiting-prune'): Manifest[] {
+export function trackedObjects({ object }: Pick<Application, 'object'>, which: 'all' | 'awaiting-prune'): Manifest[] {
   return objectsIn(object, 'status', 'resources')
     .filter(({ hook, requiresPruning }) => hook !== true && (which === 'all' || requiresPruning === true))
     .map((resource) => {

@@ -83,7 +83,10 @@ export function accountOf(
   };
 }
 
-export function hasSyncWindow({ spec, cluster }: ArgoCdProject, { name, namespace }: Application): boolean {
+export function hasSyncWindow(
+  { spec, cluster }: ArgoCdProject,
+  { name, namespace }: Pick<Application, 'name' | 'namespace'>,
+): boolean {
   const subjects = [
     ['applications', [name]],
     ['namespaces', [namespace]],

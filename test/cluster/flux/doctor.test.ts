@@ -9,7 +9,7 @@ import { Fleet, useFleets } from './fleet.ts';
 useFleets();
 const mirror = useMirror();
 
-test('a variable from a Secret is no fault of the set-up, and no drift', async () => {
+test('a variable from a Secret is no fault of the set-up, and no drift, but a hot-fix behind a suspension is', async () => {
   const postBuild = { substituteFrom: [{ kind: 'Secret', name: 'vars' }] };
   const files = {
     'cluster/web.yaml': kustomization('web', { postBuild }),
@@ -30,4 +30,10 @@ test('a variable from a Secret is no fault of the set-up, and no drift', async (
   expect(stdout).toMatch(/ok +fleet: manifests: 2 objects, none unknown/);
   expect(stdout).not.toContain('hidden.example');
   expect(await ask('drift')).toMatchObject({ status: 0 });
+
+  await fleet.cluster.patch(kustomization('web'), { spec: { suspend: true } }, 'flux');
+  await fleet.cluster.kube.kubectl(['label', 'configmap/web', 'hot=fix']);
+  await mirror.run(['sync', '--kubeconfig', fleet.cluster.kube.kubeconfig, '--cluster', 'fleet']);
+  expect((await ask('doctor')).stdout).toMatch(/fleet: Kustomization default\/web: suspended; 1 object, 1 with drift/);
+  expect(await ask('drift')).toMatchObject({ status: 1, stdout: expect.stringContaining('default/web is resumed') });
 });

@@ -54,12 +54,22 @@ describe('a field that a webhook rewrites', () => {
       made.kube.kubectl(['set', 'image', 'deployment/web', `app=${image}`, '-n', made.namespace]);
     const bump = (to: string) =>
       made.forecast([workload('Deployment', to)], [workload('Deployment', 'web:1')], { forceConflicts: true });
-    return { setImage, bump };
+    const drift = (asks?: boolean) => made.drift([workload('Deployment', 'web:1')], asks);
+    return { setImage, bump, drift };
   }
 
   it('is no change and no drift', async () => {
     const { objects } = await (await mirrored()).bump('web:1');
     expect(objects).toMatchObject([{ outcome: 'unchanged', drift: [], warnings: [] }]);
+  });
+
+  it('is no drift in a drift run that asks, unless a person wrote another value', async () => {
+    const { setImage, drift } = await mirrored();
+    expect([(await drift(false)).summary.drift, (await drift()).summary.drift]).toEqual([1, 0]);
+    await setImage('web:fix');
+    const report = await drift();
+    expect(report.objects).toMatchObject([{ drift: [{ manager: 'kubectl-set' }] }]);
+    expect(JSON.stringify(report)).not.toContain('MARKER');
   });
 
   it("is no lost edit where a person wrote git's value, and shows its path but no value", async () => {

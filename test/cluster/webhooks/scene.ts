@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { withLiveSources } from '../../../action/cluster/live/sources.ts';
 import { timestamp } from '../../../shared/apiserver/meta/write-request.ts';
+import { manifestDrift } from '../../../shared/drift/manifest-drift.ts';
 import { plan } from '../../../shared/plan.ts';
 import { KubeApiServer, toolPath } from '../../support/kube-apiserver.ts';
 import { stream } from '../../support/web-app.ts';
@@ -68,10 +69,18 @@ export function useWebhooks(controllers?: string[]) {
       );
     }
 
+    function drift(manifests: any[], askWebhooks = true) {
+      const options = { deployer: 'ssa', fieldManager: 'gitops', namespace, identity: ADMIN };
+      const { head } = releasesOf({ options, manifests: manifestsOf(manifests) });
+      return withLiveSources({ cwd: '/', kubeconfig: kube.kubeconfig, askWebhooks }, async (live) =>
+        manifestDrift(head, await live.open(undefined), { now: timestamp(Date.now()) }),
+      );
+    }
+
     const calls = (isOurs: boolean) =>
       hooks.calls.filter((call) => call.name.startsWith(namespace) && call.isOurs === isOurs);
     const tryApply = (...objects: any[]) => kube.run('kubectl', applyArgs, stream(...objects));
-    return { ...parts, namespace, apply, tryApply, register, forecast, calls };
+    return { ...parts, namespace, apply, tryApply, register, forecast, drift, calls };
   }
   return { parts, scene };
 }

@@ -34,6 +34,24 @@ describe.each(['standalone', 'sync'] as const)('baselines recorded by %s', (mode
     expect(web.drift()).toEqual([{ path: `${CONTAINER}.image`, ...finding, ...unverified }]);
   });
 
+  it("finds no drift in a restart, a request to reconcile, or an autoscaler's count", () => {
+    const annotated = (key: string) => ({ metadata: { annotations: { [key]: 'now' } } });
+    const web = deployed()
+      .patch('kubectl-rollout', { spec: { template: annotated('kubectl.kubernetes.io/restartedAt') } })
+      .patch('kubectl-annotate', annotated('reconcile.fluxcd.io/requestedAt'))
+      .scale(7, 'kube-controller-manager');
+    expect(web.report()).toMatchObject({ outcome: 'unchanged', drift: [] });
+  });
+
+  it.each([
+    { ownerReferences: [{ apiVersion: 'batch/v1', kind: 'CronJob', name: 'c', uid: 'u', controller: true }] },
+    { annotations: { 'helm.sh/hook': 'pre-upgrade' } },
+  ])('finds no drift in the deletion of an object with %j', (marks) => {
+    const app: any = webApp();
+    const web = new TrackedObject(app, mode).apply('gitops', { ...app, metadata: { ...app.metadata, ...marks } });
+    expect(web.write('cleaner', { verb: 'delete' }).report()).toBeUndefined();
+  });
+
   it.each([5, 0])('finds a scale to %i', (replicas) => {
     expect(deployed().scale(replicas).drift()).toMatchObject([
       { path: '.spec.replicas', type: 'changed', expected: 2, live: replicas },

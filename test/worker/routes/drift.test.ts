@@ -61,6 +61,18 @@ describe('GET /drift', () => {
     expect((await client.drift({ fieldManager: 'ci' })).summary).toMatchObject({ objects: 1, drift: 0 });
   });
 
+  it('agrees with the page, and neither counts what only a controller wrote', async () => {
+    const name = newCluster();
+    const by = (object: string, manager: string) => liveMap(object, { a: '1' }, { owners: { a: manager } });
+    const made = [by('x', 'helm'), by('y', 'operator'), by('job', 'kube-controller-manager')];
+    await worker.sync(name, made, WHOLE);
+    await worker.sync(name, [edit('x'), edit('y')], { deleted: [mapRef('job')] });
+    const { objects } = await admin.in(name).ok('GET', '/drift');
+    const { items } = await admin.in(name).ok('GET', '/inventory');
+    expect(objects.filter(({ drift }) => drift.length > 0).map((each) => each.name)).toEqual(['x']);
+    expect(items.filter(({ drift }) => drift > 0).map((each) => each.name)).toEqual(['x']);
+  });
+
   it('starts afresh for a recreated object', async () => {
     const name = newCluster();
     await worker.sync(name, [liveMap('x')], WHOLE);

@@ -51,7 +51,7 @@ export const fluxInstances: Controller = {
         return { manifests, unchecked: [{ code: 'setting-unmodelled', message }] };
       },
     };
-    return isDisabled(object) ? suspended(release) : release;
+    return isDisabled(object) ? suspended(release, context) : release;
   },
 };
 

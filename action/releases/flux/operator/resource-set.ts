@@ -90,7 +90,7 @@ export const resourceSets: Controller = {
         };
       },
     };
-    return isDisabled(object) ? suspended(release) : release;
+    return isDisabled(object) ? suspended(release, context) : release;
   },
 };
 
