@@ -129,19 +129,23 @@ describe('whether an unreadable object exists', () => {
     `${WIDGETS}/w`,
   ];
   const callers: Api[] = [];
+  const exclude = ['ConfigMap:private', 'Secret', 'CustomResourceDefinition:widgets.*'];
+  const grant: Partial<Grant> = { abilities: ['read', 'write', 'secrets'], objects: ['*:shop/*'], exclude };
+
+  async function addHidden(api: Api) {
+    for (const index of [2, 0, 1, 3, 4, 5])
+      await api.ok('PATCH', `${hiddenUrls[index]}?fieldManager=m`, hiddenObjects[index], APPLY);
+    await api.ok('PATCH', urlOf('shop/private'), { data: { a: 'drifted' } }, MERGE_PATCH);
+  }
 
   beforeAll(async () => {
-    const exclude = ['ConfigMap:private', 'Secret', 'CustomResourceDefinition:widgets.*'];
-    const { token } = await admin.granted({ abilities: ['read', 'write', 'secrets'], objects: ['*:shop/*'], exclude });
+    const { token } = await admin.granted(grant);
     for (const holdsThem of [true, false]) {
       const api = admin.in();
       await api.ok('POST', '/api/v1/namespaces', namespace('shop'));
       await apply(api, 'shop/a', 'shop/b');
       callers.push(api.as(token));
-      if (!holdsThem) continue;
-      for (const index of [2, 0, 1, 3, 4, 5])
-        await api.ok('PATCH', `${hiddenUrls[index]}?fieldManager=m`, hiddenObjects[index], APPLY);
-      await api.ok('PATCH', urlOf('shop/private'), { data: { a: 'drifted' } }, MERGE_PATCH);
+      if (holdsThem) await addHidden(api);
     }
   });
 
@@ -150,7 +154,7 @@ describe('whether an unreadable object exists', () => {
     const { status, text, headers } = await caller.send(...request);
     return `${status} ${headers.get('warning')} ${text}`
       .replace(/\bc-[0-9a-f]{10}|\d{4}-[\d-]+T[\d:]+Z/g, '')
-      .replace(/"(uid|resourceVersion|continue)":"[^"]*"/g, '$1');
+      .replace(/"(uid|id|resourceVersion|continue)":"[^"]*"/g, '$1');
   }
 
   it.each<Parameters<Api['send']>>([
@@ -187,5 +191,17 @@ describe('whether an unreadable object exists', () => {
     const [withThem, without] = await Promise.all(callers.map((caller) => answer(caller, request)));
     expect(withThem).toBe(without);
     expect(withThem).toMatch(/^(200|403|404) /);
+  });
+
+  // An id is made of its cluster's name, so ids are compared within one cluster.
+  it('makes no difference to the ids of what blocks', async () => {
+    const api = admin.in();
+    await api.ok('POST', '/api/v1/namespaces', namespace('shop'));
+    const caller = await api.granted(grant);
+    const blocking = async () => (await caller.ok('POST', '/plan?fieldManager=other', hiddenObjects)).blocking;
+    const without = await blocking();
+    await addHidden(api);
+    expect(without).toHaveLength(hiddenObjects.length);
+    expect(await blocking()).toEqual(without);
   });
 });
