@@ -411,3 +411,33 @@ it("keeps the Nodes' totals current, and stores no object for that", async () =>
   expect((await api.ok('GET', '/sync')).mark).toEqual(mark);
   expect((await api.ok('GET', '/objects?kind=Pod')).items).toEqual([]);
 });
+
+it('goes on syncing under a role that cannot list Pods, and says what that costs', async () => {
+  const { api, sync, watch, holds } = newMirror();
+  await kube.request('POST', '/api/v1/nodes', { body: node('lone') });
+  onTestFinished(async () => {
+    await kube.request('DELETE', '/api/v1/nodes/lone');
+  });
+  await kube.kubectl(['create', 'serviceaccount', 'podless']);
+  await kube.kubectl([
+    'create',
+    'clusterrole',
+    'podless',
+    '--verb=get,list,watch',
+    '--resource=nodes,namespaces,configmaps',
+  ]);
+  await kube.kubectl([
+    'create',
+    'clusterrolebinding',
+    'podless',
+    '--clusterrole=podless',
+    '--serviceaccount=default:podless',
+  ]);
+  const token = (await kube.kubectl(['create', 'token', 'podless'])).trim();
+  const kubeconfig = kubeconfigFor({ server: kube.url, 'certificate-authority': kube.caFile }, { token });
+  expect(await sync(kubeconfig)).toMatchObject({ status: 0, stderr: expect.stringContaining('cannot list Pods') });
+  await watch(kubeconfig, '--heartbeat', '1');
+  await put('late');
+  await expect.poll(() => holds('late'), EVENTUALLY).toBe(true);
+  expect(await api.ok('POST', '/node-load', {})).toEqual({});
+});

@@ -71,8 +71,6 @@ export class ClusterSync {
     const failures = await this.#listPending(held);
     if (server) await this.#server.record(server);
     await this.#sweep(discovery, held);
-    const pods = this.#filter.podsToSum(discovery.kinds);
-    if (pods) await this.#load.record(pods);
 
     const claims = this.scopes.map((scope) => scope.claim(aliveAt));
     const isComplete = this.#filter.spansCluster && discovery.unreadable.size === 0 && !claims.includes(undefined);
@@ -81,6 +79,9 @@ export class ClusterSync {
       listings: [...claims.flatMap((claim) => claim ?? []), ...this.#filter.omissions(discovery.kinds)],
       ...(isComplete && { completeAgeSeconds: secondsSince(aliveAt) }),
     });
+    // After the claim, so that a mirror does not go stale for want of Pods.
+    const pods = this.#filter.podsToSum(discovery.kinds);
+    if (pods) await this.#load.record(pods);
     const forbidden = this.scopes.flatMap(({ scope, forbidden }) =>
       forbidden === undefined ? [] : describeScope(scope),
     );
