@@ -7,6 +7,7 @@ import { checkDataLoss } from './forecast/checks/data-loss.ts';
 import { checkIgnoredValues } from './forecast/checks/ignored-values.ts';
 import { checkMissingReferences } from './forecast/checks/missing-reference.ts';
 import { checkDisruptionBudgets } from './forecast/checks/pods/disruption-budgets.ts';
+import { checkMetrics } from './forecast/checks/pods/metrics.ts';
 import { checkRootUsers } from './forecast/checks/pods/root-user.ts';
 import { checkScheduling } from './forecast/checks/pods/scheduling.ts';
 import { checkSharedDisks } from './forecast/checks/pods/shared-disks.ts';
@@ -14,6 +15,7 @@ import { checkRivalReleases } from './forecast/checks/rival-releases.ts';
 import { checkRollouts } from './forecast/checks/rollouts.ts';
 import { checkSelectsNothing } from './forecast/checks/selects-nothing.ts';
 import { checkDefinitions } from './forecast/checks/stuck/definitions.ts';
+import { checkDeletedNamespaces } from './forecast/checks/stuck/namespaces.ts';
 import { checkWaits } from './forecast/checks/stuck/waits.ts';
 import { checkUnreadConfig } from './forecast/checks/unread-config.ts';
 import { checkUnsetVariables } from './forecast/checks/unset-variables.ts';
@@ -28,12 +30,14 @@ const CHECKS: readonly Check[] = [
   checkDataLoss,
   checkBlockedTraffic,
   checkDefinitions,
+  checkDeletedNamespaces,
   checkWaits,
   checkUnsetVariables,
   checkIgnoredValues,
   checkScheduling,
   checkSharedDisks,
   checkRootUsers,
+  checkMetrics,
   checkDisruptionBudgets,
   checkMissingReferences,
   checkSelectsNothing,

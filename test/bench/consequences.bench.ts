@@ -2,6 +2,7 @@ import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { built, fieldgate, run, scratchFolder } from '../support/cli.ts';
+import { node, podOn } from '../support/nodes.ts';
 import { useProbedWorker } from '../support/probe.ts';
 import { deployment, many } from './fleet.ts';
 import { duration, fileWith, median, print, RUNS, race, ratio } from './measure.ts';
@@ -33,6 +34,22 @@ function app(index: number, { tag = '1.0', data = { mode: 'a', size: 'large' } a
   ];
 }
 
+/** One for each namespace, with the images that a kubelet reports, and a Pod of each app. */
+function nodeWithPods(at: number) {
+  const { status, ...rest } = node(`node-${at}`, { room: { cpu: '16', memory: '64Gi' } });
+  const images = many(50, (index) => ({
+    names: [`registry.example/retail/image-${index}@sha256:${'0'.repeat(64)}`],
+    sizeBytes: 1e8,
+  }));
+  const pods = many(APPS_IN_EACH, (index) =>
+    podOn(`node-${at}`, `storefront-${at * APPS_IN_EACH + index}`, { cpu: '250m' }),
+  );
+  return [
+    { ...rest, status: { ...status, images } },
+    ...pods.map((pod) => ({ ...pod, metadata: { ...pod.metadata, namespace: `team-${at}` } })),
+  ];
+}
+
 /** The command line, built from a copy of the source that has no check but that of admission. */
 async function withoutChecks() {
   const copy = scratchFolder();
@@ -56,9 +73,12 @@ test('the checks on consequences, in a mirror of 20,000 objects', { timeout: 1_8
     metadata: { name: `team-${at}` },
   }));
   const live = [...namespaces, ...many(NAMESPACES * APPS_IN_EACH, (index) => app(index)).flat()];
-  const dump = fileWith('cluster.json', dumpOf(live.map((manifest) => applied(manifest))));
+  const dump = fileWith(
+    'cluster.json',
+    dumpOf([...live.map((manifest) => applied(manifest)), ...many(NAMESPACES, nodeWithPods).flat()]),
+  );
   const synced = await fieldgate(['sync', '--complete', '-f', dump, ...source], { env: worker.env });
-  expect(synced.stdout, synced.stderr).toContain(`${live.length} stored`);
+  expect(synced.stdout, synced.stderr).toContain(`${live.length + NAMESPACES} stored`);
 
   const programs = { without: await withoutChecks(), with: built('cli.js') };
   const changes = {

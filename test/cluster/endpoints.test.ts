@@ -52,7 +52,7 @@ function sidesOf({ workloads, service: [start, edit] }: any) {
   const [{ labels, port }] = workloads[0];
   const old = { selector: labels, targetPort: port.name, protocol: port.protocol, ...start };
   const serviceOf = ({ selector, ...rest }: any) =>
-    core('Service', 'front', { spec: { clusterIP: 'None', selector, ports: [{ port: 80, ...rest }] } });
+    core('Service', 'front', { spec: { selector, ports: [{ port: 80, ...rest }] } });
   const base = [serviceOf(old), ...workloads.map(([was]: any, at: number) => deploymentOf(`w${at}`, was))];
   const head = [
     serviceOf({ ...old, ...edit }),

@@ -6,9 +6,10 @@ import type { Moment } from '../../cluster/cluster-reader.ts';
 import { groupedBy } from '../../value/grouping.ts';
 import { equal, isEmpty, type JsonObject, listIn, objectIn, objectsIn, stringIn } from '../../value/json.ts';
 import type { CheckFinding, RehearsedChange } from './check.ts';
-import { findingOn } from './consequence.ts';
+import { findingOn, unreadOn } from './consequence.ts';
 import type { Edit, Graph } from './graph/graph.ts';
 import { INGRESS, ROUTES } from './graph/kinds.ts';
+import { referencesTo } from './graph/references.ts';
 import { type PodTemplate, templateOf } from './graph/templates.ts';
 
 const NETWORK_POLICY: GroupKind = { group: 'networking.k8s.io', kind: 'NetworkPolicy' };
@@ -58,15 +59,17 @@ async function blockedIn(namespace: string, moment: Moment, graph: Graph): Promi
   ]);
   const policies = all.filter((policy) => listIn(policy, 'spec', 'policyTypes').includes('Ingress'));
   const running = templates.filter(({ isIdle }) => !isIdle);
+  const published = services.filter(isPublished);
+  const usesHost = running.some(
+    (each) => each.spec.hostNetwork === true || portsOf(each).some(({ hostPort }) => hostPort),
+  );
   return services.flatMap((service) => {
     const selector = objectIn(service, 'spec', 'selector') ?? {};
     const pods = isEmpty(selector) ? [] : running.filter(({ labels }) => isSelected({ matchLabels: selector }, labels));
-    const entrances = references.filter(({ to }) => refKey(to) === refKey(refOf(service))).map(({ from }) => from);
+    const entrances = referencesTo(refOf(service), references).map(({ from }) => from);
     if (pods.length === 0 || (!isPublished(service) && entrances.length === 0)) return [];
     // An Ingress's or a route's traffic comes from a controller's Pods. They may be in any namespace, or in one like this.
-    const mayHoldController =
-      services.some((other) => other !== service && isPublished(other)) ||
-      running.some((each) => each.spec.hostNetwork === true || portsOf(each).some(({ hostPort }) => hostPort));
+    const mayHoldController = usesHost || published.some((other) => other !== service);
     const isOutside = (peer: JsonObject): boolean =>
       Boolean(peer.ipBlock) || (entrances.length > 0 && (Boolean(peer.namespaceSelector) || mayHoldController));
     const isReached = (pod: PodTemplate): boolean => {
@@ -131,8 +134,7 @@ function warningOf(
   if (!cause) return [];
   if (gap !== undefined) {
     const message = `Whether any NetworkPolicy still lets outside traffic reach ${describeRef(refOf(service))}: ${gap}.`;
-    const { release, ref, type } = cause;
-    return [{ release, ref, apiVersion: type.apiVersion, unchecked: [{ code: 'object-skipped', message }] }];
+    return [unreadOn(cause, message, 'object-skipped')];
   }
   const [entrance] = entrances;
   const way = entrance ? `by ${describeRef(refOf(entrance))}` : 'outside the cluster';

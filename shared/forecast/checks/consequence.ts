@@ -1,7 +1,7 @@
 import { pathOfKeys } from '../../apiserver/merge/place.ts';
 import { describeRef, type ObjectRef } from '../../apiserver/meta/object-ref.ts';
 import type { Keys } from '../../cluster/admission/request.ts';
-import type { Warning } from '../../release/report/report.ts';
+import type { Unchecked, Warning } from '../../release/report/report.ts';
 import { listed } from '../../value/text/wording.ts';
 import type { CheckFinding } from './check.ts';
 import type { Edit } from './graph/graph.ts';
@@ -27,7 +27,11 @@ export function namesOf(refs: readonly ObjectRef[]): { text: string; areSeveral:
   };
 }
 
-/** Says that the live data leaves open what an edit does to references. */
-export function unreadOn({ release, ref, type }: Edit, message: string): CheckFinding {
-  return { release, ref, apiVersion: type.apiVersion, unchecked: [{ code: 'references-unread', message }] };
+/** Says that the live data leaves open what an edit does. */
+export function unreadOn(
+  { release, ref, type }: Edit,
+  message: string,
+  code: Unchecked['code'] = 'references-unread',
+): CheckFinding {
+  return { release, ref, apiVersion: type.apiVersion, unchecked: [{ code, message }] };
 }

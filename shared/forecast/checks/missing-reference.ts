@@ -131,7 +131,7 @@ async function brokenByRemovals(
   const searches = await Promise.all(
     targets.edits.map(async (edit) => ({ edit, ...(await referrers.atRiskFrom(edit)) })),
   );
-  const atRisk = searches.flatMap(({ references }) => references).filter(({ isOptional }) => !isOptional);
+  const atRisk = [...new Set(searches.flatMap(({ references }) => references))].filter(({ isOptional }) => !isOptional);
   const broken = [...new Map(atRisk.map((each) => [identityOf(each), each]))]
     .filter(([identity]) => !added.has(identity))
     .map(([, reference]) => brokenByRemoval(reference, change, targets));

@@ -1,6 +1,7 @@
 // A Service that never matched a template proves nothing, since operators make bare Pods. One that did, and no longer does, breaks.
 import { describeRef, refKey, refOf, sameKind } from '../../apiserver/meta/object-ref.ts';
 import { POD, SERVICE } from '../../cluster/admission/kinds.ts';
+import { keptIn } from '../../value/grouping.ts';
 import {
   equal,
   getIn,
@@ -17,7 +18,7 @@ import type { Edit, TemplateEdit } from './graph/graph.ts';
 import { STATEFUL_SET } from './graph/kinds.ts';
 import { type PodTemplate, templateOf } from './graph/templates.ts';
 import { operatedIn, unrenderedDoubt } from './references/doubts.ts';
-import { mayDo } from './references/rights.ts';
+import { entitledAmong } from './references/rights.ts';
 
 /** Controllers add these to the Pods that they make. */
 const ADDED_LABELS = [
@@ -74,18 +75,24 @@ export async function checkSelectsNothing(change: RehearsedChange): Promise<Chec
       if (!first) return unread(gap);
       const scene = { old, service, had: [first, ...rest], templates, edits, gap } as const;
       const has = templates.filter((each) => selects(service, each));
-      return has.some(({ ref }) => !PASSING_KINDS.includes(ref.kind))
-        ? lostPorts(scene, has, change)
-        : lostPods(scene, has, change);
+      const lasting = has.filter(({ ref, isIdle }) => !isIdle && !PASSING_KINDS.includes(ref.kind));
+      if (lasting.length > 0) return lostPorts(scene, lasting, change);
+      // Scaling to zero is taken to be meant.
+      const isScaledDown = scene.had.every(({ ref }) => has.some((each) => refKey(each.ref) === refKey(ref)));
+      return isScaledDown || !wasServed(scene) ? [] : lostPods(scene, has, change);
     });
     return [...unread(services.gap), ...(await Promise.all(found)).flat()];
   });
   return (await Promise.all(findings)).flat();
 }
 
-function selectorOf(service: JsonObject | undefined): [string, Json][] | undefined {
-  const entries = Object.entries(objectIn(service, 'spec', 'selector') ?? {});
-  return entries.length > 0 && getIn(service, 'spec', 'type') !== 'ExternalName' ? entries : undefined;
+const selectors = new WeakMap<JsonObject, [string, Json][] | undefined>();
+
+function selectorOf(service: JsonObject): [string, Json][] | undefined {
+  return keptIn(selectors, service, () => {
+    const entries = Object.entries(objectIn(service, 'spec', 'selector') ?? {});
+    return entries.length > 0 && getIn(service, 'spec', 'type') !== 'ExternalName' ? entries : undefined;
+  });
 }
 
 function aimOf(service: JsonObject): Json {
@@ -102,7 +109,11 @@ function carries({ ref, labels }: PodTemplate, [key, value]: [string, Json]): bo
 }
 
 function selects(service: JsonObject | undefined, template: PodTemplate | undefined): boolean {
-  return template !== undefined && selectorOf(service)?.every((entry) => carries(template, entry)) === true;
+  return (
+    service !== undefined &&
+    template !== undefined &&
+    selectorOf(service)?.every((entry) => carries(template, entry)) === true
+  );
 }
 
 /** Each as `name/protocol`. An init container counts only if it keeps running. */
@@ -115,6 +126,19 @@ function namedPortsOf({ spec }: PodTemplate): string[] {
 
 function portKey(name: Json | undefined, port: JsonObject): string | undefined {
   return typeof name === 'string' ? `${name}/${stringIn(port, 'protocol') ?? 'TCP'}` : undefined;
+}
+
+/** A number is used unchecked, so only a name can be lost. */
+function reaches(port: JsonObject, templates: readonly PodTemplate[]): boolean {
+  const key = portKey(port.targetPort, port);
+  return key === undefined || templates.some((each) => namedPortsOf(each).includes(key));
+}
+
+/** A headless Service gives its Pods' addresses even where it reaches none of their ports. */
+function wasServed({ old, had }: Scene): boolean {
+  return (
+    getIn(old, 'spec', 'clusterIP') === 'None' || objectsIn(old, 'spec', 'ports').some((port) => reaches(port, had))
+  );
 }
 
 function offersAll(next: PodTemplate | undefined, old: PodTemplate): boolean {
@@ -169,9 +193,10 @@ async function doubtOf({ service, had, templates, gap }: Scene, change: Rehearse
   return unrenderedDoubt(change, had[0].ref.kind)?.replace(/it$/, 'others');
 }
 
+/** `standby`: a workload that the Service still selects, and that has no Pods or has them only at times. */
 async function lostPods(
   scene: Scene,
-  passing: readonly PodTemplate[],
+  [standby]: readonly PodTemplate[],
   change: RehearsedChange,
 ): Promise<CheckFinding[]> {
   const { old, service, had, templates, edits } = scene;
@@ -183,7 +208,7 @@ async function lostPods(
   const successors = edits.flatMap(({ before, after }) =>
     !before && after?.ref.namespace === ref.namespace && had.some((each) => runsSameImage(each, after)) ? after : [],
   );
-  const [nearest] = [...stay, ...successors];
+  const nearest = [...stay, ...successors].find((each) => !selects(service, each));
   const values = selector.map(([, value]) => value);
   const resource = operatedIn(change).find(
     (each) =>
@@ -193,14 +218,14 @@ async function lostPods(
   const isNewKey = ([key]: [string, Json]): boolean =>
     getIn(old, 'spec', 'selector', key) === undefined &&
     !templates.some(({ labels }) => getIn(labels, key) !== undefined);
-  const labeller = nearest && (await mayDo(change, nearest, LABELS_PODS, ref.namespace));
+  const labeller = nearest && (await entitledAmong(change, [nearest], LABELS_PODS, ref.namespace)).length > 0;
   const isOperators = selector
     .filter(isNewKey)
     .some(([key]) => key.includes('/') && !key.startsWith('app.kubernetes.io/'));
   const doubt =
     (resource && `${describeRef(resource.ref)} makes such Pods`) ??
     (labeller || isOperators ? 'something labels Pods for it' : undefined) ??
-    (passing[0] && `${describeRef(passing[0].ref)} is running`) ??
+    (standby && `${describeRef(standby.ref)} is running`) ??
     (await doubtOf(scene, change));
 
   const { text } = namesOf(had.map((each) => each.ref));
@@ -233,13 +258,8 @@ function runsSameImage(a: PodTemplate, b: PodTemplate): boolean {
   return first === second && !PASSING_KINDS.includes(b.ref.kind);
 }
 
-/** A number is used unchecked, so only a name can be lost. */
 async function lostPorts(scene: Scene, has: readonly PodTemplate[], change: RehearsedChange): Promise<CheckFinding[]> {
   const { old, service, had } = scene;
-  const reaches = (port: JsonObject, templates: readonly PodTemplate[]): boolean => {
-    const key = portKey(port.targetPort, port);
-    return key === undefined || templates.some((each) => namedPortsOf(each).includes(key));
-  };
   const findings = objectsIn(service, 'spec', 'ports').map(async (port, index) => {
     const worked = objectsIn(old, 'spec', 'ports').some(
       (each) => (each.port === port.port || each.name === port.name) && reaches(each, had),

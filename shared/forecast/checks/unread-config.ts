@@ -1,4 +1,4 @@
-import { describeRef, refKey, refOf, sameKind } from '../../apiserver/meta/object-ref.ts';
+import { describeRef, refOf, sameKind } from '../../apiserver/meta/object-ref.ts';
 import type { Keys } from '../../cluster/admission/request.ts';
 import {
   equal,
@@ -15,7 +15,7 @@ import type { CheckFinding, RehearsedChange } from './check.ts';
 import { namesOf } from './consequence.ts';
 import type { Edit } from './graph/graph.ts';
 import { ARGO_ROLLOUT, CONFIG_MAP, DAEMON_SET, DEPLOYMENT, STATEFUL_SET } from './graph/kinds.ts';
-import type { Reference } from './graph/references.ts';
+import { type Reference, referencesTo } from './graph/references.ts';
 import { keysOf } from './references/targets.ts';
 
 const LONG_RUNNING = [DEPLOYMENT, STATEFUL_SET, DAEMON_SET, ARGO_ROLLOUT];
@@ -33,8 +33,8 @@ export async function checkUnreadConfig({ graph }: RehearsedChange): Promise<Che
       const { before, after } = graph.editOf(refOf(holder)) ?? {};
       return !equal(getIn(before, 'spec', 'template'), getIn(after, 'spec', 'template')) || isReloaded(from);
     };
-    const readers = references.filter(
-      (each) => refKey(each.to) === refKey(ref) && !each.isUnused && reads(each, keys) && !restarts(each),
+    const readers = referencesTo(ref, references).filter(
+      (each) => !each.isUnused && reads(each, keys) && !restarts(each),
     );
     if (readers.length === 0) return [];
     const { text } = namesOf(readers.map(({ from }) => refOf(from)));

@@ -101,6 +101,26 @@ describe('free room', () => {
     expect(await warnings(base, head, ...tight, status)).toEqual([]);
   });
 
+  it('is shared by the workloads that grow in one change', async () => {
+    const pair = (first: string, second: string, pod = {}) => [
+      asking(first, RECREATE),
+      { ...asking(second, { ...RECREATE, pod }), metadata: { name: 'api' } },
+    ];
+    const to = (second: string, pod = {}, ...more: any[]) =>
+      warnings(
+        pair('1Gi', '1Gi'),
+        pair('5Gi', second, pod),
+        node('a'),
+        ...['web', 'api'].map((name) => podOn('a', name, { memory: '1Gi' })),
+        ...more,
+      );
+    expect(await to('3Gi')).toEqual([]);
+    expect(await to('3073Mi')).toEqual(
+      says(/^unschedulable: Together with Deployment default\/api, it needs more memory/),
+    );
+    expect(await to('4Gi', { nodeSelector: { pool: 'b' } }, node('b', { labels: { pool: 'b' } }))).toEqual([]);
+  });
+
   it('is listed as not checked where the data has Nodes and no Pods', async () => {
     const world = Object.assign(worldOf(asking('1Gi'), [node('a')]), { complete: false });
     const { unchecked } = await planned(world.source, asking('2Gi'), asking('1Gi'));
@@ -180,6 +200,30 @@ describe('a rollout that cannot finish', () => {
     ).toEqual([]);
   });
 
+  it('may wait for a disk that is yet to be made, if its class has a driver that attaches', async () => {
+    const storage = (kind: string, name: string, rest: any) => ({
+      apiVersion: 'storage.k8s.io/v1',
+      kind,
+      metadata: { name },
+      ...rest,
+    });
+    const spec = {
+      accessModes: ['ReadWriteOnce'],
+      storageClassName: 'fast',
+      resources: { requests: { storage: '1Gi' } },
+    };
+    const under = (attachRequired: boolean) =>
+      warnings(
+        [],
+        [mounting({ replicas: 2 }), core('PersistentVolumeClaim', 'data', { spec })],
+        ...two,
+        storage('StorageClass', 'fast', { provisioner: 'disk' }),
+        storage('CSIDriver', 'disk', { spec: { attachRequired } }),
+      );
+    expect(await under(true)).toEqual(says(/^rollout-stuck: .*those on other Nodes cannot start/));
+    expect(await under(false)).toEqual([]);
+  });
+
   it('has a container that must not be root, and is', async () => {
     const as = (securityContext, rest = {}) =>
       web({ pod: { securityContext: { runAsNonRoot: true } }, container: { securityContext }, ...rest });
@@ -196,6 +240,57 @@ describe('a rollout that cannot finish', () => {
     expect(await warnings(web(), as({ runAsUser: 0 }), webhook)).toEqual(says(/^rollout-stuck: /));
     expect(await warnings(web(), as({ runAsUser: 0, runAsNonRoot: false }))).toEqual([]);
     expect(await warnings(as({ runAsUser: 0 }), as({ runAsUser: 0 }, NEXT))).toEqual([]);
+  });
+});
+
+it('looks at a new bare Pod as at those of a workload', async () => {
+  const pod = (spec = {}, container = {}) =>
+    core('Pod', 'one', { spec: { containers: [{ name: 'app', image: 'a', ...container }], ...spec } });
+  const created = (...settings: any[]) => warnings([], pod(...settings), node('a'), podOn('a', 'lodger', { cpu: '3' }));
+  expect(await created()).toEqual([]);
+  expect(await created({ nodeSelector: { pool: 'gpu' } })).toEqual(says(/^unschedulable: .*pool=gpu/));
+  expect(await created({}, { resources: { requests: { cpu: '2' } } })).toEqual(says(/too little free/));
+  expect(await created({ securityContext: { runAsNonRoot: true, runAsUser: 0 } })).toEqual(
+    says(/^rollout-stuck!: .*user 0/),
+  );
+});
+
+describe('an autoscaler that goes by utilization', () => {
+  const metric = (name: string, target: any = { type: 'Utilization', averageUtilization: 70 }) => ({
+    type: 'Resource',
+    resource: { name, target },
+  });
+  const autoscaler = (...metrics: any[]) => ({
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    metadata: { name: 'h', namespace: 'default' },
+    spec: { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' }, maxReplicas: 3, metrics },
+  });
+  const [both, memory] = [web({ requests: { cpu: '1', memory: '1Gi' } }), web({ requests: { memory: '1Gi' } })];
+
+  it('stops for certain when its only request is taken away', async () => {
+    expect(await warnings(both, memory, autoscaler(metric('cpu')))).toEqual(
+      says(/^missing-reference!: .*request for cpu in the container app.*at all/),
+    );
+    expect(await warnings(both, memory, autoscaler(metric('cpu'), metric('memory')))).toEqual(
+      says(/^missing-reference: .*scale down/),
+    );
+  });
+
+  it('only warns if it is new, and is quiet if it was broken before', async () => {
+    expect(await warnings(memory, [memory, autoscaler(metric('cpu'))])).toEqual(says(/^missing-reference: /));
+    expect(await warnings(memory, web(), autoscaler(metric('cpu')))).toEqual([]);
+  });
+
+  it("does with a limit or a LimitRange's default, and needs neither for an average value", async () => {
+    const limits = [{ type: 'Container', defaultRequest: { cpu: '100m' } }];
+    const range = core('LimitRange', 'l', { metadata: { namespace: 'default' }, spec: { limits } });
+    const limited = web({ container: { resources: { limits: { cpu: '1' } } } });
+    expect(await warnings(both, limited, autoscaler(metric('cpu')))).toEqual([]);
+    expect(await warnings(both, memory, autoscaler(metric('cpu')), range)).toEqual([]);
+    expect(
+      await warnings(both, memory, autoscaler(metric('cpu', { type: 'AverageValue', averageValue: '1' }))),
+    ).toEqual([]);
   });
 });
 

@@ -54,6 +54,24 @@ describe('a Service that had Pods', () => {
     ]);
   });
 
+  it('is not saved by a workload with no replicas, though its own may be scaled to zero', async () => {
+    const track = (name: string, track: string, replicas = 1) => app(name, {}, {}, { replicas }, { track });
+    const live = [service('front', { track: 'a' }), track('spare', 'a', 0)];
+    expect(await verdicts({ live, base: [track('web', 'a')], head: [track('web', 'b')] })).toEqual([
+      '? Deployment web',
+    ]);
+    expect(await verdicts({ live, base: [track('web', 'a')], head: [track('web', 'a', 0)] })).toEqual([]);
+  });
+
+  it('is no worse off if it reached none of their ports, unless it is headless', async () => {
+    const front = service('front', { track: 'a' }, { targetPort: 'gone' });
+    const [base, head] = ['a', 'b'].map((track) => [app('web', {}, {}, {}, { track })]);
+    expect(await verdicts({ live: [front], base, head })).toEqual([]);
+    expect(await verdicts({ live: [{ ...front, spec: { ...front.spec, clusterIP: 'None' } }], base, head })).toEqual([
+      '! Deployment web',
+    ]);
+  });
+
   it('sees past the label that Argo Rollouts adds to a selector', async () => {
     const rollout = (track: string) => custom('argoproj.io', 'Rollout', 'web', { template: web(track).spec.template });
     const live = [front('stable', { 'rollouts-pod-template-hash': 'abc' })];

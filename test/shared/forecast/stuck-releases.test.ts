@@ -77,6 +77,35 @@ describe('a CRD that changes', () => {
   });
 });
 
+describe('a Namespace that is pruned', () => {
+  const shop = core('Namespace', 'shop');
+  const settings = (metadata = {}) => core('ConfigMap', 'settings', { metadata: { namespace: 'shop', ...metadata } });
+  const pruned = (head: any[], base: any[], ...live: any[]) =>
+    stuckBy(worldOf(shop, ...base, ...live), head, [shop, ...base]);
+
+  test('stops the release that goes on deploying into it', async () => {
+    expect(await pruned([settings()], [settings()])).toEqual(
+      one(/^certain on shop: .*still deploys ConfigMap shop\/settings/),
+    );
+    expect(await pruned([], [settings()])).toEqual([]);
+  });
+
+  test('stops a release outside the change', async () => {
+    const labels = { 'kustomize.toolkit.fluxcd.io/name': 'till', 'kustomize.toolkit.fluxcd.io/namespace': 'default' };
+    const till = {
+      ...kustomization('till'),
+      status: { inventory: { entries: [{ id: 'shop_settings__ConfigMap', v: 'v1' }] } },
+    };
+    expect(await pruned([], [], till, settings({ labels }))).toEqual(
+      one(/^certain on shop: Kustomization default\/till/),
+    );
+    expect(await pruned([], [], settings({ labels }))).toEqual([]);
+    expect(await pruned([], [], settings({ annotations: { 'meta.helm.sh/release-name': 'till' } }))).toEqual(
+      one(/^certain.*Helm release till/),
+    );
+  });
+});
+
 describe('a Flux release that waits', () => {
   const after = (name: string, ...names: string[]) =>
     kustomization(name, { dependsOn: names.map((each) => ({ name: each })) });

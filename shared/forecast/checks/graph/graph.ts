@@ -11,7 +11,6 @@ import {
   sameKind,
 } from '../../../apiserver/meta/object-ref.ts';
 import type { ResourceType } from '../../../apiserver/schema/resource-type.ts';
-import { KNOWN_GROUPS } from '../../../apiserver/kinds/generated-data.ts';
 import { POD } from '../../../cluster/admission/kinds.ts';
 import type { Admission } from '../../../cluster/admission/admission.ts';
 import type { ClusterView, Listed, Moment } from '../../../cluster/cluster-reader.ts';
@@ -20,7 +19,7 @@ import type { Release } from '../../../release/release.ts';
 import { keptIn } from '../../../value/grouping.ts';
 import { compareText, type JsonObject } from '../../../value/json.ts';
 import type { SentRequest } from '../../rehearse/rehearser.ts';
-import { ARGO_ROLLOUT, WORKLOAD_KINDS } from './kinds.ts';
+import { ARGO_ROLLOUT, isCustom, WORKLOAD_KINDS } from './kinds.ts';
 import { type Reference, referencesOf, referencesOfPods } from './references.ts';
 import { lenderOf, ownersIn, type PodTemplate, templateOf } from './templates.ts';
 
@@ -41,6 +40,11 @@ export interface TemplateEdit {
   readonly after?: PodTemplate;
 }
 
+export interface References {
+  readonly references: readonly Reference[];
+  readonly gap: string | undefined;
+}
+
 interface Rehearsed extends Record<Moment, ClusterView> {
   readonly requests: readonly SentRequest[];
   readonly admission: Admission;
@@ -55,6 +59,9 @@ export class Graph {
   readonly #deletedKinds = new Map<string, Edit>();
   readonly #unserved = new Map<string, Promise<boolean>>();
   readonly #templates = new Map<string, Promise<{ templates: PodTemplate[]; gap: string | undefined }>>();
+  readonly #listings = new Map<string, Promise<Listed>>();
+  readonly #references = new Map<string, Promise<References>>();
+  #templateEdits: Promise<readonly TemplateEdit[]> | undefined;
 
   constructor(change: Rehearsed) {
     this.#change = change;
@@ -90,7 +97,11 @@ export class Graph {
   }
 
   /** The objects of these kinds in one namespace or, with none given, in all. What goes with a deletion is not there `after`. */
-  async list(kinds: readonly GroupKind[], namespace: string, moment: Moment): Promise<Listed> {
+  list(kinds: readonly GroupKind[], namespace: string, moment: Moment): Promise<Listed> {
+    return keptIn(this.#listings, keyOf(kinds, namespace, moment), () => this.#list(kinds, namespace, moment));
+  }
+
+  async #list(kinds: readonly GroupKind[], namespace: string, moment: Moment): Promise<Listed> {
     const unserved = await this.#areUnserved(kinds);
     const served = kinds.filter((_, index) => !unserved[index]);
     const listings = await Promise.all(served.map((kind) => this.#change[moment].list(kind, namespace)));
@@ -119,7 +130,11 @@ export class Graph {
   }
 
   /** The workloads that the change writes or deletes, and the Argo Rollouts that use their templates. */
-  async templateEdits(): Promise<TemplateEdit[]> {
+  templateEdits(): Promise<readonly TemplateEdit[]> {
+    return (this.#templateEdits ??= this.#findTemplateEdits());
+  }
+
+  async #findTemplateEdits(): Promise<TemplateEdit[]> {
     const pair = async (edit: Edit, old?: JsonObject, next?: JsonObject): Promise<TemplateEdit[]> => {
       const [before, after] = await Promise.all([this.templateOf(old, 'before'), this.templateOf(next, 'after')]);
       return before || after ? [{ edit, before, after }] : [];
@@ -138,21 +153,19 @@ export class Graph {
   }
 
   /** What an object names. A workload that makes no Pod needs nothing. */
-  async referencesFrom(object: JsonObject | undefined, moment: Moment): Promise<Reference[]> {
+  async #referencesFrom(object: JsonObject, moment: Moment): Promise<readonly Reference[]> {
     const template = await this.templateOf(object, moment);
     if (template) return template.isIdle ? [] : referencesOfPods(template);
-    return object ? referencesOf(object) : [];
+    return referencesOf(object);
   }
 
   /** What the objects of these kinds name. */
-  async referencesIn(
-    kinds: readonly GroupKind[],
-    namespace: string,
-    moment: Moment,
-  ): Promise<{ references: Reference[]; gap: string | undefined }> {
-    const { objects, gap } = await this.list(kinds, namespace, moment);
-    const references = await Promise.all(objects.map((object) => this.referencesFrom(object, moment)));
-    return { references: references.flat(), gap };
+  referencesIn(kinds: readonly GroupKind[], namespace: string, moment: Moment): Promise<References> {
+    return keptIn(this.#references, keyOf(kinds, namespace, moment), async () => {
+      const { objects, gap } = await this.list(kinds, namespace, moment);
+      const references = await Promise.all(objects.map((object) => this.#referencesFrom(object, moment)));
+      return { references: references.flat(), gap };
+    });
   }
 
   /** One read tells which custom kinds the cluster lacks, which spares a listing for each. */
@@ -161,8 +174,7 @@ export class Graph {
     const open = wanted.filter(
       (kind) =>
         !this.#unserved.has(kindKey(kind)) &&
-        kind.group.includes('.') &&
-        !KNOWN_GROUPS.has(kind.group) &&
+        isCustom(kind) &&
         !kinds.isDefined(kind) &&
         !kinds.server.discovered(kind),
     );
@@ -174,4 +186,8 @@ export class Graph {
       );
     return Promise.all(wanted.map(async (kind) => this.#unserved.get(kindKey(kind)) ?? false));
   }
+}
+
+function keyOf(kinds: readonly GroupKind[], namespace: string, moment: Moment): string {
+  return `${kinds.map(kindKey).join()} ${namespace} ${moment}`;
 }

@@ -1,3 +1,4 @@
+import { KNOWN_GROUPS } from '../../../apiserver/kinds/generated-data.ts';
 import type { GroupKind } from '../../../apiserver/meta/object-ref.ts';
 
 export const CONFIG_MAP: GroupKind = { group: '', kind: 'ConfigMap' };
@@ -30,3 +31,7 @@ export const WORKLOAD_KINDS: readonly GroupKind[] = [
   { group: 'batch', kind: 'CronJob' },
   ARGO_ROLLOUT,
 ];
+
+export function isCustom({ group }: GroupKind): boolean {
+  return group.includes('.') && !KNOWN_GROUPS.has(group);
+}

@@ -1,5 +1,13 @@
 // What each kind of object names, and cannot work without.
-import { CRD, type GroupKind, kindKey, type ObjectRef, refOf, SECRET } from '../../../apiserver/meta/object-ref.ts';
+import {
+  CRD,
+  type GroupKind,
+  kindKey,
+  type ObjectRef,
+  refKey,
+  refOf,
+  SECRET,
+} from '../../../apiserver/meta/object-ref.ts';
 import {
   CLAIM,
   CLUSTER_ROLE_BINDING,
@@ -10,6 +18,7 @@ import {
 } from '../../../cluster/admission/kinds.ts';
 import { roleOf } from '../../../cluster/admission/permissions.ts';
 import type { Keys } from '../../../cluster/admission/request.ts';
+import { groupedBy, keptIn } from '../../../value/grouping.ts';
 import { getIn, isObject, type Json, type JsonObject, listIn, objectsIn, stringIn } from '../../../value/json.ts';
 import {
   API_SERVICE,
@@ -93,7 +102,13 @@ const POD_NEEDS: readonly (readonly [path: string, name: string, GroupKind, Use]
   ['imagePullSecrets.*', 'name', SECRET, 'pull-secret'],
 ];
 
-export function referencesOfPods({ ref: { namespace }, object, holder, at: root, spec }: PodTemplate): Reference[] {
+const ofTemplates = new WeakMap<PodTemplate, readonly Reference[]>();
+
+export function referencesOfPods(template: PodTemplate): readonly Reference[] {
+  return keptIn(ofTemplates, template, () => namedIn(template));
+}
+
+function namedIn({ ref: { namespace }, object, holder, at: root, spec }: PodTemplate): Reference[] {
   const account = spec.serviceAccountName ? 'serviceAccountName' : 'serviceAccount';
   const named: Named[] = [{ use: 'account', at: [account], to: refTo(SERVICE_ACCOUNT, namespace, spec[account]) }];
   // A StatefulSet's own claim replaces the volume of the same name.
@@ -204,4 +219,11 @@ export function referencesOf(object: JsonObject): Reference[] {
   const ref = refOf(object);
   const named = READERS.get(kindKey(ref))?.(object, ref.namespace) ?? [];
   return named.filter(({ to }) => to.name).map((each) => ({ ...each, from: object, holder: object }));
+}
+
+const byTarget = new WeakMap<readonly Reference[], Map<string, Reference[]>>();
+
+/** A list is indexed once, since a large change asks it about each of its objects. */
+export function referencesTo(target: ObjectRef, among: readonly Reference[]): readonly Reference[] {
+  return keptIn(byTarget, among, () => groupedBy(among, ({ to }) => refKey(to))).get(refKey(target)) ?? [];
 }

@@ -9,8 +9,10 @@ import {
   refOf,
   sameKind,
 } from '../../../apiserver/meta/object-ref.ts';
+import { CLAIM } from '../../../cluster/admission/kinds.ts';
 import { objectOf } from '../../../cluster/cluster.ts';
 import { FLUX_OWNERS, fluxOwnersOf, goesWith } from '../../../tools/flux/pruning.ts';
+import { groupedBy, keptIn } from '../../../value/grouping.ts';
 import { getIn, type JsonObject, objectsIn, stringIn } from '../../../value/json.ts';
 import { whenReady } from '../../../value/on-demand.ts';
 import type { Findings } from '../../findings/findings.ts';
@@ -23,9 +25,18 @@ export interface Deletion {
   readonly live: JsonObject;
 }
 
+interface Claims {
+  /** By the `refKey` of the deletion that takes them along, or by the empty text if none does. */
+  readonly byCause: ReadonlyMap<string, readonly JsonObject[]>;
+  readonly gap: string | undefined;
+}
+
 export class Cascade {
   readonly #byRef: ReadonlyMap<string, Deletion>;
   readonly #byDefinedKind: ReadonlyMap<string, Deletion>;
+  readonly #remakesAny: boolean;
+  readonly #isAllNamespaced: boolean;
+  readonly #claims = new Map<string, Promise<Claims>>();
 
   private constructor(
     readonly deletions: readonly Deletion[],
@@ -34,6 +45,8 @@ export class Cascade {
     const definitions = deletions.filter(({ subject }) => sameKind(subject.ref, CRD));
     this.#byRef = new Map(deletions.map((each) => [refKey(each.subject.ref), each]));
     this.#byDefinedKind = new Map(definitions.map((each) => [kindKey(customKindOf(each.live)), each]));
+    this.#remakesAny = deletions.some((deletion) => this.remakesDeployer(deletion));
+    this.#isAllNamespaced = deletions.every(({ subject }) => subject.ref.namespace);
   }
 
   static async of(change: RehearsedChange): Promise<Cascade> {
@@ -49,6 +62,20 @@ export class Cascade {
   /** Whether the change itself deletes it. */
   deletes(ref: ObjectRef): boolean {
     return this.#byRef.has(refKey(ref));
+  }
+
+  /** The live claims of one namespace or, with the empty name, of all. */
+  claimsIn(namespace: string): Promise<Claims> {
+    return keptIn(this.#claims, namespace, async () => {
+      const { objects, gap } = await this.change.before.list(CLAIM, namespace);
+      const claims = objects.filter((claim) => !isTerminating(claim));
+      const keyed = claims.map(async (claim) => {
+        const cause = await this.causeOf(claim);
+        return [claim, cause ? refKey(cause.subject.ref) : ''] as const;
+      });
+      const causes = new Map(await Promise.all(keyed));
+      return { byCause: groupedBy(claims, (claim) => causes.get(claim) ?? ''), gap };
+    });
   }
 
   /** The deletion that takes a live object along: that of its Namespace, of its CRD, or of the last of its owners. */
@@ -69,7 +96,7 @@ export class Cascade {
 
   /** The rehearsal has what a deleted Flux object takes along, but not what goes with one that is only made again. */
   async #causeOfDeployer(object: JsonObject, path: readonly string[]): Promise<Deletion | undefined> {
-    if (!this.deletions.some((deletion) => this.remakesDeployer(deletion))) return undefined;
+    if (!this.#remakesAny) return undefined;
     for (const ref of fluxOwnersOf(object)) {
       const owner = objectOf(await this.change.before.get(ref));
       const cause = owner && goesWith(object, owner) ? await this.causeOf(owner, path) : undefined;
@@ -85,7 +112,7 @@ export class Cascade {
 
   /** Only an object outside all namespaces can be one, or own one. */
   async #causeOfNamespace(name: string, path: readonly string[]): Promise<Deletion | undefined> {
-    if (!name || this.deletions.every(({ subject }) => subject.ref.namespace)) return undefined;
+    if (!name || this.#isAllNamespaced) return undefined;
     const namespace = objectOf(await this.change.before.get(namespaceRef(name)));
     return namespace && this.causeOf(namespace, path);
   }

@@ -6,6 +6,7 @@ import {
   type GroupKind,
   kindKey,
   NAMESPACE,
+  type ObjectRef,
   refKey,
   refOf,
   sameKind,
@@ -17,7 +18,8 @@ import { groupedBy } from '../../../value/grouping.ts';
 import { compareText, getIn, type JsonObject, objectIn, objectsIn, stringIn } from '../../../value/json.ts';
 import { listed } from '../../../value/text/wording.ts';
 import type { CheckFinding, RehearsedChange } from '../check.ts';
-import { type Cascade, type Deletion, isTerminating, mayBeKept } from './cascade.ts';
+import { isInEveryNamespace } from '../references/makers.ts';
+import { type Cascade, isTerminating, mayBeKept } from './cascade.ts';
 
 const KINDS_NAMED = 4;
 /** Kubernetes makes these from other objects, or they are only a record of what ran. A claim is judged by its volume. */
@@ -32,13 +34,6 @@ const PASSING = new Set([
   'coordination.k8s.io/Lease',
   'discovery.k8s.io/EndpointSlice',
   'events.k8s.io/Event',
-]);
-/** What every Namespace is given. */
-const STANDARD = new Set([
-  'ServiceAccount default',
-  'ConfigMap kube-root-ca.crt',
-  'ConfigMap istio-ca-root-cert',
-  'ConfigMap openshift-service-ca.crt',
 ]);
 /** Labels and annotations that show an object to be deployed, or made from another. */
 const MARKS = [
@@ -61,12 +56,12 @@ export async function contentsLost(cascade: Cascade, change: RehearsedChange): P
   const inGit = new Set([...change.objects.keys()].map(({ ref }) => refKey(ref)));
   const findings = holders.map(async (deletion): Promise<CheckFinding> => {
     const { release, ref, apiVersion } = deletion.subject;
-    const { objects, gap } = await contentsOf(deletion, change);
+    const { objects, gap } = await contentsOf(ref, deletion.live, change);
     const lost = objects.filter((object) => !inGit.has(refKey(refOf(object))) && isOriginal(object));
     const doubt = `Whether ${describeRef(ref)} takes along objects that git does not hold: ${gap}.`;
     const unchecked = gap === undefined ? [] : [{ code: 'object-skipped', message: doubt } as const];
     if (lost.length === 0) return { release, ref, apiVersion, unchecked };
-    const message = `Deleting ${describeRef(ref)} also deletes objects that git does not hold and so cannot bring back, such as ${examplesOf(lost)}.`;
+    const message = `Deleting ${describeRef(ref)} also deletes objects that no release is seen to deploy, such as ${examplesOf(lost)}.`;
     const certain = !mayBeKept(change.objects.get(deletion.subject));
     const fix = `Keep the ${ref.kind}, or first save those objects and delete them.`;
     return {
@@ -80,8 +75,9 @@ export async function contentsLost(cascade: Cascade, change: RehearsedChange): P
   return Promise.all(findings);
 }
 
-async function contentsOf(
-  { subject: { ref }, live }: Deletion,
+export async function contentsOf(
+  ref: ObjectRef,
+  live: JsonObject,
   { before, admission }: RehearsedChange,
 ): Promise<Listed> {
   if (sameKind(ref, CRD)) return before.list(customKindOf(live));
@@ -98,7 +94,6 @@ async function contentsOf(
 
 /** Whether nothing shows that it could be made again. */
 function isOriginal(object: JsonObject): boolean {
-  const { kind, name } = refOf(object);
   const metadata = objectIn(object, 'metadata');
   const isMarked = MARKS.some((mark) => getIn(metadata, 'labels', mark) ?? getIn(metadata, 'annotations', mark));
   const isHelmRecord = getIn(metadata, 'labels', 'owner') === 'helm';
@@ -110,7 +105,7 @@ function isOriginal(object: JsonObject): boolean {
     isDeployed ||
     isOwned ||
     isTerminating(object) ||
-    STANDARD.has(`${kind} ${name}`)
+    isInEveryNamespace(refOf(object))
   );
 }
 

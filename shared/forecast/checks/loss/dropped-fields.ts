@@ -23,7 +23,7 @@ import {
 } from '../../../value/json.ts';
 import { listed } from '../../../value/text/wording.ts';
 import type { CheckFinding, RehearsedChange } from '../check.ts';
-import { findingOn } from '../consequence.ts';
+import { findingOn, unreadOn } from '../consequence.ts';
 import type { Edit } from '../graph/graph.ts';
 import type { Cascade } from './cascade.ts';
 import { examplesOf } from './contents.ts';
@@ -37,7 +37,7 @@ export async function fieldsLost(cascade: Cascade, change: RehearsedChange): Pro
 }
 
 async function lostBy(edit: Edit, cascade: Cascade, change: RehearsedChange): Promise<CheckFinding[]> {
-  const { release, ref, type, before, after } = edit;
+  const { ref, before, after } = edit;
   if (!before || !after) return [];
   const schemasFor = (version: string): [Structural, Structural] | undefined => {
     const [old, next] = [schemaOf(before, version), schemaOf(after, convertsByWebhook(after) ? version : undefined)];
@@ -64,12 +64,12 @@ async function lostBy(edit: Edit, cascade: Cascade, change: RehearsedChange): Pr
   });
   const fields = [...new Set(losses.map(({ field }) => field))].sort(compareText);
   const doubt = `Whether stored objects set a field that the schema of ${ref.name} drops: ${gap}.`;
-  const unchecked = gap === undefined ? [] : [{ code: 'object-skipped', message: doubt } as const];
-  if (fields.length === 0) return [{ release, ref, apiVersion: type.apiVersion, unchecked }];
+  const unread = gap === undefined ? [] : [unreadOn(edit, doubt, 'object-skipped')];
+  if (fields.length === 0) return unread;
   const example = examplesOf(losses.map(({ object }) => object));
   const message = `The new schema lacks ${listed(fields, FIELDS_NAMED)}, which stored objects such as ${example} set, so those values vanish as soon as this is deployed.`;
   const fix = 'Keep the field in the schema until no object sets it.';
-  return [{ ...findingOn(edit, { code: 'data-loss', certain: true, message, fix }), unchecked }];
+  return [findingOn(edit, { code: 'data-loss', certain: true, message, fix }), ...unread];
 }
 
 /** Of a version or, with none given, of the one that is stored. */

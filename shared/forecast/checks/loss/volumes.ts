@@ -60,16 +60,10 @@ async function lossesOf(
 
   const isNamespace = sameKind(ref, NAMESPACE);
   const isFar = cascade.remakesDeployer({ subject, live });
-  const { objects, gap } = await change.before.list(CLAIM, isNamespace ? ref.name : isFar ? '' : ref.namespace);
-  const goes = async (claim: JsonObject): Promise<boolean> => {
-    const cause = (await cascade.causeOf(claim))?.subject.ref;
-    return cause ? refKey(cause) === refKey(ref) : Boolean(leaves?.(claim));
-  };
+  const { byCause, gap } = await cascade.claimsIn(isNamespace ? ref.name : isFar ? '' : ref.namespace);
   // A claim that the change itself deletes is its own cause, and has its own warning.
-  const lost = objects.map(async (claim) =>
-    !isTerminating(claim) && (await goes(claim)) ? claimLoss(claim, change) : [],
-  );
-  const losses = (await Promise.all(lost)).flat();
+  const lost = [...(byCause.get(refKey(ref)) ?? []), ...(leaves ? (byCause.get('') ?? []).filter(leaves) : [])];
+  const losses = (await Promise.all(lost.map((claim) => claimLoss(claim, change)))).flat();
   if (gap === undefined) return losses;
   if (isNamespace || leaves)
     return [

@@ -6,6 +6,7 @@ import { keptIn } from '../../../value/grouping.ts';
 import type { RehearsedChange } from '../check.ts';
 import { type Autoscalers, autoscalersOf } from './autoscalers.ts';
 import { podChanges } from './pod-change.ts';
+import { Refunds } from './room.ts';
 
 const known = new WeakMap<RehearsedChange, Nodes>();
 
@@ -14,6 +15,7 @@ export class Nodes {
   #listing: Promise<Listed> | undefined;
   #autoscalers: Promise<Autoscalers> | undefined;
   #load: Promise<NodeLoad | undefined> | undefined;
+  #refunds: Promise<Refunds> | undefined;
 
   private constructor(private readonly change: RehearsedChange) {}
 
@@ -32,6 +34,10 @@ export class Nodes {
   /** Before the change. Undefined if the live data has neither the totals nor Pods. */
   load(): Promise<NodeLoad | undefined> {
     return (this.#load ??= this.#readLoad());
+  }
+
+  refunds(): Promise<Refunds> {
+    return (this.#refunds ??= this.load().then(async (load) => new Refunds(await podChanges(this.change), load)));
   }
 
   /** Some of the Pods are enough: those that are missing only leave more room. */

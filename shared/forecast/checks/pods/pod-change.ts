@@ -1,6 +1,8 @@
-import { type ObjectRef, refKey, refOf } from '../../../apiserver/meta/object-ref.ts';
+import { type ObjectRef, refKey, refOf, sameKind } from '../../../apiserver/meta/object-ref.ts';
 import type { ResourceType } from '../../../apiserver/schema/resource-type.ts';
-import type { Review } from '../../../cluster/admission/review.ts';
+import { POD } from '../../../cluster/admission/kinds.ts';
+import { Review } from '../../../cluster/admission/review.ts';
+import { unevaluatedMutations } from '../../../cluster/admission/webhooks.ts';
 import { keptIn } from '../../../value/grouping.ts';
 import { equal, getIn, type JsonObject } from '../../../value/json.ts';
 import { whenReady } from '../../../value/on-demand.ts';
@@ -38,26 +40,55 @@ export type Obstacle = Consequence & Required<Pick<Consequence, 'at' | 'fix'>>;
 
 const known = new WeakMap<RehearsedChange, Promise<PodChange[]>>();
 
+/** A bare Pod is a workload of one, which is never replaced. */
+const BARE = { at: [], controller: '', replicas: 1, running: 0, unavailable: Infinity, replaces: false };
+
 export function podChanges(change: RehearsedChange): Promise<PodChange[]> {
   return keptIn(known, change, async () => {
     const writes = await workloadWrites(change.graph);
-    return (await Promise.all(writes.map((write) => podChangeOf(write, change)))).flat();
+    const changes = await Promise.all(writes.map((write) => podChangeOf(write, change)));
+    return [...changes.flat(), ...barePods(change)];
   });
 }
 
-async function podChangeOf(write: WorkloadWrite, { admission, budget }: RehearsedChange): Promise<PodChange[]> {
+async function podChangeOf(write: WorkloadWrite, change: RehearsedChange): Promise<PodChange[]> {
   const { object, old } = write;
   const [was, is] = [workloadOf(old), workloadOf(object)];
   const isReplaced = is !== undefined && is.replaces && !equal(getIn(object, ...is.at), getIn(old, ...is.at));
   if (!isReplaced && was?.replicas === is?.replicas) return [];
-  const sideOf = (holder: JsonObject | undefined, workload: Workload | undefined): Side | undefined => {
-    if (!holder || !workload) return undefined;
-    const review = reviewFor(workload, admission.surroundings);
-    const admitted = budget.run(() => mutatedPod(holder, workload, review));
-    return admitted && { ...workload, pod: admitted.object, type: admitted.type, review };
-  };
-  const [before, after] = await whenReady(() => [sideOf(old, was), sideOf(object, is)]);
+  const [before, after] = await Promise.all([sideOf(old, change), sideOf(object, change)]);
   return [{ write, ref: refOf(object ?? old ?? {}), before, after, isReplaced }];
+}
+
+/** Undefined for what is no workload. */
+export async function sideOf(
+  object: JsonObject | undefined,
+  { admission, budget }: RehearsedChange,
+): Promise<Side | undefined> {
+  const workload = workloadOf(object);
+  if (!object || !workload) return undefined;
+  return whenReady(() => {
+    const review = reviewFor(workload, admission.surroundings);
+    const admitted = budget.run(() => mutatedPod(object, workload, review));
+    return admitted && { ...workload, pod: admitted.object, type: admitted.type, review };
+  });
+}
+
+/** Their own requests have taken them through admission. */
+function barePods({ requests, graph, admission }: RehearsedChange): PodChange[] {
+  return requests.flatMap(({ ref, type, old, object: pod, user }) => {
+    const edit = graph.editOf(ref);
+    if (!sameKind(ref, POD) || old || !pod || edit?.after !== pod) return [];
+    const lasts = getIn(pod, 'spec', 'restartPolicy') === 'Always';
+    const after = { ...BARE, lasts, pod, type, review: new Review(admission.surroundings, user) };
+    return { write: { edit, ref, type, object: pod }, ref, before: undefined, after, isReplaced: false };
+  });
+}
+
+/** Whether a webhook or a policy that was not evaluated could make the Pod another. */
+export async function mayBeMutated({ type, pod, review }: Side, { budget }: RehearsedChange): Promise<boolean> {
+  const request = { type, ref: refOf(pod), object: pod };
+  return (await whenReady(() => budget.run(() => unevaluatedMutations(request, review)))).length > 0;
 }
 
 export function isLaunch(change: PodChange): change is Launch {

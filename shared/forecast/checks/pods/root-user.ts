@@ -1,10 +1,7 @@
-import { refOf } from '../../../apiserver/meta/object-ref.ts';
 import { containersOf, type PlacedContainer } from '../../../cluster/admission/containers.ts';
-import { unevaluatedMutations } from '../../../cluster/admission/webhooks.ts';
 import { getIn, type JsonObject } from '../../../value/json.ts';
-import { whenReady } from '../../../value/on-demand.ts';
 import type { CheckFinding, RehearsedChange } from '../check.ts';
-import { findingOf, isLaunch, type Launch, podChanges } from './pod-change.ts';
+import { findingOf, isLaunch, mayBeMutated, podChanges } from './pod-change.ts';
 
 /** Warns of a container that must not run as root and is told to. The server accepts that, and the kubelet does not. */
 export async function checkRootUsers(change: RehearsedChange): Promise<CheckFinding[]> {
@@ -12,7 +9,7 @@ export async function checkRootUsers(change: RehearsedChange): Promise<CheckFind
     const { before, after } = launch;
     const old = before?.replicas ? forbiddenRoots(before.pod).map(({ name }) => name) : [];
     const roots = forbiddenRoots(after.pod).filter(({ name }) => !old.includes(name));
-    const certain = roots.length > 0 && !(await mayChange(launch, change));
+    const certain = roots.length > 0 && !(await mayBeMutated(after, change));
     return roots.map(({ name, container, at }) =>
       findingOf(launch, {
         code: 'rollout-stuck',
@@ -38,9 +35,4 @@ function forbiddenRoots(pod: JsonObject): PlacedContainer[] {
       getIn(container, 'securityContext', field) ?? getIn(pod, 'spec', 'securityContext', field);
     return setting('runAsNonRoot') === true && setting('runAsUser') === 0;
   });
-}
-
-async function mayChange({ after: { type, pod, review } }: Launch, { budget }: RehearsedChange): Promise<boolean> {
-  const request = { type, ref: refOf(pod), object: pod };
-  return (await whenReady(() => budget.run(() => unevaluatedMutations(request, review)))).length > 0;
 }

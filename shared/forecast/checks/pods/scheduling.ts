@@ -2,8 +2,10 @@ import { requestsOf } from '../../../cluster/node-load.ts';
 import type { Unchecked } from '../../../release/report/report.ts';
 import { equal, listIn, stringIn } from '../../../value/json.ts';
 import type { CheckFinding, RehearsedChange } from '../check.ts';
+import { unreadOn } from '../consequence.ts';
 import { Crowding } from './crowding.ts';
 import { exclusionsOf } from './exclusions.ts';
+import { jointShortages } from './joint-growth.ts';
 import { mismatchOf } from './mismatch.ts';
 import { Nodes } from './nodes.ts';
 import { eligibleNodes } from './placement.ts';
@@ -19,14 +21,13 @@ const NO_LOAD: Unchecked = {
 /** Warns of new Pods that no Node will take. */
 export async function checkScheduling(change: RehearsedChange): Promise<CheckFinding[]> {
   const launches = (await podChanges(change)).filter(isLaunch).filter(mayLackANode);
-  const findings = launches.map(async (launch): Promise<CheckFinding[]> => {
-    const found = await obstacleTo(launch, change);
-    if (!found) return [];
-    if ('fix' in found) return [findingOf(launch, found)];
-    const { release, ref, type } = launch.write.edit;
-    return [{ release, ref, apiVersion: type.apiVersion, unchecked: [found] }];
+  const all = await Promise.all(launches.map(async (launch) => ({ launch, found: await obstacleTo(launch, change) })));
+  const own = all.flatMap(({ launch, found }) => {
+    if (!found || found instanceof Crowding) return [];
+    return 'fix' in found ? findingOf(launch, found) : unreadOn(launch.write.edit, found.message, found.code);
   });
-  return (await Promise.all(findings)).flat();
+  const fitting = all.flatMap(({ found }) => (found instanceof Crowding ? found : []));
+  return fitting.length > 1 ? [...own, ...jointShortages(fitting, await Nodes.of(change).refunds())] : own;
 }
 
 /** Decided without a read. A new Pod that takes the place of one like it needs no Node that it had not. */
@@ -65,7 +66,11 @@ function requestsAny({ after }: Launch): boolean {
   return Object.keys(requestsOf(after.pod)).length > 1;
 }
 
-async function obstacleTo(launch: Launch, change: RehearsedChange): Promise<Obstacle | Unchecked | undefined> {
+/** A launch that finds room by itself gives its `Crowding`, since others may want the same room. */
+async function obstacleTo(
+  launch: Launch,
+  change: RehearsedChange,
+): Promise<Obstacle | Unchecked | Crowding | undefined> {
   const { ref, before, after } = launch;
   const cluster = Nodes.of(change);
   const { objects: nodes, gap } = await cluster.listing();
@@ -83,8 +88,8 @@ async function obstacleTo(launch: Launch, change: RehearsedChange): Promise<Obst
     return hadNone || isStandingBy || getsANode ? undefined : mismatch;
   }
   if (!competes(launch) || (!isDaemon && (getsANode || autoscalers.addsNodes))) return undefined;
-  const load = await cluster.load();
-  const crowding = new Crowding(launch, await podChanges(change), reaching, load);
+  const refunds = await cluster.refunds();
+  const crowding = new Crowding(launch, reaching, refunds);
   const obstacle = isDaemon ? crowding.onEachNode() : (crowding.atTheEnd() ?? crowding.atTheStart());
-  return obstacle ?? (!load && requestsAny(launch) ? NO_LOAD : undefined);
+  return obstacle ?? (!refunds.load && requestsAny(launch) ? NO_LOAD : isDaemon ? undefined : crowding);
 }

@@ -1,5 +1,7 @@
 // A claim that only one Pod, or only one Node, can use at a time.
-import { refOf } from '../../../apiserver/meta/object-ref.ts';
+import { type GroupKind, refOf } from '../../../apiserver/meta/object-ref.ts';
+import { STORAGE_CLASS } from '../../../cluster/admission/kinds.ts';
+import { storageClassOf } from '../../../cluster/admission/quota-usage.ts';
 import { objectOf } from '../../../cluster/cluster.ts';
 import { priorityOf } from '../../../cluster/node-load.ts';
 import { getIn, type JsonObject, objectIn, objectsIn, stringIn, stringsIn } from '../../../value/json.ts';
@@ -10,7 +12,7 @@ import { findingOf, isLaunch, type Launch, type Obstacle, podChanges, surgeOf } 
 import { placedOf } from './room.ts';
 import { claimNameOf, type Mount, mountsOf, nodesReaching } from './volumes.ts';
 
-const CSI_DRIVER = { group: 'storage.k8s.io', kind: 'CSIDriver', namespace: '' };
+const CSI_DRIVER = { group: 'storage.k8s.io', kind: 'CSIDriver' };
 /** The sources from before CSI that are attached to a Node. */
 const ATTACHED = [
   'awsElasticBlockStore',
@@ -66,7 +68,7 @@ async function obstacleOf(
     const isHeld = await isHeldByOldPod(launch, change);
     return isHeld === false ? undefined : obstacle(isHeld === true, 'Pod', 'it waits for ever');
   }
-  if (!(await attachesToOneNode(volume, change)) || staysTogether(after.pod)) return undefined;
+  if (!(await attachesToOneNode(claim, volume, change)) || staysTogether(after.pod)) return undefined;
   const { objects } = await Nodes.of(change).listing();
   if (eligibleNodes(after.pod, nodesReaching(mounts, objects)).length < 2) return undefined;
   const then = isNewlyShared
@@ -89,12 +91,22 @@ async function isHeldByOldPod(launch: Launch, change: RehearsedChange): Promise<
   return isWaiting ? false : undefined;
 }
 
-/** The volume's own modes count. Of one that is not made yet, or is out of sight, nothing tells whether it attaches. */
-async function attachesToOneNode(volume: JsonObject | undefined, { after }: RehearsedChange): Promise<boolean> {
-  if (!volume || stringsIn(volume, 'spec', 'accessModes').some((mode) => mode.endsWith('Many'))) return false;
+/** The volume's own modes count. One that is not made yet, or is out of sight, is judged by its claim and its class. */
+async function attachesToOneNode(
+  claim: JsonObject,
+  volume: JsonObject | undefined,
+  { after }: RehearsedChange,
+): Promise<boolean> {
+  if (stringsIn(volume ?? claim, 'spec', 'accessModes').some((mode) => mode.endsWith('Many'))) return false;
+  const named = async (kind: GroupKind, name: string | undefined): Promise<JsonObject | undefined> =>
+    name ? objectOf(await after.get({ ...kind, namespace: '', name })) : undefined;
+  if (!volume) {
+    const provisioner = stringIn(await named(STORAGE_CLASS, storageClassOf(claim)), 'provisioner');
+    return getIn(await named(CSI_DRIVER, provisioner), 'spec', 'attachRequired') === true;
+  }
   const name = stringIn(volume, 'spec', 'csi', 'driver');
   if (!name) return ATTACHED.some((source) => objectIn(volume, 'spec', source));
-  return getIn(objectOf(await after.get({ ...CSI_DRIVER, name })), 'spec', 'attachRequired') !== false;
+  return getIn(await named(CSI_DRIVER, name), 'spec', 'attachRequired') !== false;
 }
 
 function staysTogether(pod: JsonObject): boolean {

@@ -1,16 +1,15 @@
 // No table of makers is whole. What could yet make a missing object keeps a warning from being certain.
-import { KNOWN_GROUPS } from '../../../apiserver/kinds/generated-data.ts';
-import { CRD, describeRef, type ObjectRef, refKey, refOf, sameKind } from '../../../apiserver/meta/object-ref.ts';
+import { describeRef, type ObjectRef, refKey, refOf, sameKind } from '../../../apiserver/meta/object-ref.ts';
 import { POD } from '../../../cluster/admission/kinds.ts';
 import { describeRelease, type Release, releaseKey } from '../../../release/release.ts';
 import { type JsonObject, listIn, scalarsIn } from '../../../value/json.ts';
 import { unknownIdentity } from '../../rehearse/unknown-values.ts';
 import type { RehearsedChange } from '../check.ts';
 import type { Edit } from '../graph/graph.ts';
-import { ARGO_ROLLOUT, GATEWAY, JOB, REFERENCE_GRANT, ROUTES, SCALED_OBJECT } from '../graph/kinds.ts';
+import { ARGO_ROLLOUT, GATEWAY, isCustom, JOB, REFERENCE_GRANT, ROUTES, SCALED_OBJECT } from '../graph/kinds.ts';
 import { type Reference, referencesOfPods } from '../graph/references.ts';
 import type { PodTemplate } from '../graph/templates.ts';
-import { mayDo } from './rights.ts';
+import { entitledAmong } from './rights.ts';
 import type { Lack, Targets } from './targets.ts';
 
 /** These make none of the objects that are looked for, or only what a render shows. */
@@ -33,9 +32,8 @@ export interface Suspect {
 /** The custom resources that the change writes, and whose operators could make anything. */
 export function operatedIn({ objects, graph }: RehearsedChange): Suspect[] {
   return [...objects].flatMap(([{ ref, manifest, leavesGit }, { outcome }]) => {
-    const isCustom = ref.group.includes('.') && !KNOWN_GROUPS.has(ref.group) && !sameKind(ref, CRD);
     const isInert = ref.group.endsWith('.toolkit.fluxcd.io') || INERT_KINDS.some((kind) => sameKind(ref, kind));
-    if (!isCustom || isInert || leavesGit || outcome === 'unchanged') return [];
+    if (!isCustom(ref) || isInert || leavesGit || outcome === 'unchanged') return [];
     return { ref, object: manifest.object, isNew: !graph.editOf(ref)?.before };
   });
 }
@@ -71,13 +69,12 @@ export async function doubtAbout(
   );
   if (resource) return makes(resource.ref);
 
-  const changed = (await graph.templateEdits()).flatMap(({ after }) => after ?? []);
+  const changed = (await graph.templateEdits()).map(({ after }) => after).filter((each) => each !== undefined);
   // A workload that ran before the change, and made nothing, does not undo a removal.
   const around = lack.cause ? [] : (await graph.templates(to.namespace, 'after')).templates;
-  const free = [...changed, ...around].filter((each) => !each.isIdle && !waitsFor(each, to, lack, key));
-  const job = free.find(
-    (each) =>
-      changed.includes(each) && [JOB, POD].some((kind) => sameKind(each.ref, kind)) && names({ ...each, isNew: true }),
+  const isFree = (each: PodTemplate): boolean => !each.isIdle && !waitsFor(each, to, lack, key);
+  const job = changed.find(
+    (each) => (sameKind(each.ref, JOB) || sameKind(each.ref, POD)) && isFree(each) && names({ ...each, isNew: true }),
   );
   if (job) return makes(job.ref);
   const resources = admission.surroundings.cluster.kinds.anyVersionOf(to)?.plural ?? `${to.kind.toLowerCase()}s`;
@@ -87,8 +84,7 @@ export async function doubtAbout(
     resource: resources,
     name: to.name,
   }));
-  const rights = await Promise.all(free.map((each) => mayDo(change, each, wanted, to.namespace)));
-  const entitled = free[rights.indexOf(true)];
+  const entitled = (await entitledAmong(change, [...changed, ...around], wanted, to.namespace)).find(isFree);
   if (entitled) return makes(entitled.ref);
   if (!isWhole) return undefined;
   const isNewNamespace = admission.surroundings.cluster.isNewNamespace(to.namespace);
@@ -124,6 +120,6 @@ function waitsFor(template: PodTemplate, to: ObjectRef, { part }: Lack, key: str
 }
 
 /** As a word of its own, as in `--secret-name=web-tls`. */
-export function mentions(text: string, name: string): boolean {
+function mentions(text: string, name: string): boolean {
   return text.includes(name) && text.split(/[^\w.-]+/).includes(name);
 }

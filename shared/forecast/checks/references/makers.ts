@@ -230,6 +230,10 @@ const EVERYWHERE = [
   'ConfigMap openshift-service-ca.crt',
 ];
 
+export function isInEveryNamespace({ kind, name }: ObjectRef): boolean {
+  return EVERYWHERE.includes(`${kind} ${name}`);
+}
+
 /** What an object of any kind asks for, by a field or an annotation. */
 function askedFor(object: JsonObject, own: readonly Product[]): Product[] {
   const { kind, name } = refOf(object);
@@ -261,9 +265,7 @@ export class Makers {
 
   /** Whether it comes with no maker to look for. */
   comesAnyway(ref: ObjectRef): boolean {
-    return (
-      EVERYWHERE.includes(`${ref.kind} ${ref.name}`) || this.#rules.some((rule) => !rule.by && matchesObject(rule, ref))
-    );
+    return isInEveryNamespace(ref) || this.#rules.some((rule) => !rule.by && matchesObject(rule, ref));
   }
 
   /** The kinds that can make an object of this kind: from its namespace, and from none. */

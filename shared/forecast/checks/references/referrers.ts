@@ -1,6 +1,5 @@
 // The references that an edit could break, wherever they stand.
 import {
-  CRD,
   type GroupKind,
   kindKey,
   NAMESPACE,
@@ -21,31 +20,26 @@ import {
   VALIDATING_WEBHOOKS,
 } from '../../../cluster/admission/kinds.ts';
 import { objectOf } from '../../../cluster/cluster.ts';
-import { KNOWN_GROUPS } from '../../../apiserver/kinds/generated-data.ts';
 import type { ObjectPattern } from '../../../release/options.ts';
 import { matchesObject } from '../../../release/patterns.ts';
-import { groupedBy, keptIn } from '../../../value/grouping.ts';
+import { groupedBy } from '../../../value/grouping.ts';
 import { getIn, type JsonObject, objectsIn, scalarsIn, stringIn } from '../../../value/json.ts';
 import type { RehearsedChange } from '../check.ts';
-import type { Edit } from '../graph/graph.ts';
+import type { Edit, References } from '../graph/graph.ts';
 import {
   API_SERVICE,
   AUTOSCALER,
   CONFIG_MAP,
   INGRESS,
+  isCustom,
   REFERENCE_GRANT,
   ROUTES,
   SCALED_OBJECT,
   SERVICE_ACCOUNT,
   WORKLOAD_KINDS,
 } from '../graph/kinds.ts';
-import { type Reference, referencesOf } from '../graph/references.ts';
+import { type Reference, referencesOf, referencesTo } from '../graph/references.ts';
 import { keysOf, type Targets } from './targets.ts';
-
-interface Found {
-  readonly references: readonly Reference[];
-  readonly gap: string | undefined;
-}
 
 const POD_NEEDS = [CONFIG_MAP, SECRET, SERVICE_ACCOUNT, CLAIM];
 const CALLERS = [VALIDATING_WEBHOOKS, MUTATING_WEBHOOKS, API_SERVICE];
@@ -54,7 +48,7 @@ const SERVES_TLS = /443$|https|tls|webhook|conver/;
 export class Referrers {
   readonly #change: RehearsedChange;
   readonly #targets: Targets;
-  readonly #found = new Map<string, Promise<Found>>();
+  #converted: Promise<References> | undefined;
 
   constructor(change: RehearsedChange, targets: Targets) {
     this.#change = change;
@@ -62,11 +56,11 @@ export class Referrers {
   }
 
   /** The references, after the change, to what this edit may take away. */
-  async atRiskFrom(edit: Edit): Promise<Found> {
+  async atRiskFrom(edit: Edit): Promise<References> {
     const found = await Promise.all(
       this.#takenBy(edit).map(async (taken) => {
         const lists = await Promise.all(this.#search(taken, edit));
-        const references = lists.flatMap((each) => each.references).filter(({ to }) => matchesObject(taken, to));
+        const references = lists.flatMap((each) => matching(taken, each.references));
         return { references, gap: lists.find(({ gap }) => gap)?.gap };
       }),
     );
@@ -87,12 +81,11 @@ export class Referrers {
       .map(({ kind, name, namespace }) => ({ kind, name, namespace }));
     if (after) return [...products, ...(losesPart(ref, before, after) ? [ref] : [])];
     // What a custom resource owns goes with it.
-    const isCustom = ref.group.includes('.') && !KNOWN_GROUPS.has(ref.group) && namespace !== '';
-    const owned = isCustom ? [...POD_NEEDS, SERVICE].map(({ kind }) => ({ kind, namespace })) : [];
+    const owned = isCustom(ref) && namespace ? [...POD_NEEDS, SERVICE].map(({ kind }) => ({ kind, namespace })) : [];
     return [ref, ...products, ...owned];
   }
 
-  #search({ group = '', kind = '', namespace = '' }: ObjectPattern, edit: Edit): Promise<Found>[] {
+  #search({ group = '', kind = '', namespace = '' }: ObjectPattern, edit: Edit): Promise<References>[] {
     const [taken, scope] = [{ group, kind }, namespace === '*' ? '' : namespace];
     if (POD_NEEDS.some((each) => sameKind(each, taken))) return [this.#among(WORKLOAD_KINDS, scope)];
     if (sameKind(taken, SERVICE)) {
@@ -101,7 +94,7 @@ export class Referrers {
         this.#among([INGRESS, ...ROUTES], scope),
         this.#among(CALLERS, ''),
         this.#routesInto(scope),
-        ...(mayConvert ? [keptIn(this.#found, kindKey(CRD), () => this.#conversions())] : []),
+        ...(mayConvert ? [(this.#converted ??= this.#conversions())] : []),
       ];
     }
     if (sameKind(taken, CLUSTER_ROLE)) return [this.#among([CLUSTER_ROLE_BINDING, ROLE_BINDING], '')];
@@ -110,14 +103,12 @@ export class Referrers {
     return scales && scope ? [this.#among([AUTOSCALER, SCALED_OBJECT], scope)] : [];
   }
 
-  #among(kinds: readonly GroupKind[], namespace: string): Promise<Found> {
-    return keptIn(this.#found, `${kinds.map(kindKey).join()} ${namespace}`, () =>
-      this.#change.graph.referencesIn(kinds, namespace, 'after'),
-    );
+  #among(kinds: readonly GroupKind[], namespace: string): Promise<References> {
+    return this.#change.graph.referencesIn(kinds, namespace, 'after');
   }
 
   /** Only the namespaces that a grant let in can have routes that worked. */
-  async #routesInto(namespace: string): Promise<Found> {
+  async #routesInto(namespace: string): Promise<References> {
     const { objects, gap } = await this.#change.graph.list([REFERENCE_GRANT], namespace, 'before');
     const others = objects
       .flatMap((grant) => objectsIn(grant, 'spec', 'from'))
@@ -130,14 +121,14 @@ export class Referrers {
   }
 
   /** CRDs are large, so only those with several versions are read. */
-  async #conversions(): Promise<Found> {
+  async #conversions(): Promise<References> {
     const { graph, admission } = this.#change;
     const { source } = admission.surroundings.cluster;
     const served = ((await source.server?.())?.apis ?? []).flatMap(({ apiVersion, kinds }) =>
       kinds.map(({ kind }) => ({ group: splitApiVersion(apiVersion).group, kind })),
     );
     const wanted = [...groupedBy(served, kindKey).values()]
-      .filter(({ length, 0: { group } }) => length > 1 && group.includes('.') && !KNOWN_GROUPS.has(group))
+      .filter((versions) => versions.length > 1 && isCustom(versions[0]))
       .map(([kind]) => kind);
     const lookups = wanted.length > 0 ? await source.definitions(wanted) : [];
     const definitions = lookups.flatMap((lookup) => {
@@ -147,6 +138,12 @@ export class Referrers {
     });
     return { references: definitions.flatMap(referencesOf), gap: lookups.find((each) => 'reason' in each)?.reason };
   }
+}
+
+function matching(taken: ObjectPattern, among: readonly Reference[]): readonly Reference[] {
+  const { group = '', kind = '', namespace = '', name = '*' } = taken;
+  if (`${namespace}${name}`.includes('*')) return among.filter(({ to }) => matchesObject(taken, to));
+  return referencesTo({ group, kind, namespace, name }, among);
 }
 
 function losesPart(ref: ObjectRef, before: JsonObject, after: JsonObject): boolean {

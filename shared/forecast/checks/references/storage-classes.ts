@@ -8,6 +8,7 @@ import type { CheckFinding, RehearsedChange } from '../check.ts';
 import { findingOn, namesOf, unreadOn } from '../consequence.ts';
 import type { Edit } from '../graph/graph.ts';
 import { STATEFUL_SET, WORKLOAD_KINDS } from '../graph/kinds.ts';
+import { referencesTo } from '../graph/references.ts';
 import { claimsOf, workloadOf } from '../workloads.ts';
 import { unrenderedDoubt } from './doubts.ts';
 import type { Targets } from './targets.ts';
@@ -55,9 +56,7 @@ async function unbound(
   if (volumes.objects.some(fits)) return [];
   const isOwn = sameKind(edit.ref, CLAIM);
   const { references } = isOwn ? await graph.referencesIn(WORKLOAD_KINDS, ref.namespace, 'after') : { references: [] };
-  const users = isOwn
-    ? references.filter(({ to }) => refKey(to) === refKey(ref)).map(({ from }) => refOf(from))
-    : [edit.ref];
+  const users = isOwn ? referencesTo(ref, references).map(({ from }) => refOf(from)) : [edit.ref];
   // In a cluster with no class at all, people or scripts make the volumes.
   const isByHand = classes.objects.length === 0 && !name;
   const doubt =

@@ -11,7 +11,7 @@ import { keptIn } from '../../../value/grouping.ts';
 import { equal, getIn, type JsonObject, withIn } from '../../../value/json.ts';
 import { unlessThrown } from '../../../value/unless-thrown.ts';
 import type { CheckFinding, RehearsedChange } from '../check.ts';
-import { type Consequence, findingOn } from '../consequence.ts';
+import { type Consequence, findingOn, unreadOn } from '../consequence.ts';
 import type { Edit } from '../graph/graph.ts';
 import { type DeployingRelease, deployingReleases } from './deploying-release.ts';
 
@@ -46,11 +46,7 @@ export async function checkDefinitions(change: RehearsedChange): Promise<CheckFi
     const warnings = [...found.values()].map((trouble) => findingOn(edit, trouble));
     if (gap === undefined) return warnings;
     const message = `Whether the objects of ${describeRef(edit.ref)} can still be deployed: ${gap}.`;
-    const { release, ref, type } = edit;
-    return [
-      ...warnings,
-      { release, ref, apiVersion: type.apiVersion, unchecked: [{ code: 'object-skipped', message }] },
-    ];
+    return [...warnings, unreadOn(edit, message, 'object-skipped')];
   });
   return (await Promise.all(findings)).flat();
 }

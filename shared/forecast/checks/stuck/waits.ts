@@ -58,7 +58,10 @@ function endlessWait(from: ObjectRef, { field, to }: Wait, why: string, certain:
 
 async function lostWaits(change: RehearsedChange): Promise<CheckFinding[]> {
   const { graph, before } = change;
-  const { objects } = await graph.list(DEPLOYING_KINDS, '', 'after');
+  // A HelmRelease waits only for others of its kind.
+  const mayTakeOne = ({ ref, after }: Edit): boolean => !after && (!ref.namespace || ref.kind === 'HelmRelease');
+  const kinds = DEPLOYING_KINDS.filter(({ kind }) => kind !== 'HelmRelease' || graph.edits.some(mayTakeOne));
+  const { objects } = await graph.list(kinds, '', 'after');
   const findings = objects.flatMap((object) =>
     waitsOf(object, change).map(async (wait) => {
       const deletion = graph.deletionOf(wait.to);
