@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { adopting, WEB } from '../support/adoption.ts';
+import { FLEET, fluxObject, gitRepository, kustomization, looseDefinition } from '../support/flux.ts';
 import { app } from '../support/gitops-shop.ts';
 import { useRenderers } from '../support/renderers.ts';
-import { deployment, IMAGE, World } from '../support/world.ts';
+import { core, deployment, env, IMAGE, World } from '../support/world.ts';
 
 useRenderers();
 
@@ -69,4 +70,38 @@ test('a value that also gives another field is not edited', async () => {
     edits: {},
     left: [expect.stringMatching(/^web .spec.replicas: an edit of prod.yaml would change more: ConfigMap .*size$/)],
   });
+});
+
+test("a shared HelmRelease gets its value from the overlay, and a Secret's successor goes nowhere", async () => {
+  const release = fluxObject('HelmRelease', 'web', {
+    chart: { spec: { chart: 'chart', sourceRef: FLEET } },
+    valuesFrom: [{ kind: 'Secret', name: 'login' }],
+    values: { replicaCount: 3 },
+  });
+  const files = {
+    ...CHART,
+    ...OVERLAYS,
+    'base/web.yaml': stringify(release),
+    'chart/values.yaml': `${CHART['chart/values.yaml']}password: none\n`,
+    'chart/templates/web.yaml': CHART['chart/templates/web.yaml'].replace(
+      /{{ with .*/,
+      'env: [{name: PASSWORD, value: {{ .Values.password }} }]',
+    ),
+  };
+  const world = new World()
+    .create(core('Secret', 'login', { stringData: { 'values.yaml': 'password: firstword' } }), 'installer')
+    .apply(deployment({ container: { env: [{ name: 'PASSWORD', value: 'firstword' }] } }), 'helm-controller')
+    .scale(5, 'kubectl')
+    .setEnv('PASSWORD', 'secondword');
+  const declaring = [
+    looseDefinition(release.apiVersion, release.kind),
+    gitRepository(),
+    kustomization('prod'),
+    release,
+  ];
+  const { edits, left } = await adopting(files, world, declaring, ['deployment/web']);
+  expect(Object.keys(edits)).toEqual(['prod/kustomization.yaml']);
+  expect(edits['prod/kustomization.yaml']!.join()).toContain('replicaCount: 5');
+  expect(left).toEqual([expect.stringMatching(/Secret/)]);
+  expect(left[0]).toContain(env('PASSWORD'));
 });

@@ -8,8 +8,6 @@ import { type Changes, likeliestFirst, type Member, membersIn, replacementsIn } 
 
 /** Changes to the release's own values that override the chart's. A list replaces the one below it, so it comes whole. */
 export function overridesFor(fix: HotFix): Changes[] {
-  // Values that could not be read may be what gives the field, as a Secret gives a password.
-  if (fix.manifest.partial && typeof fix.live !== 'number' && fix.path.at(-1) !== 'f:image') return [];
   return (fix.part.release.charts ?? []).flatMap((chart) => {
     const [defaults, given] = [chart.defaults(), chart.values()];
     const values = layered(defaults, given);

@@ -78,6 +78,11 @@ export async function traceEdit(
   return { edit, part, manifest, type, path, old, live: edit.live };
 }
 
+/** Values that could not be read may be what gives the field, as a Secret gives a password. */
+export function mayBeFromSecret({ manifest, path, live }: HotFix): boolean {
+  return manifest.partial !== undefined && typeof live !== 'number' && path.at(-1) !== 'f:image';
+}
+
 /** Whether a manifest gives the live value. */
 export function isSettledBy({ type, path, live }: HotFix, object: JsonObject): boolean {
   const state = new DesiredState(type, object);

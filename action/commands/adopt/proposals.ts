@@ -9,7 +9,7 @@ import { KUSTOMIZATION_FILES } from '../../render/kustomize/overlay.ts';
 import { isWithin } from '../../system/files/path-pattern.ts';
 import type { Draft, Place, Proposal } from './draft.ts';
 import { additionsIn, overridesFor } from './helm-values.ts';
-import { type HotFix, keysOf } from './hot-fix.ts';
+import { type HotFix, keysOf, mayBeFromSecret } from './hot-fix.ts';
 import { patchesFor, settingsFor, withMergePatch } from './overlay.ts';
 import type { Part } from './parts.ts';
 import { type Changes, type Member, membersIn, replacementsIn } from './replacements.ts';
@@ -57,6 +57,7 @@ export function* proposalsFor(fix: HotFix, draft: Draft, parts: readonly Part[])
   const isSetting = (keys: Keys): boolean => keys[0] === 'spec' && keys.some((key) => SETTINGS.includes(key));
 
   yield* replaced(declarations, isSetting);
+  if (mayBeFromSecret(fix)) return;
   yield* replaced([...valuesFiles, ...referenced], ([key]) => key !== 'metadata');
   yield* inFiles(plain.filter(isOwn));
   yield* overlays.flatMap((place) => at(place, settingsFor(place.value, fix)));

@@ -7,7 +7,7 @@ import { slashedPath } from '../../system/files/path-pattern.ts';
 import { inWorkspace } from '../../system/git/workspace.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
 import { Draft, type EditedFile } from './draft.ts';
-import { type HotFix, type LiveEdit, traceEdit } from './hot-fix.ts';
+import { type HotFix, type LiveEdit, mayBeFromSecret, traceEdit } from './hot-fix.ts';
 import { type Part, partsOf } from './parts.ts';
 import { proposalsFor } from './proposals.ts';
 import { Sharing } from './sharing.ts';
@@ -116,6 +116,7 @@ class Search {
       for (const each of effect.settled) if (open.delete(each)) this.adopted.push({ ...each.edit, file: name });
       return undefined;
     }
+    if (mayBeFromSecret(fix)) reason ??= 'the field may take its value from a Secret that was not read';
     return reason ?? 'no value in this repository gives the field';
   }
 
