@@ -4,6 +4,7 @@ import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import { stringIn } from '../../shared/value/json.ts';
 import type { Inputs } from '../render/inputs.ts';
 import { slashedPath } from '../system/files/path-pattern.ts';
+import { couldUse } from './chart-use.ts';
 import type { Run } from './run.ts';
 
 /** What a step before the deployment may turn into manifests, or into their values. */
@@ -57,14 +58,15 @@ export async function isSpareValues(path: string, read: Inputs, run: Run): Promi
   return (
     extra !== undefined &&
     (/values/i.test(extra.inner) || isBesideValues(path, read.values)) &&
-    !(await isOpened(extra, run))
+    !(await isOpened(extra, run)) &&
+    !(await isForeign(extra, run))
   );
 }
 
 /** A file of a chart that may be for one environment among several, and that only a render can show to be read. */
 export async function mayBeSpare(path: string, read: Inputs, run: Run): Promise<boolean> {
   const extra = extraIn(path, read);
-  if (!extra || (await isSpareValues(path, read, run))) return false;
+  if (!extra || (await isSpareValues(path, read, run)) || (await isForeign(extra, run))) return false;
   return (DATA.test(path) && !isHidden(extra.chart, path)) || isOpened(extra, run);
 }
 
@@ -79,6 +81,14 @@ function extraIn(path: string, read: Inputs): Extra | undefined {
   if (chart === undefined || read.readsBesidesCharts(path)) return undefined;
   const inner = slashedPath(chart, path);
   return CHARTS_OWN.test(inner) ? undefined : { chart, inner };
+}
+
+/** Another tool's settings, kept in the chart's folder. With `values` in its name, it may be for another chart. */
+async function isForeign({ chart, inner }: Extra, { trees }: Run): Promise<boolean> {
+  if (!DATA.test(inner) || /values/i.test(inner)) return false;
+  for (const tree of [trees.head, trees.base ?? trees.head])
+    if (await couldUse(tree, chart, join(chart, inner))) return false;
+  return true;
 }
 
 /** Whether a template gives `.Files` a path that starts with the same word. */

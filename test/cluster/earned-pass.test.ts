@@ -75,6 +75,42 @@ test("a chart's file for another environment is not taken for read", async () =>
   expect(await check('chart/tags/prod')).toEqual(['create ConfigMap a', 'unknown chart/tags/prod']);
 });
 
+describe("another tool's file in a chart", () => {
+  const OWN = '{{ .Values.name }}{{ index .Values "my-key" }}';
+  const check = async (file: string, text: string, template = OWN, before = 'db-password: {}') => {
+    const files = {
+      'chart/Chart.yaml': 'apiVersion: v2\nname: a\nversion: 1.0.0',
+      'chart/charts/cache/Chart.yaml': 'apiVersion: v2\nname: cache\nversion: 1.0.0',
+      'chart/charts/cache/templates/_a.tpl': '{{ define "lib.all" }}{{ .Values.any }}{{ end }}',
+      'chart/templates/a.yaml': `${configMap('a')}\n# db-password ${template}`,
+      'chart/values-test.yaml': 'name: test',
+      [file]: before,
+    };
+    const apps = [app('test', { path: 'chart', helm: { valueFiles: ['values-test.yaml'] } })];
+    return outcomesOf(await checkOn(shop(files, { [file]: text }), { test: snapshotOf(apps) }));
+  };
+  const NOTES = 'db-password: { description: For the database }';
+
+  test.each(['chart/secrets.yaml', 'chart/meta/owners.yaml'])('passes if no key of %s is read', async (file) => {
+    expect(await check(file, NOTES)).toEqual(['create ConfigMap a']);
+  });
+
+  test.each([
+    ['has a key that a template reads', 'name: prod'],
+    ['has a key that is read by index', 'my-key: prod'],
+    ["has a subchart's key", 'cache: { size: 1 }'],
+    ['has global values', 'global: { size: 1 }'],
+    ['had a key that is read', NOTES, OWN, 'name: prod'],
+    ['is broken', 'a: ['],
+    ['may be read with all values', NOTES, '{{ toJson .Values }}'],
+    ['may be read through a map', NOTES, '{{ dig "a" "b" .Values.AsMap }}'],
+    ["may be read by a library's template", NOTES, '{{ include "lib.all" . }}'],
+    ['may be opened', NOTES, '{{ .Files.Get (printf "%s.yaml" .Release.Name) }}'],
+  ])('is unknown if it %s', async (_, text, template?: string, before?: string) => {
+    expect(await check('chart/secrets.yaml', text, template, before)).toContain('unknown chart/secrets.yaml');
+  });
+});
+
 test("a file in a Kustomization's path is read only if its build takes it, and passes if Flux ignores it", async () => {
   const files = {
     'apps/web/kustomization.yaml': 'resources: [a.yaml]',
