@@ -116,3 +116,14 @@ test('the gateway tunnels to a trusted host through the proxy, and to no other',
   expect(await text(socket)).toBe('hello git.example:443');
   expect((await tunnel('other.example:443'))[0].statusCode).toBe(403);
 });
+
+test('a base that cannot be fetched is named first, also beside a patch that may be for a Secret', async () => {
+  const { url } = await listen((_, reply) => reply.writeHead(404).end());
+  const patch = '- op: add\n  path: /data/key\n  value: hunter2hunter2';
+  const overlay = (nameSuffix: string) =>
+    JSON.stringify({ resources: [`${url}/team/base.git?ref=main`], nameSuffix, patches: [{ patch, target: {} }] });
+  const repository = shop({ 'web/kustomization.yaml': overlay('a') }, { 'web/kustomization.yaml': overlay('b') });
+  const { objects } = await checkOn(repository, { prod: snapshotOf([app('web', { path: 'web' })]) });
+  expect(objects[0]?.reason).toMatch(/kustomize failed: failed to run/);
+  expect(objects[0]?.reason).toContain(`${url}/team/base.git`);
+});

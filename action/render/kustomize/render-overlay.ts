@@ -54,7 +54,7 @@ export async function renderOverlay(overlay: Overlay, how: BuildFlags, context: 
       const result = await runKustomize(sandbox, [sandbox.pathOf(folder), ...flags], hosts);
       if (!result) throw new CannotRun(`${file} needs kustomize or kubectl, and neither is installed`);
       if (result.status === 0) return result.stdout;
-      const problem = `kustomize failed: ${await withoutSecrets(sandbox.explain(result), overlay, tree)}`;
+      const problem = `kustomize failed: ${await withoutSecrets(causeIn(sandbox.explain(result)), overlay, tree)}`;
       if (enablesHelm && problem.includes('must specify --enable-helm')) throw new CannotRender(problem, file);
       if (mustLift && !mayLift && problem.includes('is not in or below')) throw new CannotRender(problem, file);
       // A fetch can fail by chance, which must not pass for a base that is broken.
@@ -91,6 +91,11 @@ export async function renderOverlay(overlay: Overlay, how: BuildFlags, context: 
   });
 }
 
+/** Git's failure comes last, after each folder on the way and each attempt to read the base as a file. */
+function causeIn(message: string): string {
+  return message.slice(Math.max(message.search(/failed to run '\S*git fetch /), 0));
+}
+
 /** Whether a file names a remote base, and not only a deployer's edit of it, which the change may have made. */
 async function isWritten({ url, file }: Overlay['remotes'][number], overlay: Overlay, tree: Tree): Promise<boolean> {
   if (file !== overlay.file || !overlay.edited) return true;
@@ -116,7 +121,10 @@ async function withoutSecrets(message: string, overlay: Overlay, tree: Tree): Pr
     overlay.secretFiles.filter(isSlip).map(async (path) => (await tree.has(path)) || path),
   );
   const files = [...overlay.inputs, ...overlay.bases].filter((path) => !slips.includes(path));
-  return redact(message, sensitive, files);
+  // A kustomization that patches a Secret may also name a remote base, and a failed fetch must say which.
+  const addresses = overlay.remotes.flatMap(({ url }) => /^[^?@]+(?=\?|$)/.exec(url) ?? []);
+  const withoutAddresses = (text: string): string => addresses.reduce((rest, each) => rest.replaceAll(each, ''), text);
+  return redact(message, sensitive.map(withoutAddresses), files);
 }
 
 function refuseBrokenYaml(text: string, tree: Tree, file: string): void {
