@@ -65,10 +65,13 @@ export function highlightsOf(groups: readonly Group[]): Highlight[] {
 }
 
 function lostEdits({ name, members: [object] }: Group): HighlightItem[] {
-  const { overwrites, changes, drift } = object;
+  const { overwrites, changes, drift, deployer, fieldManager } = object;
   if (isRefused(object)) return [];
   const changed = new Set(changes.map(({ path }) => path));
-  const losses = [...overwrites, ...drift.filter(({ path }) => changed.has(path))];
+  // What a controller wrote itself is another commit's value, as in a release that is synced by hand.
+  const controller = deployer === 'argocd' || deployer === 'flux' ? fieldManager : undefined;
+  const edits = drift.filter(({ path, manager }) => changed.has(path) && (!controller || manager !== controller));
+  const losses = [...overwrites, ...edits];
   return losses.length > 0 ? [{ subject: name, by: [...new Set(losses.flatMap(({ manager }) => manager ?? []))] }] : [];
 }
 

@@ -1,6 +1,6 @@
 import type { Gate } from '../release/report/gate.ts';
 import { MOST_REPEATED } from '../release/report/verdict.ts';
-import { listed } from '../value/text/wording.ts';
+import { counted, listed } from '../value/text/wording.ts';
 import { groupedBy } from '../value/grouping.ts';
 import { stringifyJson } from '../value/json-text.ts';
 import { type Fact, factsBesideDiff, findingDiff, isCollision } from './findings.ts';
@@ -31,7 +31,7 @@ export function findingsBlock(section: FindingSection, links: PlaceLinks & Gate)
       ? sharedBlock(same, isLinked ? links : undefined)
       : same.flatMap((group) => [
           `\n${heading(group, isLinked)}${ofRelease([group])}\n`,
-          findingsDetail(group.findings, links),
+          findingsDetail(withoutOwnName(group), links),
         ]),
   );
   return { open: `\n#### ${section.title}\n`, parts };
@@ -39,6 +39,11 @@ export function findingsBlock(section: FindingSection, links: PlaceLinks & Gate)
 
 function withoutStops(group: Group): Group {
   return { ...group, findings: group.findings.map((finding) => ({ ...finding, stops: undefined })) };
+}
+
+/** An entry for a whole file is headed by its path already. */
+function withoutOwnName({ name, findings }: Group): PlacedFinding[] {
+  return findings.map((one) => ({ ...one, places: one.places.filter((place) => describePlace(place) !== name) }));
 }
 
 function isReleaseRefusal(groups: readonly Group[]): boolean {
@@ -57,14 +62,27 @@ function sharedBlock(groups: readonly Group[], links: PlaceLinks | undefined): P
   const findings = (groups[0]?.findings ?? []).map((finding, index) => {
     return { ...finding, places: [], stops: groups.flatMap((group) => group.findings[index]?.stops ?? []) };
   });
-  const items = groups.map((group) =>
-    links ? `- ${heading(group)}${where(group.findings[0]?.places ?? [], links)}\n` : `- ${heading(group, false)}\n`,
-  );
+  const files = unreadFiles(groups);
+  const items = files
+    ? files.map((file) => `- ${link(code(file), links?.placeUrl?.({ file }))}\n`)
+    : groups.map(
+        (group) => `- ${heading(group, !!links)}${links ? where(group.findings[0]?.places ?? [], links) : ''}\n`,
+      );
   return [
-    `\n**${countObjects(groups)}**${ofRelease(groups)}\n`,
+    `\n**${countObjects(groups)}**${files ? `, in ${counted(files.length, 'file')}` : ofRelease(groups)}\n`,
     findingsDetail(findings, {}),
-    folded('Their names', [{ open: '\n', parts: items }]),
+    folded(files ? 'The files' : 'Their names', [{ open: '\n', parts: items }]),
   ];
+}
+
+/** What no release reads is put right by its path, so the names of the objects in it are of no help. */
+function unreadFiles(groups: readonly Group[]): string[] | undefined {
+  const files = groups
+    .flatMap(({ members }) => members)
+    .map(({ outcome, cluster, release, deployer, file }) =>
+      outcome === 'unknown' && !cluster && !release && !deployer ? file : undefined,
+    );
+  return files.every((file) => file !== undefined) ? [...new Set(files)] : undefined;
 }
 
 function findingsDetail(findings: readonly PlacedFinding[], links: PlaceLinks): Detail {

@@ -378,6 +378,11 @@ describe('what comes later in one deployment', () => {
     ]);
   });
 
+  it('names what to move in its fix', async () => {
+    const report = await forecast({ options, head: [till, inWave(settings(), 1)] });
+    expect(render(report, 'text')).toContain('Give ConfigMap default/settings the same phase');
+  });
+
   it("hangs Helm's hook", async () => {
     const seed = job(
       'seed',

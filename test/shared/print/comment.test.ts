@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { printedMarkdown } from '../../../shared/print/markdown.ts';
 import { CHECK_FAILS_ON } from '../../../shared/release/report/gate.ts';
-import { buildReport } from '../../../shared/release/report/report.ts';
+import { bareEntry, buildReport } from '../../../shared/release/report/report.ts';
 import { objectReport } from '../../support/reports.ts';
 import { containerPatch, core, deployment, World, widgetDefinition } from '../../support/world.ts';
 
@@ -137,4 +137,28 @@ describe('advice', () => {
     const { warnings } = await new World().apply(widgetDefinition()).check(next);
     expect(warnings.map(({ fix }) => fix)).toEqual([expect.stringMatching(/^Keep the version.*First migrate/)]);
   });
+});
+
+test("a value that Argo CD itself wrote is no lost edit, and a person's is", () => {
+  const opening = (manager: string) =>
+    comment([
+      objectReport({
+        deployer: 'argocd',
+        fieldManager: 'argocd-controller',
+        outcome: 'update',
+        changes: [{ path: '.data.a', type: 'change', from: '1', to: '3' }],
+        drift: [{ path: '.data.a', type: 'changed', manager, expected: '2', live: '1' }],
+      }),
+    ]);
+  expect(opening('argocd-controller')).not.toContain('Live edits lost');
+  expect(opening('kubectl-edit')).toContain('Live edits lost');
+});
+
+test('what no release reads is listed by file, and each file once', () => {
+  const unread = (file: string, kind = '', name = '') =>
+    bareEntry({ apiVersion: '', kind, name, file, outcome: 'unknown', reason: 'nothing reads it' });
+  const many = comment(numbers(60).map((at) => unread(`rings/${at % 2}/deploy.yaml`, 'ConfigMap', `a${at}`)));
+  expect(many).toContain('**60 objects**, in 2 files');
+  expect(many.match(/^- `.*/gm)).toEqual(['- `rings/0/deploy.yaml`', '- `rings/1/deploy.yaml`']);
+  expect(comment([unread('values-prod.yaml')]).match(/values-prod/g)).toHaveLength(1);
 });

@@ -22,8 +22,8 @@ interface Step {
 const HELM_WAITS_FOR = ['Job', 'Pod'];
 const ARGOCD_WAITS_FOR = [...HELM_WAITS_FOR, 'Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet', 'Rollout'];
 const FIXES = {
-  Helm: 'Make it a hook of the same event, with a lower helm.sh/hook-weight.',
-  'Argo CD': 'Give it the same phase, and an earlier argocd.argoproj.io/sync-wave.',
+  Helm: (needed: string) => `Make ${needed} a hook of the same event, with a lower helm.sh/hook-weight.`,
+  'Argo CD': (needed: string) => `Give ${needed} the same phase, and an earlier argocd.argoproj.io/sync-wave.`,
 };
 
 function stepOf({ ref, manifest: { helm, object } }: ReleaseObject, deployer: string | undefined): Step | undefined {
@@ -70,7 +70,8 @@ export async function lateNeeds(change: RehearsedChange, targets: Targets): Prom
         const need = `${describeRef(after.ref)} needs ${describeNeed(reference, old ? 'key' : 'object')}`;
         const source = refKey(provider.ref) === refKey(to) ? 'it' : describeRef(provider.ref);
         const message = `${need}, but ${step.tool} writes ${source} only after this has run, so the deployment hangs${unless ? `, unless ${unless}` : ''}.`;
-        return [findingOn(edit, { code: 'missing-reference', certain: !unless, message, fix: FIXES[step.tool], at })];
+        const fix = FIXES[step.tool](describeRef(provider.ref));
+        return [findingOn(edit, { code: 'missing-reference', certain: !unless, message, fix, at })];
       },
     );
   });
