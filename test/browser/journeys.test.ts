@@ -32,7 +32,7 @@ beforeAll(async () => {
 
   const texts = liveMap('texts', { hosts: '::1 localhost\n::2\tother\n', pair: 'a\tb' });
   const many = Array.from({ length: 150 }, (_, index) => liveMap(`many-${index}`));
-  const routes = liveMap('routes', { table: longText('slow', 'late') }, { owners: { table: 'helm' } });
+  const routes = liveMap('routes', { table: longText('slow', 'late') });
   await succeeds(worker.sync('shop', [...liveObjects(), texts, routes, ...many], WHOLE));
   const edited = { version: 2, owners: { table: 'kubectl-edit' } };
   await succeeds(worker.sync('shop', [liveMap('routes', { table: longText('swift', 'soon') }, edited)]));
@@ -116,7 +116,7 @@ test('a result is about the text as it stands, puts blockers first, and gives re
 });
 
 test('a deleted object shows its baseline and blames nobody, and stays drift when it is made again by hand', async () => {
-  await succeeds(worker.sync('losses', [liveMap('gone', { mode: 'strict' }, { owners: { mode: 'helm' } })], WHOLE));
+  await succeeds(worker.sync('losses', [liveMap('gone', { mode: 'strict' })], WHOLE));
   await succeeds(
     worker.sync('losses', [], { deleted: [{ ...mapRef('gone'), uid: 'uid-gone', resourceVersion: '2' }] }),
   );

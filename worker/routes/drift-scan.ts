@@ -25,9 +25,9 @@ export async function* driftBatches(
   catalog: CatalogClient,
   found: AsyncIterable<Held> | Iterable<Held>,
   caller: Caller,
-  asked: Omit<DriftQuery, 'anyManager'>,
+  asked: DriftQuery,
 ): AsyncGenerator<ObjectReport[]> {
-  const query = { ...asked, anyManager: catalog.cluster === DOCUMENTS };
+  const query = { anyManager: catalog.cluster === DOCUMENTS, ...asked };
   let batch: Held[] = [];
   for await (const held of found) {
     if (held.index !== undefined && caller.may('read', catalog.cluster, held.entry.ref)) batch.push(held);

@@ -4,6 +4,7 @@ import { describeRef, kindKey, refKey } from '../../shared/apiserver/meta/object
 import { ApiError } from '../../shared/apiserver/meta/status.ts';
 import { timestamp } from '../../shared/apiserver/meta/write-request.ts';
 import { largestBaseline, manifestOf } from '../../shared/drift/deployed.ts';
+import type { DriftQuery } from '../../shared/drift/drift-report.ts';
 import { refOfEntry } from '../../shared/drift/entry-ref.ts';
 import { ownedLines } from '../../shared/drift/owned-lines.ts';
 import { formatPath } from '../../shared/apiserver/fields/path.ts';
@@ -50,7 +51,7 @@ viewRoutes.get(
     const catalog = new CatalogClient(c.env, cluster);
     const scan = { selection: {}, parts: ['index'], withDeleted: true } as const;
     const page = await readPage(catalog, scan, token, (ref) => caller.may('read', cluster, ref));
-    const reports = await driftOf(catalog, page.held, caller, fieldManager);
+    const reports = await driftOf(catalog, page.held, caller, { fieldManager });
     const items = page.held.flatMap(({ entry: { ref, exists } }): InventoryItem[] => {
       const drift = reports.get(refKey(ref))?.drift.length;
       return exists ? [{ ...ref, drift }] : drift ? [{ ...ref, drift, deleted: true }] : [];
@@ -82,7 +83,10 @@ viewRoutes.get(
 
     const { entry, presence } = found;
     const types = await typesWith(catalog, (await definitionsOf(catalog, [ref])).get(kindKey(ref)));
-    const report = (await driftOf(catalog, [{ ...found, entry }], caller, fieldManager)).get(refKey(ref));
+    // A report links here for objects of any manager, and the screen names the one that it compares with.
+    const report = (await driftOf(catalog, [{ ...found, entry }], caller, { fieldManager, anyManager: true })).get(
+      refKey(ref),
+    );
     const { apiVersion } = entry.version;
     const schema = types.byKind(apiVersion, ref.kind)?.schema;
     const { baselines = [] } = tracking ?? {};
@@ -107,9 +111,9 @@ async function driftOf(
   catalog: CatalogClient,
   held: readonly Held[],
   caller: Caller,
-  fieldManager: string | undefined,
+  whose: Pick<DriftQuery, 'fieldManager' | 'anyManager'>,
 ): Promise<Map<string, ObjectReport>> {
-  const query = { cluster: catalog.cluster, now: timestamp(Date.now()), fieldManager };
+  const query = { cluster: catalog.cluster, now: timestamp(Date.now()), ...whose };
   const reports = new Map<string, ObjectReport>();
   for await (const batch of driftBatches(catalog, held, caller, query)) {
     for (const report of batch) {
