@@ -14,12 +14,14 @@ const USE =
 const CALL = /\b(?:include|template) +(?:"([^"]+)"|\(print \$?\.Template\.BasePath|([($.]))/g;
 const DEFINITION = /\bdefine +"([^"]+)"/g;
 
-/** True wherever that cannot be ruled out. */
-export async function couldUse(tree: Tree, chart: string, file: string): Promise<boolean> {
+/** True wherever that cannot be ruled out, and for a file that shares a key with known `values`. */
+export async function couldUse(tree: Tree, chart: string, file: string, values: readonly string[]): Promise<boolean> {
   if (!(await tree.has(file))) return false;
   const keys = keysIn(await textOf(tree, file));
   const used = keys && (await usedKeys(tree, chart));
-  return !used || keys.some((key) => used.has(key));
+  if (!used) return true;
+  for (const path of values) for (const key of keysIn(await textOf(tree, path)) ?? []) used.add(key);
+  return keys.some((key) => used.has(key));
 }
 
 /** Undefined for what is no map. */

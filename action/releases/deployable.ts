@@ -3,7 +3,7 @@ import { basename, dirname, extname, join, relative, sep } from 'node:path';
 import type { Manifest } from '../../shared/release/manifest/manifest.ts';
 import { stringIn } from '../../shared/value/json.ts';
 import type { Inputs } from '../render/inputs.ts';
-import { slashedPath } from '../system/files/path-pattern.ts';
+import { isWithin, slashedPath } from '../system/files/path-pattern.ts';
 import { couldUse } from './chart-use.ts';
 import type { Run } from './run.ts';
 
@@ -59,14 +59,14 @@ export async function isSpareValues(path: string, read: Inputs, run: Run): Promi
     extra !== undefined &&
     (/values/i.test(extra.inner) || isBesideValues(path, read.values)) &&
     !(await isOpened(extra, run)) &&
-    !(await isForeign(extra, run))
+    !(await isForeign(extra, read, run))
   );
 }
 
 /** A file of a chart that may be for one environment among several, and that only a render can show to be read. */
 export async function mayBeSpare(path: string, read: Inputs, run: Run): Promise<boolean> {
   const extra = extraIn(path, read);
-  if (!extra || (await isSpareValues(path, read, run)) || (await isForeign(extra, run))) return false;
+  if (!extra || (await isSpareValues(path, read, run)) || (await isForeign(extra, read, run))) return false;
   return (DATA.test(path) && !isHidden(extra.chart, path)) || isOpened(extra, run);
 }
 
@@ -84,10 +84,11 @@ function extraIn(path: string, read: Inputs): Extra | undefined {
 }
 
 /** Another tool's settings, kept in the chart's folder. With `values` in its name, it may be for another chart. */
-async function isForeign({ chart, inner }: Extra, { trees }: Run): Promise<boolean> {
+async function isForeign({ chart, inner }: Extra, read: Inputs, { trees }: Run): Promise<boolean> {
   if (!DATA.test(inner) || /values/i.test(inner)) return false;
+  const values = [join(chart, 'values.yaml'), ...read.values].filter((path) => isWithin(chart, path));
   for (const tree of [trees.head, trees.base ?? trees.head])
-    if (await couldUse(tree, chart, join(chart, inner))) return false;
+    if (await couldUse(tree, chart, join(chart, inner), values)) return false;
   return true;
 }
 
