@@ -6,6 +6,7 @@ import { hearSignals, leaveNothingBehind } from './system/leftovers.ts';
 /** In the order of the help. Only the one in use is loaded. */
 const COMMANDS: Readonly<Record<string, () => Promise<{ register(program: Command): void }>>> = {
   check: () => import('./cli/check.ts'),
+  verify: () => import('./cli/verify.ts'),
   drift: () => import('./cli/drift.ts'),
   adopt: () => import('./cli/adopt.ts'),
   diff: () => import('./cli/diff.ts'),

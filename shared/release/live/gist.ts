@@ -32,9 +32,18 @@ function atRest(value: Json, generation: Json | undefined, parent = ''): Json {
   if (!isObject(value)) return value;
   return Object.fromEntries(
     Object.entries(value).flatMap(([key, member]): [string, Json][] => {
-      // A condition's message often says how long the last run took.
-      if (MEASUREMENTS.has(key) || (parent === 'conditions' && key === 'message')) return [];
+      if (MEASUREMENTS.has(key)) return [];
+      // A condition's message often says how long the last run took. Only the words of a failure count.
+      if (parent === 'conditions' && key === 'message')
+        return isFailure(value) && typeof member === 'string' ? [[key, member.replace(/\d[\w.:µ]*/g, '0')]] : [];
       return [[key, key === 'observedGeneration' ? member === generation : atRest(member, generation, key)]];
     }),
   );
+}
+
+/** In the words of Argo CD and Flux. */
+function isFailure({ type, status }: JsonObject): boolean {
+  return status === undefined
+    ? typeof type === 'string' && type.endsWith('Error')
+    : status === 'False' && (type === 'Ready' || type === 'Released');
 }

@@ -1,0 +1,64 @@
+import { readFileSync } from 'node:fs';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Format, FORMATS } from '../../shared/print/print-report.ts';
+import { printableLines } from '../../shared/print/printable.ts';
+import { stringifyJson, tryParseJson } from '../../shared/value/json-text.ts';
+import { verify } from '../commands/verify.ts';
+import { type Forecast, forecastOf } from '../commands/verify/forecast.ts';
+import { printedMarkdown, printedText } from '../commands/verify/print.ts';
+import { CannotRun } from '../system/cannot-run.ts';
+import { secondsOf } from '../system/duration.ts';
+import { addRepositoryFlag, addSourceFlags, type SourceFlags, surroundings } from './flags.ts';
+
+interface Flags extends SourceFlags {
+  forecast: string;
+  commit?: string;
+  wait?: number;
+  repository?: string;
+  config?: string;
+  output: Format;
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('verify')
+    .description('tell whether a merge was deployed as forecast')
+    .requiredOption('--forecast <file>', 'the output of fieldgate check -o json')
+    .option('--commit <revision>', 'the merge (default: HEAD)')
+    .option('--wait <duration>', 'how long to wait for the deployment, such as 10m (default: not at all)', waitFlag);
+  addSourceFlags(command);
+  addRepositoryFlag(command);
+  command
+    .option('--config <file>', 'the configuration (default: the nearest .fieldgate.yaml)')
+    .addOption(new Option('-o, --output <format>', 'how to print the result').choices(FORMATS).default('text'))
+    .action(async ({ forecast: file, wait: waitSeconds, output, ...flags }: Flags) => {
+      if (flags.live === '-' && waitSeconds)
+        throw new CannotRun('--wait cannot read standard input again: give --live a file');
+      const result = await verify({
+        ...flags,
+        ...surroundings(),
+        paths: [],
+        forecast: readForecast(file),
+        waitSeconds,
+      });
+      const print = output === 'markdown' ? printedMarkdown : printedText;
+      process.stdout.write(output === 'json' ? `${printableLines(stringifyJson(result, 2))}\n` : print(result));
+      if (result.state !== 'as-forecast') process.exitCode = 1;
+    });
+}
+
+function waitFlag(text: string): number {
+  const seconds = /^0[smhd]?$/.test(text) ? 0 : secondsOf(text);
+  if (seconds === undefined) throw new InvalidArgumentError('It takes a duration, such as 90s or 10m.');
+  return seconds;
+}
+
+function readForecast(file: string): Forecast {
+  let text: string;
+  try {
+    text = readFileSync(file, 'utf8');
+  } catch (error) {
+    throw new CannotRun(`the forecast could not be read: ${(error as Error).message}`);
+  }
+  return forecastOf(tryParseJson(text.replace(/^\uFEFF/, '')));
+}
