@@ -6,7 +6,7 @@ branding:
 
 inputs:
   mode:
-    description: "`check` a change, `recheck` the open pull requests, `accept` a finding on a comment, report `drift`, or `sync` a cluster to the Worker."
+    description: "`check` a change, `recheck` the open pull requests, `accept` a finding on a comment, `verify` a merge, report `drift`, or `sync` a cluster to the Worker."
     default: check
   server:
     description: The Worker's address.
@@ -62,6 +62,8 @@ inputs:
     description: "`true` to recheck pull requests from forks too."
   adopt:
     description: "`true` to keep a pull request that adopts the drift."
+  wait:
+    description: How long `verify` waits for the deployment, such as `30m`, or `0`. Left out, 15 minutes.
   github-token:
     description: The token that writes the comment, the commit status or the issue.
     default: ${{ github.token }}

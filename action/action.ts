@@ -20,6 +20,7 @@ async function run(): Promise<Result> {
       return 'passed';
     }
     const step = { workflow, inputs: readInputs(workflow.workspace), githubToken: posting.githubToken };
+    if (posting.mode === 'verify') return await (await import('./github/verify.ts')).runVerify(step, posting);
     if (posting.mode === 'sync') {
       await writeSummary(await runSync(step));
       return 'passed';

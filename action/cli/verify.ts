@@ -7,7 +7,7 @@ import { verify } from '../commands/verify.ts';
 import { type Forecast, forecastOf } from '../commands/verify/forecast.ts';
 import { printedMarkdown, printedText } from '../commands/verify/print.ts';
 import { CannotRun } from '../system/cannot-run.ts';
-import { secondsOf } from '../system/duration.ts';
+import { waitSeconds } from '../system/duration.ts';
 import { addRepositoryFlag, addSourceFlags, type SourceFlags, surroundings } from './flags.ts';
 
 interface Flags extends SourceFlags {
@@ -31,15 +31,15 @@ export function register(program: Command): void {
   command
     .option('--config <file>', 'the configuration (default: the nearest .fieldgate.yaml)')
     .addOption(new Option('-o, --output <format>', 'how to print the result').choices(FORMATS).default('text'))
-    .action(async ({ forecast: file, wait: waitSeconds, output, ...flags }: Flags) => {
-      if (flags.live === '-' && waitSeconds)
+    .action(async ({ forecast: file, wait, output, ...flags }: Flags) => {
+      if (flags.live === '-' && wait)
         throw new CannotRun('--wait cannot read standard input again: give --live a file');
       const result = await verify({
         ...flags,
         ...surroundings(),
         paths: [],
         forecast: readForecast(file),
-        waitSeconds,
+        waitSeconds: wait,
       });
       const print = output === 'markdown' ? printedMarkdown : printedText;
       process.stdout.write(output === 'json' ? `${printableLines(stringifyJson(result, 2))}\n` : print(result));
@@ -48,7 +48,7 @@ export function register(program: Command): void {
 }
 
 function waitFlag(text: string): number {
-  const seconds = /^0[smhd]?$/.test(text) ? 0 : secondsOf(text);
+  const seconds = waitSeconds(text);
   if (seconds === undefined) throw new InvalidArgumentError('It takes a duration, such as 90s or 10m.');
   return seconds;
 }

@@ -8,6 +8,7 @@ import { withLiveSources } from '../cluster/live/sources.ts';
 import { CONFIG_FILE } from '../config/load-config.ts';
 import { discover } from '../releases/discover.ts';
 import { CONTROLLERS } from '../releases/live-objects.ts';
+import { findOrigin } from '../system/git/origin.ts';
 import { inWorkspace } from '../system/git/workspace.ts';
 import { findDeclaration } from './init/gitops.ts';
 import { type Guess, type Guesses, guessTargets } from './init/guess-targets.ts';
@@ -16,6 +17,7 @@ import {
   checkWorkflow,
   driftWorkflow,
   recheckWorkflow,
+  verifyWorkflow,
   type WorkflowSettings,
 } from './init/workflows.ts';
 
@@ -36,7 +38,7 @@ export interface InitResult extends Guesses {
 
 /** Writes the workflows and, unless the cluster says what it deploys, the configuration at the top of the repository, overwriting nothing. */
 export function init(options: InitOptions): Promise<InitResult> {
-  return inWorkspace({ cwd: options.cwd, paths: [] }, async ({ root, head }) => {
+  return inWorkspace({ cwd: options.cwd, paths: [] }, async ({ root, head, isRepository }) => {
     const visible = (await head.walk(root)).filter((file) => !/(?:^|[/\\])\./.test(relative(root, file)));
     const kinds = CONTROLLERS.map(({ kind }) => kind);
     const inFile = await findDeclaration(head, visible, kinds);
@@ -45,11 +47,13 @@ export function init(options: InitOptions): Promise<InitResult> {
       ? { targets: [], problems: [] }
       : await guessTargets(head, root, visible);
     const targets = guesses.map((guess) => ({ ...guess, clusters: guess.clusters ?? [options.cluster] }));
+    const origin = isRepository ? await findOrigin(root, {}) : undefined;
     const texts = {
       ...(!declaration && { [CONFIG_FILE]: configText(targets, options.cluster) }),
       '.github/workflows/fieldgate.yml': checkWorkflow(options),
       '.github/workflows/fieldgate-recheck.yml': recheckWorkflow(options),
       '.github/workflows/fieldgate-accept.yml': acceptWorkflow(options),
+      '.github/workflows/fieldgate-verify.yml': verifyWorkflow(options, origin?.defaultBranch),
       '.github/workflows/fieldgate-drift.yml': driftWorkflow(options),
     };
     const files = Object.entries(texts).map(([path, text]) => ({ path, isWritten: writeNew(join(root, path), text) }));

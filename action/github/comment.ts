@@ -1,12 +1,14 @@
+import { shortened } from '../../shared/value/text/wording.ts';
 import type { GitHub } from './api.ts';
 import { digestOf } from './digest.ts';
+import { FORECAST_START } from './kept-forecast.ts';
 import { LEDGER_START } from './ledger.ts';
-import { findOwnPost, markerOf, type Post } from './own-post.ts';
+import { COMMENT_BYTES, findOwnPost, markerOf, type Post } from './own-post.ts';
 import { UNFINISHED } from './status.ts';
 
 // A comment starts with hidden lines. The marker names the step that wrote it. The stamp names what was checked and the
 // verdict, so that a recheck, which runs in another workflow, can find the comment and tell whether it still holds. The
-// ledger is the last check's, and a recheck keeps it.
+// ledger is the last check's, and a recheck keeps it. It keeps the forecast too, unless it brings another.
 
 export interface Comment {
   readonly pullRequest: number;
@@ -15,6 +17,7 @@ export interface Comment {
   readonly context: string;
   readonly fingerprint: string;
   readonly ledger?: string;
+  readonly forecast?: string;
   /** It is told how many bytes the comment holds besides. */
   readonly text: (taken: number) => string;
   /** The text goes above the report that is there, in place of any earlier notice. */
@@ -35,11 +38,13 @@ export interface OwnComment extends ListedComment {
   readonly marker: string;
   readonly fingerprint: string;
   readonly ledger?: string;
+  readonly forecast?: string;
   readonly report: string;
 }
 
 const ANY_MARKER = '<!-- fieldgate:check:';
 const NOTICE_END = '\n<!-- fieldgate:notice -->\n';
+const OUTCOME_END = '\n<!-- fieldgate:outcome -->\n';
 
 const stampStart = (context: string): string => `<!-- fieldgate:verdict:${digestOf(context)}:`;
 /** Of a comment that a recheck began. The next check takes it over. */
@@ -76,8 +81,16 @@ export async function ownComment(
   if (!found) return undefined;
   const [marker = '', stamp = '', ...lines] = found.body.split(/\r?\n/);
   const ledger = lines[0]?.startsWith(LEDGER_START) ? lines.shift() : undefined;
+  const forecast = lines[0]?.startsWith(FORECAST_START) ? lines.shift() : undefined;
   const report = lines.join('\n').split(NOTICE_END).at(-1) ?? '';
-  return { ...found, marker, fingerprint: stamp.slice(stampStart(context).length, -' -->'.length), ledger, report };
+  return {
+    ...found,
+    marker,
+    fingerprint: stamp.slice(stampStart(context).length, -' -->'.length),
+    ledger,
+    forecast,
+    report,
+  };
 }
 
 /** The write that brings a check's comment up to date, and gives its address. Undefined if it needs none. */
@@ -93,9 +106,19 @@ export async function revisionOf(
     comment.create || (comment.fingerprint === UNFINISHED.fingerprint && !!(await find(github, comments, ANY_MARKER)));
   if (!existing && !create) return undefined;
   const { marker = recheckMarker(comment), ledger, report = '' } = existing ?? {};
+  const forecast = comment.forecast ?? existing?.forecast;
   const kept = comment.isNotice ? NOTICE_END + report : '';
   const text = (taken: number): string => comment.text(taken + Buffer.byteLength(kept)) + kept;
-  return () => save(github, { ...comment, marker, ledger, text, create }, existing?.id);
+  return () => save(github, { ...comment, marker, ledger, forecast, text, create }, existing?.id);
+}
+
+/** Puts what became of the merge above the report, in place of what an earlier run has put there. */
+export async function writeOutcome({ octokit, repo }: GitHub, own: OwnComment, text: string): Promise<string> {
+  const lines = own.body.split(/\r?\n/);
+  const hidden = lines.splice(0, 2 + [own.ledger, own.forecast].filter(Boolean).length);
+  const report = lines.join('\n').split(OUTCOME_END).at(-1) ?? '';
+  const body = shortened(`${hidden.join('\n')}\n${text}${OUTCOME_END}${report}`, COMMENT_BYTES);
+  return (await octokit.issues.updateComment({ ...repo, comment_id: own.id, body })).data.html_url;
 }
 
 /** The first own comment whose first two lines start so. */
@@ -110,9 +133,10 @@ function find(
 }
 
 async function save({ octokit, repo }: GitHub, comment: Comment, id: number | undefined): Promise<string | undefined> {
-  const { marker, context, fingerprint, ledger } = comment;
-  const hidden = [marker, `${stampStart(context)}${fingerprint} -->`, ...(ledger ? [ledger] : [])].join('\n');
-  const body = `${hidden}\n${comment.text(ledger?.length ?? 0)}`;
+  const { marker, context, fingerprint, ledger, forecast } = comment;
+  const kept = [ledger, forecast].filter((line) => line !== undefined);
+  const hidden = [marker, `${stampStart(context)}${fingerprint} -->`, ...kept].join('\n');
+  const body = `${hidden}\n${comment.text(kept.join('\n').length)}`;
   if (id !== undefined) return (await octokit.issues.updateComment({ ...repo, comment_id: id, body })).data.html_url;
   if (!comment.create) return undefined;
   return (await octokit.issues.createComment({ ...repo, issue_number: comment.pullRequest, body })).data.html_url;

@@ -5,6 +5,7 @@ import * as v from 'valibot';
 import { DEPLOYERS } from '../../shared/release/options.ts';
 import { FAILURES } from '../../shared/release/report/gate.ts';
 import { CannotRun } from '../system/cannot-run.ts';
+import { waitSeconds } from '../system/duration.ts';
 import { FAIL_ON_FORM, parseFailOn } from '../config/fail-on.ts';
 
 const text = v.optional(v.string());
@@ -23,7 +24,10 @@ const lines = v.pipe(
 /** Where results go. These are read apart, so that a mistake in another input can still be reported there. */
 const Posting = v.object({
   mode: v.optional(
-    v.picklist(['check', 'recheck', 'accept', 'drift', 'sync'], 'check, recheck, accept, drift or sync'),
+    v.picklist(
+      ['check', 'recheck', 'accept', 'verify', 'drift', 'sync'],
+      'check, recheck, accept, verify, drift or sync',
+    ),
     'check',
   ),
   cluster: text,
@@ -36,6 +40,7 @@ const Posting = v.object({
   status: flag,
   forks: flag,
   adopt: flag,
+  wait: v.optional(v.pipe(v.string(), v.transform(waitSeconds), v.number('a duration, such as 90s or 10m')), '15m'),
   githubToken: v.optional(v.string(), ''),
 });
 export type Posting = v.InferOutput<typeof Posting>;

@@ -133,7 +133,7 @@ interface Prepared {
     };
 }
 
-function prepare({ workflow, inputs, githubToken }: Step): Prepared {
+export function prepare({ workflow, inputs, githubToken }: Step): Prepared {
   const sources = (['server', 'live', 'kubeconfig'] as const).filter((name) => inputs[name] !== undefined);
   if (sources.length !== 1) {
     const given = sources.length === 0 ? 'all are empty' : `${sources.join(' and ')} are set`;

@@ -11,6 +11,7 @@ import { type DriftState, driftStateOf, writeDriftIssue } from './drift-issue.ts
 import { fileLinks } from './file-links.ts';
 import type { FinishedRun } from './finished-run.ts';
 import type { Posting } from './inputs.ts';
+import { forecastLineOf, forecastSealOf } from './kept-forecast.ts';
 import { ledgerLineOf, sealOf } from './ledger.ts';
 import { type Notice, printedNotice } from './notice.ts';
 import { markerOf, REPORT_BYTES } from './own-post.ts';
@@ -92,9 +93,13 @@ export class Publisher {
     content: FinishedRun | Error | Notice,
     commitState: CommitState,
     comments: readonly ListedComment[],
+    forecast?: string,
   ): Promise<(() => Promise<Posted>) | undefined> {
     const comment = this.#commentOf(content, commitState);
-    const write = comment && this.#posting.comment !== false && (await revisionOf(this.#github, comment, comments));
+    const write =
+      comment &&
+      this.#posting.comment !== false &&
+      (await revisionOf(this.#github, { ...comment, forecast }, comments));
     return write ? () => this.#post('comment', write) : undefined;
   }
 
@@ -117,12 +122,19 @@ export class Publisher {
     const comment = this.#commentOf(result, commitState);
     const run = result instanceof Error ? undefined : result;
     const ledger = comment && run && ledgerLineOf(run);
+    const forecast = comment && run && forecastLineOf(run.report);
     const posted = comment
       ? await this.#post('comment', async (github) =>
-          writeComment(github, { ...comment, ledger }, await this.comments(comment.pullRequest)),
+          writeComment(github, { ...comment, ledger, forecast }, await this.comments(comment.pullRequest)),
         )
       : {};
-    const remarks = [ledger && sealOf(ledger), run?.scope && printedScope(run.scope)].filter(Boolean).join(' · ');
+    const remarks = [
+      ledger && sealOf(ledger),
+      forecast && forecastSealOf(forecast),
+      run?.scope && printedScope(run.scope),
+    ]
+      .filter(Boolean)
+      .join(' · ');
     const description = remarks ? withRemark(commitState.description, remarks) : commitState.description;
     await this.#status(commitState.state, description, posted.url).catch((error: Error) => {
       // A job need not have the permission.

@@ -7,6 +7,7 @@ import { ownComment } from './comment.ts';
 import { digestOf } from './digest.ts';
 import type { FinishedRun } from './finished-run.ts';
 import { type Posting, readInputs } from './inputs.ts';
+import { forecastLineOf, forecastSealOf } from './kept-forecast.ts';
 import { runCheck } from './modes.ts';
 import { Publisher } from './publisher.ts';
 import { type Objection, type Opinion, opinionOn, PENDING, type Said } from './second-opinion.ts';
@@ -97,11 +98,14 @@ export class Rechecker {
   }
 
   async #publish(run: PullRequestRun, said: Said, standing: Standing): Promise<Rechecked> {
-    const { url, problem } = (await (await this.#revisionOf(run, said, standing))?.()) ?? {};
+    const forecast = this.#posting.status === false ? undefined : forecastOfPass(said);
+    const { url, problem } = (await (await this.#revisionOf(run, said, standing, forecast))?.()) ?? {};
     const own = await ownComment(this.#github, standing.comments, nameOf(this.#posting));
-    const refusal = this.#isStatusDue(said, standing)
-      ? await this.#setStatus(run, said, url ?? own?.url ?? run.runUrl)
-      : undefined;
+    const seal = url && forecast && forecast !== own?.forecast ? forecastSealOf(forecast) : undefined;
+    const refusal =
+      seal || this.#isStatusDue(said, standing)
+        ? await this.#setStatus(run, said, url ?? own?.url ?? run.runUrl, seal)
+        : undefined;
     return told(said, problem, refusal);
   }
 
@@ -120,12 +124,13 @@ export class Rechecker {
     run: PullRequestRun,
     said: Said,
     { comments, fault, lacksComments }: Standing,
+    forecast?: string,
   ): ReturnType<Publisher['revision']> {
     const content = said.result ?? said.notice;
     // Without the list, a second comment would be written beside the first.
     if (!content || (lacksComments && this.#posting.comment !== false))
       return content && (async () => ({ problem: `a comment could not be written: ${fault}` }));
-    return new Publisher(run, this.#posting, this.#github).revision(content, said.commitState, comments);
+    return new Publisher(run, this.#posting, this.#github).revision(content, said.commitState, comments, forecast);
   }
 
   /** A commit takes only 1,000 statuses of one name, which a schedule would use up by repeating itself. */
@@ -139,9 +144,14 @@ export class Rechecker {
   }
 
   /** Gives the problem, if there is one. */
-  async #setStatus(run: PullRequestRun, { commitState }: Said, url: string): Promise<string | undefined> {
+  async #setStatus(
+    run: PullRequestRun,
+    { commitState }: Said,
+    url: string,
+    seal?: string,
+  ): Promise<string | undefined> {
     const place = { sha: run.event.pull_request.head.sha, context: contextOf(this.#posting, run), url };
-    const description = withRemark(commitState.description, RECHECKED);
+    const description = withRemark(commitState.description, seal ? `${seal} · ${RECHECKED}` : RECHECKED);
     return writeStatus(this.#github, { ...place, state: commitState.state, description }).then(
       () => undefined,
       statusProblem,
@@ -160,6 +170,13 @@ export class Rechecker {
   #isShortOf(purpose: keyof typeof RESERVE): boolean {
     return this.#github.quota.remaining < RESERVE[purpose];
   }
+}
+
+/** A pass may be merged, so its forecast replaces the check's. */
+function forecastOfPass({ commitState, result }: Said): string | undefined {
+  return commitState.state === 'success' && result && !(result instanceof Error)
+    ? forecastLineOf(result.report)
+    : undefined;
 }
 
 function told({ commitState, result }: Said, ...problems: (string | undefined)[]): Rechecked {

@@ -26,6 +26,7 @@ const Event = v.object({
   comment: v.optional(v.object({ body: v.nullish(v.string()), user: User })),
   changes: v.nullish(v.object({ body: v.optional(v.object({ from: v.nullish(v.string()) })) })),
   before: v.optional(Sha),
+  commits: v.optional(v.array(v.object({ id: Sha }))),
   ref: v.optional(v.string()),
   repository: v.optional(v.object({ default_branch: v.optional(v.string()) })),
 });

@@ -7,3 +7,8 @@ export function secondsOf(duration = ''): number | undefined {
   const unit = SECONDS_IN[duration.slice(-1)];
   return unit && DURATION.test(duration) ? Number.parseInt(duration, 10) * unit : undefined;
 }
+
+/** The same, for a wait, which may be `0`. */
+export function waitSeconds(duration: string): number | undefined {
+  return /^0[smhd]?$/.test(duration) ? 0 : secondsOf(duration);
+}

@@ -98,6 +98,25 @@ export class GitHubStandIn {
     this.pulls[index < 0 ? this.pulls.length : index] = pull;
   }
 
+  /** Merges `change` into `main` as the open pull request, and gives the commits that `main` gains. */
+  merge(method: 'merge' | 'squash' | 'rebase', number = PULL_REQUEST) {
+    const { origin } = this;
+    const before = origin.sha('main');
+    origin.git('checkout', '--quiet', 'main');
+    if (method === 'merge') origin.git('merge', '--quiet', '--no-ff', '--message=Merge', 'change');
+    if (method === 'rebase') origin.git('cherry-pick', '-x', 'main..change');
+    if (method === 'squash') {
+      origin.git('merge', '--quiet', '--squash', 'change');
+      origin.git('commit', '--quiet', '--message=Squash');
+    }
+    const merged = { state: 'closed', merged_at: '2026-01-01T00:00:00Z', merge_commit_sha: origin.sha('main') };
+    Object.assign(
+      this.pulls.find((each) => each.number === number),
+      merged,
+    );
+    return origin.git('rev-list', '--reverse', `${before}..main`).split('\n');
+  }
+
   add(list: Post[], fields: Partial<Post>) {
     const id = (this.#ids += 1);
     const times = { created_at: '2026-01-01T00:00:00Z', updated_at: '2026-01-01T00:00:00Z' };
@@ -147,6 +166,7 @@ export class GitHubStandIn {
     if (!user) return [401, { message: 'Bad credentials' }];
     if (route === 'GET /user') return user.type === 'User' ? [200, user] : denied;
     if (route === 'POST /graphql' && sent.query.startsWith('query Overview')) return this.#overview(sent);
+    if (route === 'POST /graphql' && sent.query.startsWith('query Record')) return this.#record();
     if (route === 'POST /graphql') return [200, { data: { viewer: { login: user.login } } }];
     if (!route.startsWith('GET') && token === 'read-only-token') return denied;
     if ((sent.body?.length ?? 0) > 65_536) return [422, { message: 'Body is too long (maximum is 65536 characters)' }];
@@ -159,6 +179,16 @@ export class GitHubStandIn {
     if (permission) return [200, { permission }];
     const pushed = gitData(this, route, url, sent);
     if (pushed) return pushed;
+    if (route === 'GET /pulls' && state === 'closed')
+      return page(
+        url,
+        this.pulls.filter(({ merged_at }) => merged_at),
+      );
+    if (/^GET \/commits\/\w+\/pulls$/.test(route))
+      return page(
+        url,
+        this.pulls.filter(({ merge_commit_sha }) => route.includes(merge_commit_sha)),
+      );
     if (route === 'GET /pulls') return page(url, this.pulls);
     const pull = this.pulls.find(({ number }) => route === `GET /pulls/${number}`);
     if (pull) return [200, pull];
@@ -187,16 +217,28 @@ export class GitHubStandIn {
     return this.comments.filter(({ pull = PULL_REQUEST }) => pull === number);
   }
 
+  /** The latest of each name, as GraphQL gives them. */
+  #statusOf(commit: string) {
+    const latest = new Map(this.statuses.filter(({ sha }) => sha === commit).map((each) => [each.context, each]));
+    const contexts = [...latest.values()].map(({ context, state, description }) => {
+      return { context, description, state: state.toUpperCase() };
+    });
+    return contexts.length > 0 ? { contexts } : null;
+  }
+
+  #record(): Answer {
+    const nodes = this.pulls
+      .filter(({ merged_at }) => merged_at)
+      .map(({ number, merge_commit_sha }) => ({ number, mergeCommit: { status: this.#statusOf(merge_commit_sha) } }));
+    return [200, { data: { repository: { pullRequests: { nodes } } } }];
+  }
+
   /** One page of the recheck's query, of the sizes that it asks for. */
   #overview({ query, variables }: Record<string, any>): Answer {
     const [pulls, comments] = [...query.matchAll(/first: (\d+)/g)].map(([, size]) => Number(size));
     if (Math.max(pulls, comments) > 100) return [200, { errors: [{ message: 'The `first` limit is 100 records.' }] }];
     const start = Number(variables.after ?? 0);
     const nodes = this.pulls.slice(start, start + pulls).map(({ number, head }) => {
-      const latest = new Map(this.statuses.filter(({ sha }) => sha === head.sha).map((each) => [each.context, each]));
-      const contexts = [...latest.values()].map(({ context, state, description }) => {
-        return { context, description, state: state.toUpperCase() };
-      });
       const all = this.#commentsOn(number).map(({ id, body, html_url, user, created_at, updated_at }) => ({
         databaseId: id,
         body,
@@ -207,7 +249,7 @@ export class GitHubStandIn {
       return {
         number,
         mergeable: 'MERGEABLE',
-        commits: { nodes: [{ commit: { oid: head.sha, status: contexts.length > 0 ? { contexts } : null } }] },
+        commits: { nodes: [{ commit: { oid: head.sha, status: this.#statusOf(head.sha) } }] },
         comments: { pageInfo: { hasNextPage: all.length > comments }, nodes: all.slice(0, comments) },
       };
     });

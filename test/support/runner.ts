@@ -44,6 +44,16 @@ export function pullRequestJob(
   return jobOn(github, eventName, { pull_request, repository: { default_branch: 'main' } }, ref, depth);
 }
 
+/** A job for the push that has brought these commits to `main`. */
+export function pushJob(github: GitHubStandIn, commits: string[]) {
+  const event = {
+    ref: 'refs/heads/main',
+    commits: commits.map((id) => ({ id })),
+    repository: { default_branch: 'main' },
+  };
+  return jobOn(github, 'push', event, commits.at(-1)!);
+}
+
 /** Runs the built Action as a runner does, and holds its inputs and outputs to those that action.yml declares. */
 export async function runAction(job: Job, inputs: Strings, env: Strings = {}) {
   const temp = scratchFolder();

@@ -78,6 +78,26 @@ permissions:
 ${job('accept', settings, ACCEPTS)}`;
 }
 
+export function verifyWorkflow(settings: WorkflowSettings, branch = 'main'): string {
+  return `# Waits for a merge to be deployed, and tells its pull request whether that went as forecast.
+# Give it the inputs of the check.
+name: Fieldgate verify
+
+# No concurrency group: it would drop the run of a merge that another follows.
+on:
+  push:
+    # Add any other branch that is deployed.
+    branches: ['${branch.replaceAll("'", "''")}']
+
+permissions:
+  contents: read
+  id-token: write
+  pull-requests: write
+  statuses: write
+
+${job('verify', settings)}`;
+}
+
 export function driftWorkflow(settings: WorkflowSettings): string {
   return `# To keep a pull request that adopts the drift, add the input "adopt: true", and allow "contents: write" and "pull-requests: write".
 name: Fieldgate drift

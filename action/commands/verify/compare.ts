@@ -69,10 +69,11 @@ export function compare(expected: Expected, lookup: Lookup | undefined): Compari
 function compareField(expected: Expected, { path, from, to }: Field, object: JsonObject): true | Mismatch | Remark {
   const place = { ...placeOf(expected), path: formatPath(path) };
   const found = valueIn(object, path);
-  const live = abridged(orderIn(found, from, to) ?? found);
+  const order = orderIn(found, from, to);
+  const live = abridged(order ?? found);
   const strictness = expected.outcome === 'create' ? 'written' : from === undefined ? 'part' : 'whole';
   const isSecret = sameKind(refOfExpected(expected), SECRET);
-  if (fits(to, live, strictness) || (isSecret && path[0] === 'f:stringData'))
+  if (fits(to, live, strictness) || (isHidden(to) && (order || path[0] === 'f:stringData')))
     return isHidden(to) ? { ...place, reason: 'the forecast hides its value' } : true;
   if (object.apiVersion !== expected.apiVersion)
     return { ...place, reason: 'the live data has it in another API version' };

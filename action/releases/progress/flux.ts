@@ -6,7 +6,7 @@ import { getIn, type JsonObject, objectIn, objectsIn, stringIn } from '../../../
 import { type Progress, type ProgressContext, type ProgressReader, shortId } from './progress.ts';
 
 /** Reasons for which `Ready` is false while nothing has gone wrong with the object itself. */
-const WAITS = ['DependencyNotReady', 'Progressing', 'SourceNotReady', 'ArtifactFailed'];
+const WAITS = ['DependencyNotReady', 'Progressing', 'SourceNotReady'];
 const OF_HEALTH = ['HealthCheckFailed', 'TestFailed'];
 
 /** For a Kustomization and a HelmRelease. Only the first names commits. */
@@ -33,7 +33,12 @@ function settingsProgress(object: JsonObject): Progress {
   if (isCurrent && ready.status === 'True') return { state: 'deployed' };
   if (getIn(object, 'spec', 'suspend') === true) return { state: 'pending', message: 'it is suspended' };
   if (!isCurrent) return { state: 'pending', message: 'Flux has not seen its present settings yet' };
-  if (ready.status !== 'False' || WAITS.includes(reason)) return { state: 'pending', message: message || reason };
+  // Once a Kustomization has had an artifact, this reason also tells of a path that the artifact lacks.
+  const lacksArtifact =
+    reason === 'ArtifactFailed' &&
+    (object.kind !== 'Kustomization' || !getIn(object, 'status', 'lastAttemptedRevision'));
+  if (ready.status !== 'False' || WAITS.includes(reason) || lacksArtifact)
+    return { state: 'pending', message: message || reason };
   // After a rollback, `Ready` tells of that, and only `Released` of what went wrong.
   const cause = conditions.find(({ type, status }) => type === 'Released' && status === 'False');
   const said = [...new Set([stringIn(cause, 'message'), message || reason])].filter(Boolean).join('\n');

@@ -24,7 +24,7 @@ async function initIn(files: Files, ...flags: string[]) {
 test('writes the example workflows, and a configuration that a check can follow', async () => {
   const { status, folder, read } = await initIn(BASE);
   expect(status).toBe(0);
-  for (const name of ['fieldgate.yml', 'fieldgate-recheck.yml', 'fieldgate-accept.yml', 'fieldgate-drift.yml']) {
+  for (const name of ['', '-recheck', '-accept', '-verify', '-drift'].map((mode) => `fieldgate${mode}.yml`)) {
     expect(read(`.github/workflows/${name}`)).toBe(readFileSync(`examples/workflows/${name}`, 'utf8'));
   }
   const { stdout } = await fieldgate(['check', '--live', LIVE_FILE, '-o', 'json'], { cwd: folder });

@@ -43,3 +43,13 @@ it.each<[string, typeof idleNode, any]>([
 it('is not defined for an object without a status, whose every change counts', () => {
   expect(gistOf(liveMap('x') as any)).toBeUndefined();
 });
+
+it.each([{ type: 'Ready', status: 'False' }, { type: 'ComparisonError' }])(
+  'follows the words of the failure %o, and not its times',
+  (condition) => {
+    const saying = (message: string) =>
+      gistOf(withIn(idleKustomization('x', 1), ['status', 'conditions'], [{ ...condition, message }]));
+    expect(saying('timed out after 30.01s')).toBe(saying('timed out after 1m2.5s'));
+    expect(saying('timed out after 30.01s')).not.toBe(saying('the path is not there'));
+  },
+);
