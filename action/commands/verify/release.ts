@@ -5,7 +5,7 @@ import { MASK } from '../../../shared/release/secret/mask.ts';
 import { trackedObjects } from '../../../shared/tools/argocd/application.ts';
 import { inventoryOf } from '../../../shared/tools/flux/inventory.ts';
 import { stringifyJson } from '../../../shared/value/json-text.ts';
-import type { JsonObject } from '../../../shared/value/json.ts';
+import { type JsonObject, objectsIn } from '../../../shared/value/json.ts';
 import { statusHolderOf, progressOf } from '../../releases/progress/progress-of.ts';
 import { type Progress, shortId } from '../../releases/progress/progress.ts';
 import { compare, type Comparison, isComparable, type Mismatch, placeOf } from './compare.ts';
@@ -125,12 +125,25 @@ async function statusOf({ cluster, objects, all }: Subject, sight: Sight, { comm
   };
   const progress = await progressOf(lookup.object, { commit, origin, get });
   const settings = declared && { ...declared, fields: declared.fields.filter(({ path }) => path[0] === 'f:spec') };
+  const declaresItself = objects.some((each) => each === declared);
   const arrival = settings && compare(settings, lookup);
+  // It may get the commit before its parent has given it the settings of that commit.
+  if (arrival?.mismatches.some(({ isOld }) => isOld) && progress.state !== 'pending' && !declaresItself)
+    return { ...untold, state: 'pending', message: 'its own settings are still as before the merge' };
   const hasNewSettings = arrival !== undefined && arrival.matches > 0 && arrival.mismatches.length === 0;
-  const isTied = hasNewSettings || (!progress.isIndirect && progress.revision !== undefined);
+  const namesMerge = !progress.isIndirect && progress.revision !== undefined;
+  const isTied = (hasNewSettings || namesMerge) && !takesChangedVariables(lookup.object, all);
   const takesSecrets =
     hasSecrets || read.some(({ object }) => /"kind":"Secret"|"decryption"/.test(stringifyJson(object.spec ?? null)));
   return { ...progress, holder: lookup.object, isTied, takesSecrets };
+}
+
+/** A Kustomization may apply the commit before another has changed its variables, and takes those only at its next run. */
+function takesChangedVariables(holder: JsonObject, all: readonly Expected[]): boolean {
+  const { namespace } = refOf(holder);
+  return objectsIn(holder, 'spec', 'postBuild', 'substituteFrom').some(({ kind, name }) =>
+    all.some((each) => each.kind === kind && each.name === name && each.namespace === namespace && isComparable(each)),
+  );
 }
 
 function awaited(

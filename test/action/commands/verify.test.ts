@@ -149,9 +149,11 @@ describe('an Application', () => {
       sync: { status: 'OutOfSync', revision, comparedTo: { source } },
       operationState: { phase: 'Failed', message, syncResult: { revision, source } },
     });
+    const metadata = { annotations: { 'argocd.argoproj.io/tracking-id': 'web:apps/Deployment:default/web' } };
+    const runs = (image: string, replicas = 2) => shop.world.apply(deployment({ image, replicas, metadata }));
+    runs('nginx:1.25', 3);
     says(synced(shop.base));
     await shop.propose({ 'k8s/web.json': deployment({ image: 'nginx:1.26', replicas: 2 }) });
-    const runs = (image: string, replicas = 2) => shop.world.apply(deployment({ image, replicas }));
     return { shop, says, synced, failed, runs };
   }
 
@@ -181,6 +183,20 @@ describe('an Application', () => {
     expect(await shop.verify()).toMatchObject({ state: 'failed', message: 'frozen' });
     says(failed(shop.later({ 'k8s/web.json': deployment({ replicas: -1 }) }), 'negative'));
     expect(await shop.verify()).toMatchObject({ state: 'pending', message: expect.stringContaining('later commit') });
+  });
+
+  test('waits for the settings that its parent gives it', async () => {
+    const { shop, says, synced } = await proposing();
+    const change = { path: '.spec.project', from: 'default', to: 'shop' };
+    const entry = {
+      ...shop.others[0].metadata,
+      apiVersion: 'argoproj.io/v1alpha1',
+      kind: 'Application',
+      outcome: 'update',
+    };
+    shop.report.objects.push({ ...entry, changes: [change], outline: { 'f:spec': { 'f:project': 0 } }, warnings: [] });
+    says(synced(shop.merge));
+    expect(await shop.verify()).toMatchObject({ state: 'pending', message: expect.stringContaining('own settings') });
   });
 
   test('is not blamed for health or an error that is older than the merge', async () => {

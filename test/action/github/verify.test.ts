@@ -59,7 +59,7 @@ test('after a squash, the comment gains one line, and only bad news gets a comme
   expect([right.status, github.comments.length, lines()]).toEqual([
     0,
     2,
-    ['- ✅ `prod`: Deployed as forecast: 1 change compared'],
+    ['- ✅ `prod`: Deployed as forecast: 1 change compared, 1 rollout not finished'],
   ]);
   expect(github.comments[0].body).toContain('Fieldgate check');
   expect(right.summary).toContain('1 of the last 1 verified merge');
