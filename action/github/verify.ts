@@ -144,5 +144,7 @@ class Verifier {
 }
 
 function warning(what: string): (error: Error) => undefined {
-  return (error) => void core.warning(printable(`${what} could not be written: ${error.message}`));
+  return (error) => {
+    core.warning(printable(`${what} could not be written: ${error.message}`));
+  };
 }
