@@ -14,7 +14,7 @@ import { connect, type GitHub } from './api.ts';
 import { CannotFetch, Checkout } from './checkout.ts';
 import { type ListedComment, listComments, type OwnComment, writeOutcome } from './comment.ts';
 import type { Posting } from './inputs.ts';
-import { keptForecast, mergedBy, type MergedPull } from './merged.ts';
+import { keptForecast, mergedBy, type MergedPull } from './merged-pulls.ts';
 import { prepare, type Step } from './modes.ts';
 import { findOwnPost, markerOf, REPORT_BYTES } from './own-post.ts';
 import { printedRecord } from './record.ts';
