@@ -1,13 +1,16 @@
+import { convertsByWebhook } from '../../shared/apiserver/custom/definition.ts';
 import { refOf } from '../../shared/apiserver/meta/object-ref.ts';
+import { ASKED_AT_ONCE } from '../../shared/cluster/admission/asking/questions.ts';
 import type { LiveSource } from '../../shared/release/live/live-source.ts';
-import { WEBHOOK_HOLDERS, type WebhookName } from '../../shared/release/live/webhook-question.ts';
+import { WEBHOOK_HOLDERS, type WebhookAnswer, type WebhookName } from '../../shared/release/live/webhook-question.ts';
+import { batches } from '../../shared/value/batches.ts';
 import { objectsIn, stringIn } from '../../shared/value/json.ts';
 import { counted, listed } from '../../shared/value/text/wording.ts';
 import { type Diagnosis, MOST_LISTED } from './doctor-releases.ts';
 
 const subject = 'webhooks';
 
-/** Which admission webhooks a check could ask. None is sent a request. */
+/** Which webhooks a check could ask. None is sent a request. */
 export async function examineWebhooks(source: LiveSource): Promise<Diagnosis[]> {
   const webhooks: WebhookName[] = [];
   for (const type of ['mutating', 'validating'] as const) {
@@ -16,8 +19,14 @@ export async function examineWebhooks(source: LiveSource): Promise<Diagnosis[]> 
         webhooks.push({ type, holder: refOf(holder).name, name: stringIn(entry, 'name') ?? '' });
     }
   }
+  for (const definition of (await source.list(WEBHOOK_HOLDERS.conversion)).filter(convertsByWebhook)) {
+    const { name } = refOf(definition);
+    webhooks.push({ type: 'conversion', holder: name, name });
+  }
   if (webhooks.length === 0 || !source.askWebhooks) return [];
-  const answers = await source.askWebhooks(webhooks.map((webhook) => ({ webhook })));
+  const answers: WebhookAnswer[] = [];
+  for (const some of batches(webhooks, ASKED_AT_ONCE))
+    answers.push(...(await source.askWebhooks(some.map((webhook) => ({ webhook })))));
   if (answers.every((answer) => 'lacksAgent' in answer)) {
     const detail = `${counted(webhooks.length, 'webhook')}, not asked; for their answers, run sync --watch --ask-webhooks`;
     return [{ subject, state: 'ok', detail }];

@@ -1,31 +1,48 @@
 // What a mutating webhook does to a field is nobody's edit, and the value that it puts there is never shown.
 import { formatPath, type Path, startsWith } from '../apiserver/fields/path.ts';
 import { valueAt } from '../apiserver/merge/select.ts';
+import { sameKind } from '../apiserver/meta/object-ref.ts';
 import { ApiError } from '../apiserver/meta/status.ts';
 import { type Rewrites, valuesAt } from '../cluster/admission/asking/rewrites.ts';
+import { SERVICE } from '../cluster/admission/kinds.ts';
+import type { DesiredState } from '../release/desired-state.ts';
 import type { Located, Warning } from '../release/report/report.ts';
 import { ObjectClient } from '../tools/client.ts';
-import { equal, type JsonObject, scalarsIn, withIn } from '../value/json.ts';
+import { equal, getIn, type JsonObject, objectsIn, scalarsIn, withIn } from '../value/json.ts';
 import { listed } from '../value/text/wording.ts';
 import { unlessThrown } from '../value/unless-thrown.ts';
 import type { Forecast } from './findings/findings.ts';
 import type { Rehearsal } from './rehearse/rehearsal.ts';
 
 const MOST_NAMED = 10;
+const ALLOCATED = ['clusterIPs', 'ipFamilies', 'ipFamilyPolicy', 'nodePort', 'healthCheckNodePort'];
+
+/** What deploying the base leaves, once the mutating webhooks have had their say. */
+interface Replay {
+  readonly object?: JsonObject;
+  readonly rewrites: Rewrites;
+}
 
 export function withRewrites(rehearsal: Rehearsal, found: Forecast): Forecast {
-  const { type, live, admit, deployer, desired, previous, secrets } = rehearsal;
+  const { type, live, admit, deployer, desired, previous, leavesGit, secrets } = rehearsal;
   if (!admit.review.surroundings.questions) return found;
   const { drift, overwrites, warnings = [] } = found;
-  const base = drift?.length || overwrites?.length ? deployedBase(rehearsal) : undefined;
-  const all = [admit.review.rewrites, ...(base ? [base.rewrites] : [])];
-  const paths = all.flatMap(({ byWebhook }) => byWebhook.flatMap(([, each]) => each));
+  const base = live && (leavesGit ? desired : previous);
+  const departs = Boolean(drift?.length || overwrites?.length);
+  const again = base && departs ? replay(rehearsal, base, live) : undefined;
+  // Many a webhook acts only on a new object, or only where its field is missing.
+  const anew = base && (departs || showsLiveValue(rehearsal, found, base)) ? replay(rehearsal, base) : undefined;
+  const all = [admit.review.rewrites, ...[again, anew].flatMap((each) => each?.rewrites ?? [])];
+  const paths = all.flatMap((each) => each.paths);
   if (paths.length === 0) return found;
 
   const isRewritten = (path: Path): boolean => paths.some((each) => overlap(each, path));
-  // A person's value in a rewritten field is still a hot-fix, so the path alone excuses nothing.
+  const yieldsLive = (each: Replay | undefined, path: Path): boolean =>
+    each?.object !== undefined && equal(valueAt(each.object, path, type.schema), valueAt(live, path, type.schema));
+  // A person's value in a rewritten field is still a hot-fix. An apply keeps one that the base lacks, which proves nothing.
   const isAsDeployed = (path: Path): boolean =>
-    base?.object !== undefined && equal(valueAt(base.object, path, type.schema), valueAt(live, path, type.schema));
+    yieldsLive(anew, path) ||
+    (yieldsLive(again, path) && again?.rewrites.paths.some((each) => startsWith(path, each)) === true);
   const written = new Set([desired, previous].flatMap((side) => scalarsIn(side?.written)));
   const earlier = paths.flatMap((path) => valuesAt(path, valueAt(live, path, type.schema)));
   const hidden = [...all.flatMap(({ injected }) => injected), ...earlier].filter((text) => !written.has(text));
@@ -40,11 +57,18 @@ export function withRewrites(rehearsal: Rehearsal, found: Forecast): Forecast {
   };
 }
 
-/** What deploying the base again would leave, once the mutating webhooks have had their say. */
-function deployedBase(rehearsal: Rehearsal): { object?: JsonObject; rewrites: Rewrites } | undefined {
-  const { type, ref, live, previous, deployer, now } = rehearsal;
-  if (!live || !previous) return undefined;
-  const chain = rehearsal.admit.another();
+/** Whether a change replaces or removes a value that is neither the base's nor allocated by the server. */
+function showsLiveValue({ type, live }: Rehearsal, { changes = [] }: Forecast, base: DesiredState): boolean {
+  const shown = changes.flatMap(({ from }) => scalarsIn(from));
+  if (shown.length === 0) return false;
+  const holders = sameKind(type, SERVICE) ? [live?.spec, ...objectsIn(live, 'spec', 'ports')] : [];
+  const allocated = holders.flatMap((holder) => ALLOCATED.map((field) => getIn(holder, field)));
+  const own = new Set([base.canonical, ...allocated].flatMap(scalarsIn));
+  return shown.some((text) => !own.has(text));
+}
+
+function replay({ type, ref, deployer, admit, now }: Rehearsal, base: DesiredState, live?: JsonObject): Replay {
+  const chain = admit.another();
   const client = new ObjectClient({
     type,
     ref,
@@ -54,7 +78,7 @@ function deployedBase(rehearsal: Rehearsal): { object?: JsonObject; rewrites: Re
     admit: { mutate: chain.mutate.bind(chain) },
   });
   const object = unlessThrown(ApiError, () => {
-    client.apply(withIn(previous.written, ['metadata', 'resourceVersion'], undefined), true);
+    client.apply(withIn(base.written, ['metadata', 'resourceVersion'], undefined), true);
     return client.object;
   });
   return { object, rewrites: chain.review.rewrites };

@@ -131,7 +131,8 @@ function rehearse(object: ReleaseObject, rehearser: Rehearser, unresolved: Obsta
     const rehearsal = rehearser.begin(object, unresolved);
     if ('outcome' in rehearsal) return { found: validated(object, rehearsal, rehearser) };
     const overwrites = object.successor && editsLeftBehind(rehearsal, object.successor.object);
-    if (object.leavesGit) return { rehearsal, found: { ...admittedRemoval(rehearsal), overwrites } };
+    if (object.leavesGit)
+      return { rehearsal, found: withRewrites(rehearsal, { ...admittedRemoval(rehearsal), overwrites }) };
     createNamespace(rehearsal, rehearser);
     return { rehearsal, found: withRewrites(rehearsal, forecast(rehearsal, object.base)) };
   } catch (error) {

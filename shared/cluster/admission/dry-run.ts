@@ -40,8 +40,7 @@ export async function dryRun(source: LiveSource, trial: Trial): Promise<WriteRes
     ),
     ...admission.unchecked.map(({ message }) => message),
   ];
-  const texts = new SecretTexts({ suspect: chain.review.rewrites.injected });
-  return { ...result, warnings: [...result.warnings, ...notes.map((note) => texts.inProse(note))] };
+  return { ...result, warnings: [...result.warnings, ...notes.map((note) => chain.review.rewrites.hiddenIn(note))] };
 }
 
 /** The answer and any refusal, without the values that webhooks put in and that the live object does not show already. */

@@ -2,7 +2,6 @@ import { pathOfKeys } from '../../apiserver/merge/place.ts';
 import { refOf } from '../../apiserver/meta/object-ref.ts';
 import { ApiError, CannotTell, invalid } from '../../apiserver/meta/status.ts';
 import type { ResourceType } from '../../apiserver/schema/resource-type.ts';
-import { SecretTexts } from '../../release/secret/made-from.ts';
 import { counted } from '../../value/text/wording.ts';
 import { equal, getIn, type JsonObject } from '../../value/json.ts';
 import { CLAIM, POD, QUOTA } from '../../cluster/admission/kinds.ts';
@@ -72,9 +71,7 @@ export class Rollout {
     try {
       this.#claims = this.#newClaims(object).map((claim) => this.#admitted(claim));
       at = (keys) => [...this.#workload.at, ...keys];
-      const fresh = this.#admitted(
-        withControllerMarks(podOf(object, this.#workload), object, this.review.surroundings.now),
-      );
+      const fresh = this.#admitted(sentPod(object, this.#workload, this.review));
       if (hasQuota) this.#pods = { old: pod, fresh };
       else this.review.seesAll(QUOTA, ref.namespace);
     } catch (thrown) {
@@ -86,8 +83,7 @@ export class Rollout {
         return this.review.remark({ unchecked: [{ code: 'validation-unknown', message }] });
       }
       // The Pod's name is only a stand-in.
-      const hidden = new SecretTexts({ suspect: this.review.rewrites.injected });
-      const why = hidden.inProse(error.message).replace(/^(?:pods|Pod) "[^"]*" is (?:forbidden|invalid): /, '');
+      const why = error.message.replace(/^(?:pods|Pod) "[^"]*" is (?:forbidden|invalid): /, '');
       this.#refuse(why, at(error instanceof AdmissionRefusal ? error.at : []), mutations);
     }
   }
@@ -185,7 +181,7 @@ export class Rollout {
   #refuse(why: string, at: Keys, mutations: readonly string[] = []): void {
     const { type, object = {} } = this.#request;
     const unless = mutations.length > 0 ? `, unless ${mutations.join(' or ')} changes them first` : '';
-    const message = `The server accepts this, but refuses its Pods${unless}: ${why}.`;
+    const message = `The server accepts this, but refuses its Pods${unless}: ${this.review.rewrites.hiddenIn(why)}.`;
     this.refusal = { warning: { code: 'pods-refused', path: pathOfKeys(object, at, type.schema), message } };
   }
 }
@@ -201,13 +197,18 @@ export function mutatedPod(object: JsonObject, workload: Workload, review: Revie
   if ('outcome' in type) return undefined;
   let sent: Charge | undefined;
   try {
-    const pod = type.rules.decode(podOf(object, workload));
+    const pod = type.rules.decode(sentPod(object, workload, review));
     sent = { type, object: pod, times: 1 };
     return { ...sent, object: mutated({ type, ref: refOf(pod), object: pod }, review) };
   } catch (error) {
     if (error instanceof ApiError) return sent;
     throw error;
   }
+}
+
+/** The same for every check, so that a webhook is asked about it once. */
+function sentPod(object: JsonObject, workload: Workload, { surroundings }: Review): JsonObject {
+  return withControllerMarks(podOf(object, workload), object, surroundings.now);
 }
 
 function times(charge: Charge | undefined, count: number): Charge[] {

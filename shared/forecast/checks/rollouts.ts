@@ -24,7 +24,10 @@ export async function checkRollouts({ graph, admission, budget }: RehearsedChang
     waiting = left;
   }
   return started.map(({ edit: { release, ref, type }, rollout: { refusal, review } }) => {
-    const unchecked = admission.remarksOf(review).flatMap((remark) => remark.unchecked ?? []);
+    const unchecked = admission
+      .remarksOf(review)
+      .flatMap((remark) => remark.unchecked ?? [])
+      .map(({ code, message }) => ({ code, message: review.rewrites.hiddenIn(message) }));
     return { release, ref, apiVersion: type.apiVersion, ...refusal, unchecked };
   });
 }

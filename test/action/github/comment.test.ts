@@ -12,6 +12,7 @@ import {
   useMirror,
   web,
 } from '../../support/storefront.ts';
+import { webhookConfiguration } from '../../support/webhook-server.ts';
 
 const mirror = useMirror();
 const { inputs } = mirror;
@@ -140,6 +141,19 @@ test('a large report keeps what blocks, fits a comment, and links to the whole s
   expect(body).not.toContain('größe-599"');
   expect(summary).toContain('größe-599"');
   expect(commands.filter(({ name }) => name === 'error')).toHaveLength(10);
+});
+
+test.each([
+  ['the repository itself', undefined, 'is connected for this cluster'],
+  ['a fork', 'visitor/deploy', 'turn on --ask-webhooks'],
+])('ask-webhooks sends questions only for a branch of its own: %s', async (_, from, reason) => {
+  const judge = webhookConfiguration('Validating', 'judge', ['deployments'], {
+    clientConfig: { url: 'https://judge' },
+  });
+  await mirror.sync('judged', [...liveObjects(), judge]);
+  const job = pullRequestJob(await proposing(CONFLICTING), { from });
+  const { report } = await runAction(job, { ...inputs, cluster: 'judged', 'ask-webhooks': 'true' });
+  expect(report.unchecked).toContainEqual({ code: 'admission-webhook', message: expect.stringContaining(reason) });
 });
 
 describe('when no comment can be written', () => {

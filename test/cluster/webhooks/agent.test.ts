@@ -6,6 +6,7 @@ import { built } from '../../support/cli.ts';
 import { useClusters } from '../../support/commands.ts';
 import { kubeconfigFor } from '../../support/kube-relay.ts';
 import { stream } from '../../support/web-app.ts';
+import { widgetDefinition } from '../../support/world.ts';
 import { EVENTUALLY, settings, useWebhooks, workload } from './scene.ts';
 
 const { parts, scene } = useWebhooks();
@@ -102,6 +103,15 @@ it('brings the answers to a check, a plan, a dry run and doctor', async () => {
   expect(stdout).toMatch(/webhooks.* can be reached/);
   expect(stdout).toContain(`${gone}: the call failed`);
   expect(hooks.calls.length).toBe(before);
+});
+
+it('lets doctor reach a conversion webhook', async () => {
+  const { hooks, namespace, apply } = await scene();
+  const definition = widgetDefinition();
+  const webhook = { conversionReviewVersions: ['v1'], clientConfig: hooks.clientConfig(namespace) };
+  await apply({ ...definition, spec: { ...definition.spec, conversion: { strategy: 'Webhook', webhook } } });
+  const { run, flags } = await relayed(namespace, '--ask-webhooks');
+  expect((await run(['doctor', ...flags])).stdout).toContain('1 of 1 can be reached: widgets.example.com');
 });
 
 it('holds every question to the live rules, the named webhooks and the scope of the token', async () => {

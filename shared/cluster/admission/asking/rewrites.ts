@@ -1,6 +1,7 @@
 import { formatPath, type Path } from '../../../apiserver/fields/path.ts';
 import type { Schema } from '../../../apiserver/schema/schema.ts';
 import { differences } from '../../../release/changes.ts';
+import { SecretTexts } from '../../../release/secret/made-from.ts';
 import { isObject, type Json, type JsonObject, scalarsIn, withIn } from '../../../value/json.ts';
 
 /** What mutating webhooks did to one object. A value that they wrote may be a password, so only the paths are shown. */
@@ -23,8 +24,16 @@ export class Rewrites {
     return [...this.#paths].map(([name, paths]) => [name, [...paths.values()]]);
   }
 
+  get paths(): Path[] {
+    return this.byWebhook.flatMap(([, paths]) => paths);
+  }
+
   get injected(): string[] {
     return [...this.#injected];
+  }
+
+  hiddenIn(message: string): string {
+    return new SecretTexts({ suspect: this.injected }).inProse(message);
   }
 }
 

@@ -1,8 +1,10 @@
 import { type ObjectRef, refKey, refOf, sameKind } from '../../../apiserver/meta/object-ref.ts';
 import type { ResourceType } from '../../../apiserver/schema/resource-type.ts';
+import { ASKED_AT_ONCE } from '../../../cluster/admission/asking/questions.ts';
 import { POD } from '../../../cluster/admission/kinds.ts';
 import { Review } from '../../../cluster/admission/review.ts';
 import { unevaluatedMutations } from '../../../cluster/admission/webhooks.ts';
+import { mapConcurrently } from '../../../value/batches.ts';
 import { keptIn } from '../../../value/grouping.ts';
 import { equal, getIn, type JsonObject } from '../../../value/json.ts';
 import { whenReady } from '../../../value/on-demand.ts';
@@ -46,7 +48,7 @@ const BARE = { at: [], controller: '', replicas: 1, running: 0, unavailable: Inf
 export function podChanges(change: RehearsedChange): Promise<PodChange[]> {
   return keptIn(known, change, async () => {
     const writes = await workloadWrites(change.graph);
-    const changes = await Promise.all(writes.map((write) => podChangeOf(write, change)));
+    const changes = await mapConcurrently(writes, ASKED_AT_ONCE, (write) => podChangeOf(write, change));
     return [...changes.flat(), ...barePods(change)];
   });
 }
@@ -102,8 +104,11 @@ export function surgeOf({ before, after, isReplaced }: Launch): number {
   return after.keepsOld ? after.replicas : Number(after.replicas >= before.running);
 }
 
-export function findingOf({ write: { edit, object }, ref, after }: Launch, obstacle: Obstacle): CheckFinding {
+export function findingOf({ write: { edit, object }, ref, before, after }: Launch, obstacle: Obstacle): CheckFinding {
   const user = refKey(ref) === refKey(edit.ref) ? '' : `${ref.kind} ${ref.name} uses this template. `;
   const at = [...after.at, ...obstacle.at];
-  return findingOn({ ...edit, after: object }, { ...obstacle, at, message: user + obstacle.message });
+  const shown = (text: string): string =>
+    after.review.rewrites.hiddenIn(before?.review.rewrites.hiddenIn(text) ?? text);
+  const words = { message: user + shown(obstacle.message), fix: shown(obstacle.fix) };
+  return findingOn({ ...edit, after: object }, { ...obstacle, ...words, at });
 }
