@@ -61,6 +61,15 @@ test('the Helm value that wins is edited, and those of the chart are overridden'
   });
 });
 
+test("a release with a file of its own leaves the chart's values alone", async () => {
+  const files = { ...CHART, 'chart/values-test.yaml': '# Nothing yet.\n' };
+  const web = app('web', { path: 'chart', helm: { valueFiles: ['values-test.yaml'] } });
+  expect(await adopting(files, deployed().scale(5, 'kubectl'), [web])).toEqual({
+    edits: { 'chart/values-test.yaml': ['+replicaCount: 5'] },
+    left: [],
+  });
+});
+
 test('a value that also gives another field is not edited', async () => {
   const settings =
     'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: size}\ndata: {size: "{{ .Values.replicaCount }}"}\n';

@@ -44,7 +44,7 @@ export function patchesFor(kustomization: Json, fix: HotFix): Changes[] {
 export function withMergePatch(kustomization: Json, object: JsonObject, fields: Json | undefined): Changes {
   const { apiVersion = '', kind = '' } = object;
   const named = withAtKeys(fields, ['metadata', 'name'], nameIn(kustomization, object));
-  return withPatch(kustomization, object, { apiVersion, kind, ...(isObject(named) && named) });
+  return withPatch(kustomization, object, { apiVersion, kind, metadata: {}, ...(isObject(named) && named) });
 }
 
 function withPatch(kustomization: Json, object: JsonObject, patch: Json): Changes {

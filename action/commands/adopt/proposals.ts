@@ -37,9 +37,15 @@ export function* proposalsFor(fix: HotFix, draft: Draft, parts: readonly Part[])
   const declarations = placesIn(draft.declaringFiles.filter((file) => draft.text(file).includes(release.id.name)))
     .filter(({ value }) => getIn(value, 'kind') === release.id.kind && nameOf(value) === release.id.name)
     .filter(({ file }) => isDeployedBy(file, parentsOf(fix.part, parts)));
-  const valuesFiles = placesIn([...inputs.values].reverse());
+  const valuesFiles = [...inputs.values].reverse().flatMap((file): Place[] => {
+    // A file of comments has no document yet.
+    const [place = { file, document: 0, value: null }] = draft.places(file);
+    return draft.text(file) ? [place] : [];
+  });
+  // Where a release has a file of its own, the chart's values are the base of whatever is deployed without that.
+  const chartFolders = valuesFiles.length > 0 ? [] : folders;
   const chartValues = placesIn(
-    folders.map((folder) => join(folder, 'values.yaml')).filter((file) => inputs.chartAround(file)),
+    chartFolders.map((folder) => join(folder, 'values.yaml')).filter((file) => inputs.chartAround(file)),
   );
   // A HelmRelease's `valuesFrom` usually lies beside it.
   const referenced = declarations
