@@ -40,8 +40,10 @@ const LABELLER = {
   name: 'label',
   version: '1.0.0',
   runtime: 'subprocess',
-  runtimeConfig: { platformCommand: [{ command: 'kubectl', args: ['label', '--local', '-f-', '-oyaml'] }] },
+  runtimeConfig: { platformCommand: [{ command: 'sh', args: ['label.sh'] }] },
 };
+/** kubectl prints the objects with no line between them. */
+const LABEL = `kubectl label --local -f- -oyaml "$@" | awk '/^apiVersion:/ { print "---" } { print }'`;
 
 export class Controllers {
   readonly #cluster: FluxCluster;
@@ -91,7 +93,7 @@ export class Controllers {
     const { chart, ociDigest } = await this.#package(object.spec);
     const home = scratchFolder();
     const values = await this.#cluster.run('flux', 'debug', 'helmrelease', name, '-n', namespace, '--show-values');
-    writeFiles(home, filesOf({ 'values.yaml': values, 'plugins/label/plugin.yaml': LABELLER }));
+    writeFiles(home, filesOf({ 'values.yaml': values, 'plugins/label/plugin.yaml': LABELLER, 'label.sh': LABEL }));
     const flags = [
       `--namespace=${namespace}`,
       '--values=values.yaml',
