@@ -49,11 +49,8 @@ export class Walk {
         .sort()
         .join();
       if (state === rounds.at(-1)?.state) return releases;
-      // A release that the change makes break itself renders nothing, which undoes the change, and so on in a circle.
       const start = rounds.findIndex((earlier) => earlier.state === state);
-      const [worst] =
-        start < 0 ? [] : rounds.slice(start).sort((a, b) => failuresIn(b.releases) - failuresIn(a.releases));
-      if (worst && failuresIn(worst.releases) > 0) return worst.releases;
+      if (start >= 0) return outOfCircle(rounds.slice(start).map((round) => round.releases));
       rounds.push({ state, releases });
     }
     throw new CannotRun(`the releases still change one another after ${MOST_ROUNDS} rounds of rendering`);
@@ -103,7 +100,7 @@ export class Walk {
     }
     const isOld = withoutNumbers(failure.reason) === withoutNumbers(before?.failure?.reason ?? '');
     if (isOld && head.mayBeBroken && [failure, before?.failure].every(isFaultOfFiles)) {
-      const reason = `it was broken before this change, and is no worse: ${failure.reason}`;
+      const reason = `it was broken before this change, and nothing of the change is deployed until that is mended: ${failure.reason}`;
       return { head: { ...after, failure: { ...failure, outcome: 'skipped', reason } } };
     }
     // Otherwise what fails without the change too may be no fault of the repository's.
@@ -141,6 +138,24 @@ function withoutNumbers(reason: string): string {
 
 function isFaultOfFiles(failure: Rendering['failure']): boolean {
   return failure?.outcome === 'invalid' && !failure.didNotRun;
+}
+
+/** A release may break itself, or prune the object that redirects it. That undoes the change, and so on in a circle. */
+function outOfCircle(rounds: readonly Sides<RenderedRelease>[][]): Sides<RenderedRelease>[] {
+  const [worst = []] = rounds.toSorted((a, b) => failuresIn(b) - failuresIn(a));
+  if (rounds.some((round) => failuresIn(round) < failuresIn(worst))) return worst;
+  const stateOf = ({ base, head }: Sides<RenderedRelease>): string =>
+    `${fingerprint(base?.declared)} ${fingerprint(head?.declared)}`;
+  const states = rounds.map((round) => new Set(round.map(stateOf)));
+  const isSettled = (sides: Sides<RenderedRelease>): boolean => states.every((each) => each.has(stateOf(sides)));
+  const unsettled = rounds.flat().flatMap((sides) => (isSettled(sides) ? [] : (sides.head ?? sides.base ?? [])));
+  const reason = 'its new settings lead to files that undo them, or that prune the object which holds them';
+  return [
+    ...worst.filter(isSettled),
+    ...Array.from(new Map(unsettled.map((each) => [releaseKey(each.id), each])).values(), (release) => ({
+      head: { ...release, manifests: [], failure: { outcome: 'unknown' as const, reason } },
+    })),
+  ];
 }
 
 function failuresIn(releases: readonly Sides<RenderedRelease>[]): number {

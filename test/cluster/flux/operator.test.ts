@@ -232,8 +232,9 @@ describe('a FluxInstance', () => {
     expect(report.unchecked.map(({ code }) => code)).toEqual(['setting-unmodelled']);
   });
 
-  test('stops the check if its new path would prune it', async () => {
-    await expect(reportOn({ sync: { ...sync, path: 'elsewhere' } })).rejects.toThrow('still change one another');
+  test('does not pass if its new path would prune it', async () => {
+    const report = await reportOn({ sync: { ...sync, path: 'elsewhere' } });
+    expect(effectsOf(report)).toContain('unknown Kustomization fleet');
   });
 
   test('does not pass without its sync', async () => {
