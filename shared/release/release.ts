@@ -1,3 +1,4 @@
+import type { ObjectRef } from '../apiserver/meta/object-ref.ts';
 import type { JsonObject } from '../value/json.ts';
 import type { Manifest } from './manifest/manifest.ts';
 import type { PlanOptions } from './options.ts';
@@ -44,6 +45,8 @@ export interface Rendering {
   readonly inventory?: readonly Manifest[];
   /** The inventory may lack objects, so pruning follows the base too. */
   readonly isInventoryPartial?: boolean;
+  /** The live objects of its kind, itself included, that list an object in their inventories. */
+  readonly claimantsOf?: (ref: ObjectRef) => readonly JsonObject[];
   /** The charts that it was rendered from. */
   readonly charts?: readonly RenderedChart[];
   /** The deployer will not prune down to what is rendered, whatever its settings. */

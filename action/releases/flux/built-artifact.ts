@@ -8,7 +8,7 @@ import { equal, getIn, type JsonObject, objectIn, stringIn } from '../../../shar
 import { CHART_FILE } from '../../render/helm/chart.ts';
 import { gitOutput } from '../../system/git/repository.ts';
 import type { ControllerContext } from '../controller.ts';
-import { EXACT_VERSION, liveObjects, SUSPENDED_SOURCE } from './common.ts';
+import { EXACT_VERSION, SUSPENDED_SOURCE } from './common.ts';
 
 const METADATA = ['status', 'artifact', 'metadata'];
 const [SOURCE, REVISION] = ['org.opencontainers.image.source', 'org.opencontainers.image.revision'];
@@ -25,7 +25,7 @@ export async function artifactFolder(spec: JsonObject, context: ControllerContex
   const named = config.artifacts.find((each) => each.url === url || (!range && each.url === `${url}:${tag}`));
   if (named) return !pin || context.follows({ url: origin.url, revision: pin }) ? named.folder : undefined;
 
-  const sources = (await liveObjects({ group: SOURCE_GROUP, kind: 'OCIRepository' }, context)).filter(
+  const sources = (await context.liveObjects({ group: SOURCE_GROUP, kind: 'OCIRepository' })).filter(
     (each) =>
       stringIn(each, 'spec', 'url') === url && isThisRepository(origin, stringIn(each, ...METADATA, SOURCE) ?? ''),
   );
@@ -55,7 +55,7 @@ async function folderOf(
 ): Promise<string | undefined> {
   const { root, workspace, once } = context;
   const keys = new Set(sources.map((each) => refKey(refOf(each))));
-  const paths = (await liveObjects({ group: KUSTOMIZE_GROUP, kind: 'Kustomization' }, context))
+  const paths = (await context.liveObjects({ group: KUSTOMIZE_GROUP, kind: 'Kustomization' }))
     .filter((each) => keys.has(refKey(refIn(objectIn(each, 'spec', 'sourceRef'), SOURCE_GROUP, refOf(each).namespace))))
     .map((each) => posix.join('/', stringIn(each, 'spec', 'path') ?? '', '.').replace(/^\/$/, ''));
   const listing = ['ls-tree', '-r', '-t', '-z', '--name-only', workspace.base?.commit ?? 'HEAD'];

@@ -1,5 +1,5 @@
 // Which chart a HelmRelease gets from source-controller, and under which version.
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { describeRef, type ObjectRef, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
 import { fitsTag, lastRevisionOf, withMetadata } from '../../../shared/tools/flux/helm-release.ts';
@@ -11,13 +11,17 @@ import type { ChartRequest, ValuesFile } from '../../render/helm/request.ts';
 import { Inputs } from '../../render/inputs.ts';
 import type { RenderContext } from '../../render/renderer.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
+import { slashedPath } from '../../system/files/path-pattern.ts';
 import type { Tree } from '../../system/files/tree.ts';
 import type { ControllerContext } from '../controller.ts';
-import { type Artifact, LEFT_OUT } from './artifact.ts';
+import { type Artifact, composed, LEFT_OUT } from './artifact.ts';
 import { pathIn } from './build.ts';
 import { artifactFolder } from './built-artifact.ts';
 import { controllerFlags, EXACT_VERSION, isAsDeployed, trustedPart } from './common.ts';
 import { sourceObject, sourceOf, withoutSource } from './source.ts';
+
+/** Templates, CRDs and subcharts. What else a source leaves out, such as a picture, seldom reaches a manifest. */
+const CHART_PART = /\/(?:templates|crds)\/|\/(?:Chart\.yaml|charts\/[^./][^/]*)$/;
 
 export interface ChartSource {
   /** Where the sides differ in this, Flux has another chart. */
@@ -220,7 +224,7 @@ async function chartInFiles(chart: Wanted, context: ControllerContext): Promise<
         else if (!mayLackFiles) throw artifact.tree.error(file, LEFT_OUT);
       }
       const generation = await chart.generation();
-      const tree = await asBuilt(artifact, generation);
+      const tree = await withoutLeftOut({ ...artifact, tree: await asBuilt(artifact, generation) }, folder);
       // The commit that a merge will make cannot be known, so the one that is deployed stands in for it.
       const revision = followsRevision ? /\+([\da-f]{12})/.exec(last?.chartVersion ?? '')?.[1] : undefined;
       const { version } = await readChart(tree, folder);
@@ -232,4 +236,15 @@ async function chartInFiles(chart: Wanted, context: ControllerContext): Promise<
       };
     },
   };
+}
+
+/** The artifact's own tree, unless that has a part of the chart which the source leaves out, such as a subchart in a submodule. */
+async function withoutLeftOut(artifact: Artifact, folder: string): Promise<Tree> {
+  const { tree, root } = artifact;
+  for (const top of (await readChart(tree, folder)).inputs) {
+    for (const file of await tree.walk(top))
+      if (CHART_PART.test(slashedPath(dirname(top), file)) && !(await artifact.keeps(file)))
+        return composed(root, [{ artifact, from: root, to: '.' }]).tree;
+  }
+  return tree;
 }

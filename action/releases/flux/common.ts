@@ -1,12 +1,5 @@
 // What kustomize-controller and helm-controller do alike.
-import {
-  describeRef,
-  type GroupKind,
-  kindKey,
-  type ObjectRef,
-  refKey,
-  refOf,
-} from '../../../shared/apiserver/meta/object-ref.ts';
+import { describeRef, type ObjectRef, refKey, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import { objectOf } from '../../../shared/cluster/cluster.ts';
 import { describeRelease } from '../../../shared/release/release.ts';
 import type { Unchecked } from '../../../shared/release/report/report.ts';
@@ -105,17 +98,12 @@ async function waitsFor(start: ObjectRef, wanted: ObjectRef, context: Controller
   return reached.has(refKey(wanted));
 }
 
-/** The objects of a kind as they are now, whatever the side. Each kind is listed once in a run. */
-export function liveObjects(kind: GroupKind, { once, open, cluster }: ControllerContext): Promise<JsonObject[]> {
-  return once(`list ${cluster} ${kindKey(kind)}`, async () => (await open(cluster)).list(kind));
-}
-
 /** For an object that the change adds: the live ones of its kind that the change deletes, and that then clean up. */
 export async function replacedPeers(object: JsonObject, context: ControllerContext): Promise<JsonObject[]> {
   if (context.side !== 'head' || (await context.liveObject(refOf(object))).state !== 'absent') return [];
   const { group, kind } = refOf(object);
   const kept = new Set((await context.list({ group, kind })).map((each) => refKey(refOf(each))));
-  const live = await liveObjects({ group, kind }, context);
+  const live = await context.liveObjects({ group, kind });
   return live.filter((each) => !kept.has(refKey(refOf(each))) && getIn(each, 'spec', 'suspend') !== true);
 }
 

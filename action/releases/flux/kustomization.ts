@@ -20,11 +20,12 @@ import {
   releaseIdOf,
   withOwnerMetadata,
 } from '../../../shared/tools/flux/spec.ts';
+import { groupedBy } from '../../../shared/value/grouping.ts';
 import { getIn, type JsonObject, objectIn, objectsIn } from '../../../shared/value/json.ts';
 import { counted } from '../../../shared/value/text/wording.ts';
 import { Inputs } from '../../render/inputs.ts';
 import { CannotRender } from '../../system/files/cannot-render.ts';
-import type { Controller } from '../controller.ts';
+import type { Controller, ControllerContext } from '../controller.ts';
 import type { DeclaredRelease } from '../declared-release.ts';
 import { Build } from './build.ts';
 import {
@@ -110,12 +111,27 @@ export const kustomizations: Controller = {
           .then((built) => finished(built, object, { read, isStrict, own, ...given }))
           .catch((error: unknown) => Promise.reject(withoutSecrets(error, given)));
         const races = replaced.flatMap((old) => raceWith(old, ref, rendering.manifests));
-        return { ...rendering, unchecked: [...waits, ...(rendering.unchecked ?? [])], notes: races };
+        const claimantsOf = spec.kubeConfig ? undefined : await claimants(context);
+        return { ...rendering, claimantsOf, unchecked: [...waits, ...(rendering.unchecked ?? [])], notes: races };
       },
     };
     return spec.suspend === true ? suspended(release, context) : release;
   },
 };
+
+/** Finds the Kustomizations that last deployed an object to their own cluster. */
+function claimants(context: ControllerContext): Promise<Rendering['claimantsOf']> {
+  return context.once(`claimants ${context.cluster}`, async () => {
+    const owners = (await context.liveObjects(kustomizations.kind)).filter(
+      (each) => !getIn(each, 'spec', 'kubeConfig'),
+    );
+    const claims = groupedBy(
+      owners.flatMap((owner) => inventoryOf(owner)?.map(({ object }) => ({ owner, object })) ?? []),
+      ({ object }) => refKey(refOf(object)),
+    );
+    return (ref: ObjectRef) => claims.get(refKey(ref))?.map(({ owner }) => owner) ?? [];
+  });
+}
 
 /** A note if the new Kustomization takes objects over from one that the same change deletes. */
 function raceWith(old: JsonObject, ref: ObjectRef, manifests: readonly Manifest[]): string[] {

@@ -19,7 +19,7 @@ import { CannotRender } from '../../system/files/cannot-render.ts';
 import type { ControllerContext } from '../controller.ts';
 import type { DeclaredRelease } from '../declared-release.ts';
 import type { ChartSource } from './chart.ts';
-import { endlessWaits, isAsDeployed, liveObjects, trustedPart } from './common.ts';
+import { endlessWaits, isAsDeployed, trustedPart } from './common.ts';
 import { postRendered } from './post-render.ts';
 import type { References } from './references.ts';
 import { derivedTexts, secretInputsOf, withoutSecrets } from './secret-inputs.ts';
@@ -192,7 +192,7 @@ async function withoutLooseCrds(
 /** A live source is trusted even if no live release uses it yet. */
 async function liveChartSources(context: ControllerContext): Promise<string[]> {
   const lists = await Promise.all(
-    ['HelmRepository', 'OCIRepository'].map((kind) => liveObjects({ group: SOURCE_GROUP, kind }, context)),
+    ['HelmRepository', 'OCIRepository'].map((kind) => context.liveObjects({ group: SOURCE_GROUP, kind })),
   );
   return lists.flat().map((object) => trustedPart(stringIn(object, 'spec', 'url') ?? ''));
 }

@@ -8,9 +8,9 @@ import type { ReleaseId } from '../../release/report/report.ts';
 import { inventoryOf } from '../../tools/flux/inventory.ts';
 import { hasSwitch } from '../../tools/flux/pruning.ts';
 import { KUSTOMIZE_GROUP } from '../../tools/flux/references.ts';
-import { parentOf } from '../../tools/flux/spec.ts';
+import { parentOf, releaseIdOf } from '../../tools/flux/spec.ts';
 import { groupedBy } from '../../value/grouping.ts';
-import { equal, getIn, objectsIn, withIn } from '../../value/json.ts';
+import { equal, getIn, type JsonObject, objectsIn, withIn } from '../../value/json.ts';
 import type { Findings } from '../findings/findings.ts';
 import type { ReleaseObject } from '../rehearse/release-objects.ts';
 import type { CheckFinding, RehearsedChange } from './check.ts';
@@ -30,7 +30,9 @@ export async function checkRivalReleases(change: RehearsedChange): Promise<Check
     if (!first) return [];
     const twin = others.find(([{ release }]) => releaseKey(release.id) !== releaseKey(first[0].release.id));
     const [object, found] = twin ?? first;
-    const rival = twin ? renderedRival(object, first[0]) : await liveRival(object, found, rendered, change);
+    const rival = twin
+      ? renderedRival(object, first[0])
+      : ((await liveRival(object, found, rendered, change)) ?? listingRival(object, found, change));
     if (!rival) return [];
     const { release, ref, apiVersion } = object;
     const both = `${describeRelease(release.id)} and ${describeRelease(rival.id)} both deploy this object`;
@@ -69,12 +71,37 @@ async function liveRival(
   const owner = objectOf(found);
   const inventory = owner && inventoryOf(owner);
   if (inventory?.every(({ object }) => refKey(refOf(object)) !== refKey(ref))) return undefined;
+  const origins = changes.filter(({ path }) => path[0] !== 'f:metadata').map(({ origin }) => origin);
+  return {
+    id,
+    certain:
+      inventory !== undefined &&
+      isRunning(owner) &&
+      origins.length > 0 &&
+      origins.every((origin) => origin === 'change'),
+  };
+}
+
+/** One that has the object in its inventory, though it did not write last. It may only create the object, or differ already. */
+function listingRival(
+  { ref, release }: ReleaseObject,
+  { changes = [] }: Findings,
+  { releases: { head, base = [] } }: RehearsedChange,
+): Rival | undefined {
+  if (!changes.some(({ path }) => path[0] !== 'f:metadata')) return undefined;
+  const ids = release
+    .claimantsOf?.(ref)
+    .filter(isRunning)
+    .map((owner) => releaseIdOf(refOf(owner)));
+  const id = ids?.find((each) => ![...head, ...base].some((other) => releaseKey(other.id) === releaseKey(each)));
+  return id && { id, certain: false };
+}
+
+function isRunning(owner: JsonObject | undefined): boolean {
   const isFailing = objectsIn(owner, 'status', 'conditions').some(
     ({ type, status }) => type === 'Ready' && status === 'False',
   );
-  const isRunning = inventory !== undefined && !isFailing && getIn(owner, 'spec', 'suspend') !== true;
-  const origins = changes.filter(({ path }) => path[0] !== 'f:metadata').map(({ origin }) => origin);
-  return { id, certain: isRunning && origins.length > 0 && origins.every((origin) => origin === 'change') };
+  return !isFailing && getIn(owner, 'spec', 'suspend') !== true;
 }
 
 function isOnlyCreated({ object }: Manifest): boolean {

@@ -31,6 +31,14 @@ test('two Kustomizations that deploy one object are reported, and block if the c
   expect(await rivalries(other)).not.toContain(true);
 });
 
+test('an edit to either copy of an object that two Kustomizations deploy is reported', async () => {
+  const fleet = await new Fleet({ ...child('web'), ...child('shop'), 'shop/web.yaml': map('web') }).deploy();
+  for (const file of ['web/map.yaml', 'shop/web.yaml']) {
+    const { objects } = await fleet.check({ [file]: map('web', 'b') });
+    expect(objects.flatMap(({ warnings }) => warnings.map(({ code }) => code))).toContain('other-release');
+  }
+});
+
 test('a submodule is empty without recurseSubmodules', async () => {
   const vendor = new Repository(filesOf({ 'map.yaml': map('vendor'), 'kustomization.yaml': 'resources: [map.yaml]' }));
   const source = (spec = {}) => ({ 'cluster/source.yaml': gitRepository(spec, 'own') });

@@ -245,6 +245,18 @@ test('a block text that ends a template has the line breaks that Helm gives it b
   expect(effectsOf(await fleet.check(release({ values: { level: 'b' } })))).toEqual(['update ConfigMap web "b"']);
 });
 
+test('a chart lacks the templates and subcharts that its source leaves out', async () => {
+  const fleet = await new Fleet({ ...CHART, ...release() }).deploy();
+  const files = upgrade({
+    '.sourceignore': 'hidden.yaml\nchart/charts/part\n',
+    'chart/templates/shown.yaml': core('ConfigMap', 'shown'),
+    'chart/templates/hidden.yaml': core('ConfigMap', 'hidden'),
+    'chart/charts/part/Chart.yaml': 'apiVersion: v2\nname: part\nversion: 1.0.0\n',
+    'chart/charts/part/templates/map.yaml': core('ConfigMap', 'part'),
+  });
+  expect(effectsOf(await fleet.check(files))).toEqual(['create ConfigMap shown']);
+});
+
 test('an upgrade creates the CRDs that are new in the crds folder, and nothing else from there', async () => {
   const fleet = await new Fleet({ ...CHART, ...release() }).deploy();
   const files = upgrade({
