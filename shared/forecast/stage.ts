@@ -1,7 +1,8 @@
 import { customKindOf } from '../apiserver/custom/definition.ts';
-import { CRD, describeRef, NAMESPACE, sameKind, SECRET } from '../apiserver/meta/object-ref.ts';
+import { CRD, describeRef, NAMESPACE, namespaceRef, sameKind, SECRET } from '../apiserver/meta/object-ref.ts';
 import { CannotTell } from '../apiserver/meta/status.ts';
 import { ASKED_AT_ONCE } from '../cluster/admission/asking/questions.ts';
+import { lacking } from '../cluster/admission/permissions.ts';
 import type { Remark } from '../cluster/admission/request.ts';
 import { objectOf } from '../cluster/cluster.ts';
 import { unknownRules } from '../cluster/unknown-rules.ts';
@@ -133,7 +134,8 @@ function rehearse(object: ReleaseObject, rehearser: Rehearser, unresolved: Obsta
     const overwrites = object.successor && editsLeftBehind(rehearsal, object.successor.object);
     if (object.leavesGit)
       return { rehearsal, found: withRewrites(rehearsal, { ...admittedRemoval(rehearsal), overwrites }) };
-    createNamespace(rehearsal, rehearser);
+    const refusal = createNamespace(rehearsal, rehearser);
+    if (refusal) return { rehearsal, found: refusal };
     return { rehearsal, found: withRewrites(rehearsal, forecast(rehearsal, object.base)) };
   } catch (error) {
     return { found: failureOf(object, error) };
@@ -169,10 +171,15 @@ function validated(object: ReleaseObject, obstacle: Obstacle, rehearser: Rehears
 }
 
 /** A deployer that creates a Namespace creates only the release's own. */
-function createNamespace({ options, deployer, ref }: Rehearsal, { cluster }: Rehearser): void {
+function createNamespace({ options, deployer, ref, admit }: Rehearsal, { cluster }: Rehearser): Obstacle | undefined {
   const name = options.namespace ?? ref.namespace;
-  if (!(options.createNamespace ?? deployer.createsNamespace)) return;
+  if (!(options.createNamespace ?? deployer.createsNamespace)) return undefined;
+  const { user } = admit.review;
+  const isNeeded = user && name === ref.namespace && cluster.current(namespaceRef(name)).state === 'absent';
+  if (isNeeded && lacking([{ verb: 'create', group: '', resource: 'namespaces' }], '', user, admit.review).length > 0)
+    return { outcome: 'invalid', reason: `its Namespace does not exist, and ${user.name} may not create one` };
   cluster.assume({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+  return undefined;
 }
 
 function isWritten(found: Forecast): boolean {

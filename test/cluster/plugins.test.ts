@@ -95,6 +95,17 @@ test('a ksops generator leaves only its Secrets unchecked, and the hashes in the
     expect([changesOf(report), report.skippedFiles?.length]).toEqual([[], 1]);
   }
   expect(outcomesOf(await check(base, { 'web/token.yaml': null }, live))).toEqual(['invalid Application web']);
+
+  const plain = { ...base, 'web/kustomization.yaml': { resources: ['web.yaml'] } };
+  const firstUse = async (flags: string) => {
+    const settings = core('ConfigMap', 'argocd-cm', {
+      metadata: { namespace: 'argocd' },
+      data: { 'kustomize.buildOptions': flags },
+    });
+    return outcomesOf(await check(plain, base, [...live, settings]));
+  };
+  expect(await firstUse('')).toEqual(['invalid Application web']);
+  expect(await firstUse('--enable-alpha-plugins --enable-exec')).toContain('unchanged ConfigMap web');
 });
 
 test("the built-in generator's chart and values are inputs of its overlay", async () => {

@@ -86,7 +86,8 @@ export const applications: Controller = {
 
     const [rendered] = sources.flatMap((source) => renderedBranchOf(source, context) ?? []);
     const inputs = Inputs.ofAll(renderers);
-    const links = inputs.isEmpty ? undefined : await stoppingLinks(application, { ...context, installation });
+    const home = sources.filter((source) => !renderedBranchOf(source, context) && isHome(source, context));
+    const links = home.length > 0 ? await stoppingLinks(application, { ...context, installation }) : undefined;
 
     const settings = syncSettings(application, installation);
     const isRemade = await isRemadeWithObjects(application, context);
@@ -115,11 +116,7 @@ export const applications: Controller = {
         links?.here ?? [],
       ],
       inputs: inputs.addFiles(links?.all ?? []),
-      triggers: triggersOf(
-        application,
-        sources.filter((source) => !renderedBranchOf(source, context) && isHome(source, context)),
-        context.root,
-      ),
+      triggers: triggersOf(application, home, context.root),
       follows: rendered && `the rendered branch ${rendered.branch}`,
       remotes: sources.map(addressOf),
       extras: options.prune ? trackedObjects(application, 'awaiting-prune') : [],

@@ -25,7 +25,11 @@ export async function readKustomization(
   return async () => {
     const { renderOverlay } = await import('../../render/kustomize/render-overlay.ts');
     const trust = context.trust.with(overlay.remotes.length > 0 ? await remotesAtBase(file, context) : []);
-    const how = { ...flags, mayBeEmpty: true, takesKsops: true };
+    const how = {
+      ...flags,
+      mayBeEmpty: true,
+      takesKsops: overlay.ksops.length > 0 && (await runsKsops(file, flags, context)),
+    };
     try {
       return renderingOf([await renderOverlay(overlay, how, { ...context, trust, live: await context.target() })]);
     } catch (error) {
@@ -41,6 +45,15 @@ export async function readKustomization(
       );
     }
   };
+}
+
+/** Kustomize needs a flag for it. An overlay that had ksops before the change may get that from a wrapper, which cannot be seen. */
+async function runsKsops(
+  file: string,
+  { enablesPlugins }: BuildOptions,
+  { tree, trees, home }: SourceContext,
+): Promise<boolean> {
+  return enablesPlugins || tree !== home.tree || (await readOverlay(trees.base ?? tree, file)).ksops.length > 0;
 }
 
 /** The remote bases that this overlay has before the change. */

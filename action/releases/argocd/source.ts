@@ -1,9 +1,12 @@
 import { join } from 'node:path';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+import type { Unchecked } from '../../../shared/release/report/report.ts';
 import { GENERATE_PATHS } from '../../../shared/tools/argocd/auto-sync.ts';
 import { type BuildOptions, buildOptionsOf } from '../../../shared/tools/argocd/installation.ts';
 import { kustomizePlugin } from '../../../shared/tools/argocd/plugin.ts';
+import { APPLICATION_SETTINGS } from '../../../shared/tools/argocd/settings.ts';
 import { explicitType, overrideFiles, type SourceType, withOverride } from '../../../shared/tools/argocd/source.ts';
+import { unmodelledIn } from '../../../shared/tools/settings.ts';
 import { type JsonObject, objectIn, stringIn, stringsIn } from '../../../shared/value/json.ts';
 import { Inputs } from '../../render/inputs.ts';
 import { KUSTOMIZATION_FILES, kustomizationIn } from '../../render/kustomize/overlay.ts';
@@ -21,7 +24,7 @@ import { renderedBranchOf, sourceBeforeCi } from './rendered-branch.ts';
 import { addressOf, isHome, type SourceContext } from './source-context.ts';
 
 /** How CI is taken to call Kustomize, which Argo CD's settings say nothing of. */
-const CI_BUILD: BuildOptions = { enablesHelm: true, loadsAnyFile: true, others: [] };
+const CI_BUILD: BuildOptions = { enablesHelm: true, loadsAnyFile: true, enablesPlugins: true, others: [] };
 
 export async function readSource(source: JsonObject, context: SourceContext): Promise<Render> {
   if (source.ref && !source.path && !source.chart) return async () => ({ manifests: [] });
@@ -51,7 +54,7 @@ async function renderElsewhere(source: JsonObject, context: SourceContext): Retu
 }
 
 async function readFolder(written: JsonObject, context: SourceContext, build?: BuildOptions): Promise<Render> {
-  const { root, tree, inputs, application, installation } = context;
+  const { root, tree, inputs, application } = context;
   const path = stringIn(written, 'path') ?? '.';
   const folder = folderAt(root, path);
   if (!folder) throw new ManifestError(`the path ${path} leads out of the repository`);
@@ -65,6 +68,23 @@ async function readFolder(written: JsonObject, context: SourceContext, build?: B
 
   let source = written;
   for (const file of overrides) if (await tree.has(file)) source = withOverride(source, await readToolFile(tree, file));
+  const render = await readByType(source, { path, folder, build }, context);
+  if (source === written) return render;
+  // The walk reports the settings of the Application's own object, and words them alike.
+  const unchecked = unmodelledIn({ ...application.object, spec: { source } }, APPLICATION_SETTINGS).map(
+    ({ message }): Unchecked => ({ code: 'setting-unmodelled', message }),
+  );
+  return async () => {
+    const rendering = await render();
+    return { ...rendering, unchecked: [...(rendering.unchecked ?? []), ...unchecked] };
+  };
+}
+
+async function readByType(
+  source: JsonObject,
+  { path, folder, build }: { path: string; folder: string; build?: BuildOptions },
+  context: SourceContext,
+): Promise<Render> {
   const type = explicitType(source);
   const rule = (type ?? 'plugin') === 'plugin' && commandFor(source, path, context);
   if (rule) return readConfiguredPlugin(rule, source, folder, context);
@@ -72,7 +92,7 @@ async function readFolder(written: JsonObject, context: SourceContext, build?: B
     case 'helm':
       return readChartSource(source, { folder }, context);
     case 'kustomize': {
-      const flags = build ?? buildOptionsOf(installation, stringIn(source, 'kustomize', 'version'));
+      const flags = build ?? buildOptionsOf(context.installation, stringIn(source, 'kustomize', 'version'));
       return readKustomization(folder, objectIn(source, 'kustomize'), flags, context);
     }
     case 'plugin':

@@ -6,6 +6,7 @@ import type { Manifest } from '../../../shared/release/manifest/manifest.ts';
 import { refKey, refOf } from '../../../shared/apiserver/meta/object-ref.ts';
 import { isHook } from '../../../shared/tools/helm/hooks.ts';
 import { documentsIn, type PreparedChart } from './prepared-chart.ts';
+import { helmVersion } from './version.ts';
 
 const BLOCK_TEXT = /(?:^|\s)[|>][\d+]*[ \t]*(?:#.*)?$/m;
 
@@ -39,9 +40,7 @@ export async function withTemplateEnds(
 }
 
 /** Before 4.2, Helm trims what it prints, so the output does not show how a template ends. */
-function keepsEnds({ context, sandbox }: PreparedChart): Promise<boolean> {
-  return context.once('helm keeps ends', async () => {
-    const printed = (await sandbox.run('helm', ['version', '--short']))?.stdout ?? '';
-    return !/^v(?:[0-3]\.|4\.[01]\.)/.test(printed);
-  });
+async function keepsEnds({ context }: PreparedChart): Promise<boolean> {
+  const [major = Infinity, minor = 0] = await helmVersion(context);
+  return major > 4 || (major === 4 && minor >= 2);
 }

@@ -18,6 +18,7 @@ export interface Installation {
 export interface BuildOptions {
   readonly enablesHelm: boolean;
   readonly loadsAnyFile: boolean;
+  readonly enablesPlugins: boolean;
   /** Flags that Fieldgate does not pass on. */
   readonly others: readonly string[];
 }
@@ -31,7 +32,7 @@ export function trackingMethodOf({ data }: Installation): TrackingMethod | undef
 
 /** Where they cannot be read, all is allowed, so that no build fails for want of a flag. */
 export function buildOptionsOf({ data }: Installation, version: string | undefined): BuildOptions {
-  if (!data) return { enablesHelm: true, loadsAnyFile: true, others: [] };
+  if (!data) return { enablesHelm: true, loadsAnyFile: true, enablesPlugins: true, others: [] };
   return parseBuildOptions(stringIn(data, `kustomize.buildOptions${version ? `.${version}` : ''}`) ?? '');
 }
 
@@ -41,6 +42,7 @@ export function parseBuildOptions(text: string): BuildOptions {
   return {
     enablesHelm: flags.some((flag) => helm.test(flag)),
     loadsAnyFile: flags.some((flag) => anyFile.test(flag)),
+    enablesPlugins: flags.some((flag) => /^--enable[-_]alpha[-_]plugins(?:=true)?$/.test(flag)),
     others: flags.filter((flag) => !helm.test(flag) && !anyFile.test(flag)),
   };
 }

@@ -37,6 +37,14 @@ const warnings = ({ objects }: Report) =>
   objects.flatMap(({ name, warnings }) => warnings.map(({ code }) => `${code} ${name}`)).sort();
 
 describe('a link', () => {
+  test('does not stop an Application on a rendered branch, which lacks it', async () => {
+    const rules = { 'rendered-branches': [{ branch: 'env', from: 'apps/web', path: 'out' }] };
+    const folder = proposing({ '.fieldgate.yaml': rules }, EDIT);
+    symlinkSync('/usr/bin/python3', join(folder, 'link'));
+    const live = [web(at('out', { targetRevision: 'env' })), INSTALLATION];
+    expect(effects(await forecastIn(folder, live))).toEqual(['update a']);
+  });
+
   const linking = (target: string, ...live: object[]) => {
     const folder = proposing({}, {});
     symlinkSync(target, join(folder, 'apps/link'));
@@ -247,6 +255,52 @@ describe('settings that are not followed', () => {
     );
     expect([effects(report), messages(report)]).toEqual([['update apps'], [expect.stringContaining('in steps')]]);
   });
+});
+
+describe('under impersonation', () => {
+  const impersonating = own('argocd-cm', { 'application.sync.impersonation.enabled': 'true' });
+
+  test('an Application without an account blocks, unless its status shows it broken already', async () => {
+    const after = (status: string) =>
+      forecast([{ ...web(), status: { sync: { status } } }, project({}), impersonating], EDIT);
+    expect(effects(await after('Synced'))).toEqual(['unknown web']);
+    expect(messages(await after('Unknown'))).toContainEqual(
+      expect.stringContaining('nothing of the change is deployed'),
+    );
+  });
+
+  test('CreateNamespace needs the right to create one', async () => {
+    const apiGroup = 'rbac.authorization.k8s.io';
+    const rbac = (kind: string, rest: object) => ({
+      apiVersion: `${apiGroup}/v1`,
+      kind,
+      metadata: { name: 'tenant', namespace: undefined },
+      ...rest,
+    });
+    const after = async (resources: string[]) => {
+      const live = [
+        web({ destination: { ...HOME, namespace: 'new' }, syncPolicy: { syncOptions: ['CreateNamespace=true'] } }),
+        project({
+          destinationServiceAccounts: [{ server: '*', namespace: '*', defaultServiceAccount: 'argocd:tenant' }],
+        }),
+        rbac('ClusterRole', { rules: [{ apiGroups: [''], resources, verbs: ['*'] }] }),
+        rbac('ClusterRoleBinding', {
+          roleRef: { apiGroup, kind: 'ClusterRole', name: 'tenant' },
+          subjects: [{ kind: 'ServiceAccount', name: 'tenant', namespace: 'argocd' }],
+        }),
+      ];
+      return effects(await forecast([...live, impersonating], EDIT));
+    };
+    expect(await after(['configmaps'])).toEqual(['invalid a', 'invalid b']);
+    expect(await after(['configmaps', 'namespaces'])).toEqual(['create a', 'create b']);
+  });
+});
+
+test('a setting in .argocd-source.yaml that is not followed is reported', async () => {
+  const report = await forecast([web()], {
+    'apps/web/.argocd-source.yaml': { directory: { disableExtensionFilter: true } },
+  });
+  expect(messages(report)).toContainEqual(expect.stringContaining('has disableExtensionFilter'));
 });
 
 test('impersonation that is not enforced needs no account', async () => {

@@ -48,5 +48,5 @@ it.each([
   [{ init: { command: ['make'] }, generate: { command: ['kustomize', 'build'] } }, undefined],
 ])('takes a plug-in for Kustomize only if it is no more: %j', (spec, flags) => {
   const data = { 'plugin.yaml': JSON.stringify({ kind: 'ConfigManagementPlugin', metadata: { name: 'mine' }, spec }) };
-  expect(kustomizePlugin('mine', [{ data }])).toEqual(flags && { ...flags, others: [] });
+  expect(kustomizePlugin('mine', [{ data }])).toEqual(flags && { ...flags, enablesPlugins: false, others: [] });
 });
