@@ -45,7 +45,7 @@ async function signedIn(route: string, options = {}) {
   return { ...tab, press };
 }
 
-test('what if keeps its text, options and result through a visit, a reload and a new sign-in', async () => {
+test('what if keeps its text, options and result through a visit and a reload, but not for the next token', async () => {
   const { page, signIn, press } = await signedIn('#/clusters/shop/what-if');
   await page.getByLabel('Manifests').fill(web('nginx:1.28.0'));
   await page.getByLabel('Deployer').selectOption({ label: 'Server-side apply' });
@@ -64,7 +64,8 @@ test('what if keeps its text, options and result through a visit, a reload and a
   await isKept();
   await press('Sign out');
   await signIn(ADMIN_TOKEN);
-  await isKept();
+  expect(await page.getByLabel('Manifests').inputValue()).toBe('');
+  expect(await page.evaluate(() => JSON.stringify(sessionStorage))).not.toContain('storefront');
 });
 
 test("an object's YAML is copied without its owners, and a change starts from the deployer's fields", async () => {
@@ -95,6 +96,7 @@ test('a result is about the text as it stands, puts blockers first, and gives re
   await textOf(page.locator('h2')).toMatch(/^Passed/);
   await textOf(page.locator('article .quiet')).toMatch(/, as ci$/);
   await page.getByLabel('Deployer').selectOption({ label: 'Flux' });
+  expect(await page.getByLabel('Field manager').inputValue()).toBe('');
   await textOf(page.locator('main > section')).toMatch(/^The text or the options have changed/);
 
   const annotations = { 'kustomize.toolkit.fluxcd.io/ssa': 'Ignore' };

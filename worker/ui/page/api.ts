@@ -1,6 +1,7 @@
 import type { InventoryItem, InventoryPage } from '../../../shared/protocol/views.ts';
 import { stringIn } from '../../../shared/value/json.ts';
 import { parseStored } from '../../../shared/value/json-text.ts';
+import { forgetAll } from './memory.ts';
 
 const TOKEN = 'fieldgate-token';
 
@@ -27,7 +28,7 @@ export const session = {
     session.onChange();
   },
   close(refusal?: Error): void {
-    sessionStorage.removeItem(TOKEN);
+    forgetAll();
     session.onChange(refusal);
   },
 };

@@ -4,7 +4,7 @@ import { parseStored, stringifyJson } from '../../../shared/value/json-text.ts';
 /** What did not fit the tab's storage lasts until a reload. */
 const overflow = new Map<string, string>();
 
-/** One value that lasts as long as the tab, whoever signs in. */
+/** One value that lasts as long as the sign-in. */
 export interface Memory<T> {
   get(): T | undefined;
   set(value: T): void;
@@ -28,4 +28,10 @@ export function memory<T>(...name: string[]): Memory<T> {
       }
     },
   };
+}
+
+/** The next token may be another person's. */
+export function forgetAll(): void {
+  overflow.clear();
+  sessionStorage.clear();
 }

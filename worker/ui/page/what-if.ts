@@ -38,7 +38,7 @@ export async function whatIfView(cluster: string): Promise<View> {
     try {
       const query = { ...options, forceConflicts: forceConflicts ? 'true' : '' };
       const report = await ask<Report>(['clusters', cluster, 'plan'], query, manifests);
-      if (turn !== latest) return;
+      if (turn !== latest || !result.isConnected) return;
       answer.set({ asked: JSON.stringify(asked), report, at: Date.now() });
       showAnswer();
     } catch (error) {
@@ -72,6 +72,8 @@ function draftForm(draft: Draft): { controls: HTMLElement[]; text: HTMLTextAreaE
     DEPLOYERS.map((name) => el('option', { value: name, selected: name === draft.deployer }, DEPLOYER_NAMES[name])),
   );
   const fieldManager = el('input', { placeholder: "the deployer's own", value: draft.fieldManager });
+  // Another deployer's name would own the fields already, and so hide every conflict with it.
+  deployer.addEventListener('input', () => (fieldManager.value = ''));
   const namespace = el('input', { placeholder: 'default', value: draft.namespace });
   const force = el('input', { type: 'checkbox', checked: draft.forceConflicts });
   return {
