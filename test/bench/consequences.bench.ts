@@ -9,7 +9,8 @@ import { duration, fileWith, median, print, RUNS, race, ratio } from './measure.
 import { applied, dumpOf } from './stored.ts';
 
 const APPS_IN_EACH = 25;
-const NAMESPACES = Number(process.env.FIELDGATE_BENCH_OBJECTS ?? 20_000) / (4 * APPS_IN_EACH);
+/** An app is four objects and a Pod. */
+const NAMESPACES = Math.ceil(Number(process.env.FIELDGATE_BENCH_OBJECTS ?? 20_000) / (5 * APPS_IN_EACH));
 const SAY_CPU =
   'data:text/javascript,process.on("exit",()=>{const{user,system}=process.cpuUsage();console.error((user+system)/1000)})';
 
@@ -73,12 +74,10 @@ test('the checks on consequences, in a mirror of 20,000 objects', { timeout: 1_8
     metadata: { name: `team-${at}` },
   }));
   const live = [...namespaces, ...many(NAMESPACES * APPS_IN_EACH, (index) => app(index)).flat()];
-  const dump = fileWith(
-    'cluster.json',
-    dumpOf([...live.map((manifest) => applied(manifest)), ...many(NAMESPACES, nodeWithPods).flat()]),
-  );
+  const objects = [...live.map((manifest) => applied(manifest)), ...many(NAMESPACES, nodeWithPods).flat()];
+  const dump = fileWith('cluster.json', dumpOf(objects));
   const synced = await fieldgate(['sync', '--complete', '-f', dump, ...source], { env: worker.env });
-  expect(synced.stdout, synced.stderr).toContain(`${live.length + NAMESPACES} stored`);
+  expect(synced.stdout, synced.stderr).toContain(`${objects.length} stored`);
 
   const programs = { without: await withoutChecks(), with: built('cli.js') };
   const changes = {
