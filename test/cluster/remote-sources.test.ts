@@ -119,9 +119,9 @@ test('the gateway tunnels to a trusted host through the proxy, and to no other',
 
 test('a base that cannot be fetched is named first, also beside a patch that may be for a Secret', async () => {
   const { url } = await listen((_, reply) => reply.writeHead(404).end());
-  const patch = '- op: add\n  path: /data/key\n  value: hunter2hunter2';
+  const patch = '- op: add\n  path: /data/key\n  value: of team/base.git';
   const overlay = (nameSuffix: string) =>
-    JSON.stringify({ resources: [`${url}/team/base.git?ref=main`], nameSuffix, patches: [{ patch, target: {} }] });
+    JSON.stringify({ resources: [`${url}/team/base.git//web?ref=main`], nameSuffix, patches: [{ patch, target: {} }] });
   const repository = shop({ 'web/kustomization.yaml': overlay('a') }, { 'web/kustomization.yaml': overlay('b') });
   const { objects } = await checkOn(repository, { prod: snapshotOf([app('web', { path: 'web' })]) });
   expect(objects[0]?.reason).toMatch(/kustomize failed: failed to run/);

@@ -124,7 +124,7 @@ async function withoutSecrets(message: string, overlay: Overlay, tree: Tree): Pr
   // A kustomization that patches a Secret may also name a remote base, and a failed fetch must say which.
   const addresses = overlay.remotes.flatMap(({ url }) => /^[^?@]+(?=\?|$)/.exec(url) ?? []);
   const withoutAddresses = (text: string): string => addresses.reduce((rest, each) => rest.replaceAll(each, ''), text);
-  return redact(message, sensitive.map(withoutAddresses), files);
+  return redact(message, sensitive.map(withoutAddresses), [...files, ...addresses.flatMap((each) => each.split(':'))]);
 }
 
 function refuseBrokenYaml(text: string, tree: Tree, file: string): void {
