@@ -70,8 +70,11 @@ async function look(
     await sight.read(cluster, holders);
     await sight.read(cluster, own.filter(isComparable).map(refOfExpected));
     const judged: Judged[] = [];
-    for (const group of groupedBy(own, ({ release }: Expected) => release && releaseKey(release)).values())
-      judged.push(await judgeRelease({ cluster, objects: group, all: objects }, sight, merge));
+    for (const group of groupedBy(own, ({ release }: Expected) => release && releaseKey(release)).values()) {
+      const result = await judgeRelease({ cluster, objects: group, all: objects }, sight, merge);
+      // That another release is deployed says nothing of this one's changes.
+      judged.push(group.some(isComparable) ? unlessBlind(result, [result]) : result);
+    }
     if (omitted) judged.push(ofOmitted(omitted));
     results.push(resultOf(cluster, judged));
   }
@@ -93,11 +96,14 @@ function ofOmitted(count: number): Judged {
 
 function resultOf(cluster: string | undefined, judged: readonly Judged[]): ClusterResult {
   const compared = judged.reduce((sum, each) => sum + each.compared, 0);
-  const isBlind = compared === 0 && !judged.some(({ isVouchedFor }) => isVouchedFor);
-  const releases = judged.map(({ isVouchedFor: _, ...release }) =>
-    isBlind && release.state === 'as-forecast' && release.uncompared.length > 0
-      ? { ...release, state: 'pending' as const, message: 'no status names the commit, and nothing could be compared' }
-      : release,
-  );
+  const releases = judged.map((each) => unlessBlind(each, judged)).map(({ isVouchedFor: _, ...release }) => release);
   return { cluster, state: worstOf(releases), compared, releases };
+}
+
+/** A release with something left uncompared stays pending, unless one of the witnesses shows that the merge has arrived. */
+function unlessBlind(release: Judged, witnesses: readonly Judged[]): Judged {
+  const isBlind = !witnesses.some(({ compared, isVouchedFor }) => compared > 0 || isVouchedFor);
+  return isBlind && release.state === 'as-forecast' && release.uncompared.length > 0
+    ? { ...release, state: 'pending', message: 'no status names the commit, and nothing could be compared' }
+    : release;
 }

@@ -36,7 +36,7 @@ export async function printedRecord({ octokit, repo }: GitHub, workflow: Workflo
   return [
     '### The record\n\n',
     `${verified.length - others.length} of the last ${counted(verified.length, 'verified merge')} deployed as forecast.`,
-    rest > 0 ? ` ${counted(rest, 'other merge')} had nothing to compare.\n\n` : '\n\n',
+    rest > 0 ? ` ${counted(rest, 'other merge')} had nothing to compare, or could not be verified.\n\n` : '\n\n',
     ...others.map(
       ({ number, description }) =>
         `- ${link(`#${number}`, `${workflow.repositoryUrl}/pull/${number}`)} ${prose(description ?? '')}\n`,

@@ -132,6 +132,24 @@ describe('a target, which has no status', () => {
       message: expect.stringContaining('cannot be seen'),
     });
   });
+
+  test('is not taken to be deployed because another is', async () => {
+    const secret = (password: string) => core('Secret', 'login', { data: { password: btoa(password) } });
+    const shop = new Shop({ '.fieldgate.yaml': TARGET, 'k8s/login.json': secret('first-one') });
+    shop.world.apply(secret('first-one'));
+    await shop.propose({ 'k8s/login.json': secret('second-one'), 'k8s/web.json': NEW });
+    shop.report.objects.find(({ kind }) => kind === 'Secret').release = {
+      tool: 'helm',
+      kind: 'target',
+      namespace: '',
+      name: 'login',
+    };
+    shop.world.apply(NEW);
+    expect(await shop.verify()).toMatchObject({
+      state: 'pending',
+      text: expect.stringContaining('nothing could be compared'),
+    });
+  });
 });
 
 describe('an Application', () => {
