@@ -33,7 +33,9 @@ export async function adoptionOfDrift(
   if (!root) throw new CannotRun('adopt edits a git repository, and this folder is in none');
   return withLiveSources(options, async (sources) => {
     const objects = names.length === 0 ? report.objects : await named(names, report, options.namespace, sources);
-    const edits = objects.flatMap((object) => object.drift.map(({ path, live }) => ({ object, path, live })));
+    const edits = objects.flatMap((object) =>
+      object.drift.map(({ path, live, mayBePending }) => ({ object, path, live, mayBePending })),
+    );
     // Drift that could not be looked for is not adopted either.
     const unknown = objects
       .filter(({ outcome }) => outcome === 'unknown')

@@ -21,10 +21,11 @@ import type { Part } from './parts.ts';
 /** A live value that a report shows and git lacks. Only a report's value is ever written, so what it hides stays hidden. */
 export interface LiveEdit {
   readonly object: ObjectReport;
-  /** Empty for an object that was deleted. */
+  /** Empty for an object that was deleted, or that no release holds. */
   readonly path: string;
   /** Absent for a field that was removed. */
   readonly live?: Json;
+  readonly mayBePending?: true;
 }
 
 /** A live edit, traced to the manifest that would undo it. */
@@ -37,6 +38,7 @@ export interface HotFix {
   /** What the manifest has there. */
   readonly old: Json | undefined;
   readonly live: Json | undefined;
+  readonly liveObject: JsonObject;
 }
 
 /** Gives the reason instead, if nothing may be written for it. */
@@ -47,6 +49,8 @@ export async function traceEdit(
 ): Promise<HotFix | string> {
   const { apiVersion, kind, namespace = '', name, cluster, release } = edit.object;
   const ref = { group: splitApiVersion(apiVersion).group, kind, namespace, name };
+  if (edit.object.drift.some(({ type }) => type === 'unmanaged'))
+    return 'no release holds it, and adopt adds no object';
   if (edit.path === '') return 'the object was deleted, and adopt removes none';
   if (sameKind(ref, SECRET)) return 'nothing of a Secret is written';
   if (stringifyJson([edit.path, edit.live ?? null]).includes(MASK)) return "its value may be a Secret's";
@@ -68,14 +72,15 @@ export async function traceEdit(
   const source = await open();
   const [found] = await source.read([ref]);
   const type = new Registry().byKind(apiVersion, kind) ?? (await customType(edit.object, source));
-  const versions = [manifest.object, found?.state === 'present' ? found.object : {}];
+  const liveObject = found?.state === 'present' ? found.object : {};
+  const versions = [manifest.object, liveObject];
   const path = type && versions.map((each) => pathIn(each, edit.path, type.schema)).find(Boolean);
   if (!type || !path) return 'the field was not found in the live object';
   const old = valueAt(manifest.object, path, type.schema);
   // What replaces a Secret's value by hand is the next password.
   const isSecret = (text: string): boolean => manifest.secrets?.some((each) => each && text.includes(each)) ?? false;
   if (scalarsIn(old).some(isSecret)) return 'the field takes its value from a Secret';
-  return { edit, part, manifest, type, path, old, live: edit.live };
+  return { edit, part, manifest, type, path, old, live: edit.live, liveObject };
 }
 
 /** Values that could not be read may be what gives the field, as a Secret gives a password. */

@@ -6,6 +6,7 @@ import { discover } from '../../releases/discover.ts';
 import { slashedPath } from '../../system/files/path-pattern.ts';
 import { inWorkspace } from '../../system/git/workspace.ts';
 import { ManifestError } from '../../../shared/release/manifest/read-manifests.ts';
+import { doubtAbout } from './doubt.ts';
 import { Draft, type EditedFile } from './draft.ts';
 import { type HotFix, type LiveEdit, mayBeFromSecret, traceEdit } from './hot-fix.ts';
 import { type Part, partsOf } from './parts.ts';
@@ -44,13 +45,15 @@ export function findAdoption(
     const discovery = await discover({ ...options.survey, namesFromRoot: true }, sources);
     const parts = partsOf(discovery, 'head', root);
     const search = new Search(draft, await Sharing.read(draft, head), parts, options, sources);
+    const evidence = { isDrift: options.survey.isForDrift === true, humanManagers: discovery.config.peopleTools };
     const fixes: HotFix[] = [];
     for (const edit of edits) {
       const traced = await traceEdit(edit, parts, () =>
         sources.open(edit.object.cluster, discovery.config.staleAfterSeconds),
       );
-      if (typeof traced === 'string') search.left.push({ ...edit, reason: traced });
-      else fixes.push(traced);
+      const judged = typeof traced === 'string' ? traced : (doubtAbout(traced, evidence) ?? traced);
+      if (typeof judged === 'string') search.left.push({ ...edit, reason: judged });
+      else fixes.push(judged);
     }
     for (const some of groupedBy(fixes, ({ part }) => part).values()) await search.adopt(some);
     return { root, files: draft.edited, adopted: search.adopted, left: search.left, parts };

@@ -10,6 +10,7 @@ import { core, deployment, IMAGE, World } from '../../support/world.ts';
 
 const deployed = (object = deployment()) => new World().apply(object, 'argocd-controller');
 const APP = app('web', { path: 'web' });
+const TARGET = 'targets: [{paths: [web], deployer: ssa, field-manager: gitops, namespace: default}]';
 
 test('an image, a count and a new variable go into the manifest', async () => {
   const world = deployed().setImage('nginx:fix').scale(5, 'kubectl').setEnv('DEBUG', 'true');
@@ -57,6 +58,40 @@ test('a folder that the repository also gives to another cluster is left alone',
   expect(await adopting(files, deployed().setImage('nginx:fix'), [APP])).toEqual({
     edits: {},
     left: [`web ${IMAGE}: other releases take web/web.yaml too`],
+  });
+});
+
+test.each([
+  ['an Application whose status tells nothing', {}, [APP], 'argocd-controller'],
+  ['a target', { '.fieldgate.yaml': TARGET }, [], 'gitops'],
+])('%s keeps a commit that is not deployed yet, and takes a hot-fix', async (_, config, declaring, manager) => {
+  const world = new World().apply(deployment({ image: 'nginx:old' }), manager).setEnv('DEBUG', 'true');
+  // An earlier hot-fix that was adopted and deployed has two owners.
+  world.apply(
+    {
+      ...deployment({ image: 'nginx:old' }),
+      spec: { template: { spec: { containers: [{ name: 'app', image: 'nginx:old' }] } } },
+    },
+    'kubectl',
+  );
+  world.scale(5, 'kubectl');
+  const text = `${WEB}        imagePullPolicy: Always\n`;
+  const { edits, left } = await adopting({ ...config, 'web/web.yaml': text }, world, declaring);
+  expect(edits['web/web.yaml']).toEqual([
+    '-  replicas: 3',
+    '+  replicas: 5',
+    '+        env:',
+    '+        - name: DEBUG',
+    '+          value: "true"',
+  ]);
+  expect(left).toEqual([expect.stringMatching(/image: its deployer/), expect.stringMatching(/Policy: nobody owns/)]);
+});
+
+test('a target keeps a field that the cluster lacks, and takes a count of zero', async () => {
+  const files = { '.fieldgate.yaml': TARGET, 'web/web.yaml': `${WEB}  minReadySeconds: 5\n` };
+  expect(await adopting(files, new World().apply(deployment(), 'gitops').scale(0, 'kubectl'), [])).toEqual({
+    edits: { 'web/web.yaml': ['-  replicas: 3', '+  replicas: 0'] },
+    left: ['web .spec.minReadySeconds: it may differ only because a commit is not deployed yet'],
   });
 });
 

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { adopt } from '../../../action/commands/adopt.ts';
 import { drift } from '../../../action/commands/drift.ts';
 import { scratchFolder } from '../../support/cli.ts';
 import { driftLines, listOf } from '../../support/commands.ts';
@@ -25,7 +26,7 @@ function scene(second: object = SECOND) {
   const revision = repository.git('rev-parse', 'main');
   const world = new World();
   for (const object of Object.values(FIRST)) world.applyClientSide(object, 'argocd-controller');
-  async function run({ syncPolicy, status, more = [], cwd = repository.folder, ...options }: any = {}) {
+  function optionsOf({ syncPolicy, status, more = [], cwd = repository.folder, ...options }: any = {}) {
     const web: any = app('web', { path: 'web' });
     const history = [{ revision, source: web.spec.source }];
     const application = {
@@ -35,9 +36,11 @@ function scene(second: object = SECOND) {
     };
     const live = join(scratchFolder(), 'live.json');
     writeFileSync(live, listOf(...INSTALLED, application, ...world.objects.values(), ...more));
-    return (await drift({ cwd, paths: [], live, complete: true, ...options })).report;
+    return { cwd, paths: [], live, complete: true, ...options };
   }
-  return { repository, world, run };
+  const run = async (settings?: object) => (await drift(optionsOf(settings))).report;
+  const adopted = async (settings?: object) => (await adopt([], optionsOf(settings))).adopted.map(({ path }) => path);
+  return { repository, world, run, adopted };
 }
 
 describe('a commit that is not deployed yet', () => {
@@ -56,6 +59,15 @@ describe('a commit that is not deployed yet', () => {
       expect.stringMatching(/^ConfigMap\/settings removed/),
       `Deployment/web changed ${IMAGE}`,
     ]);
+  });
+
+  test('is not reverted by adopt, which takes the hot-fixes beside it', async () => {
+    const { repository, world, adopted } = scene();
+    world.setImage('nginx:fix').patch(SETTINGS, { data: { a: '2' } }, 'kubectl-edit');
+    const history = [{ revision: repository.git('rev-parse', 'HEAD'), source: { path: 'elsewhere' } }];
+    expect(await adopted()).toEqual(['.data.a']);
+    world.setImage('nginx:2');
+    expect(await adopted({ status: { history } })).toEqual([]);
   });
 
   test('hides no deletion', async () => {

@@ -1,10 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { run } from '../../support/cli.ts';
+import { run, scratchFolder } from '../../support/cli.ts';
 import type { GitHubStandIn } from '../../support/github.ts';
 import { gitIn } from '../../support/origin.ts';
-import { jobOn, pullRequestJob, runAction } from '../../support/runner.ts';
+import { type Job, jobOn, pullRequestJob, runAction } from '../../support/runner.ts';
 import { BASE, HOT_FIX, IMAGE, LIVE_FILE, proposing, RESOLVED, web } from '../../support/storefront.ts';
 
 const INPUTS = {
@@ -43,6 +43,26 @@ test('no patch takes back what the change itself says', async () => {
 test('a patch leaves out a line nearby that may hold a secret', async () => {
   const { body, patch } = await commentOn(web().replace(/^.*image: .*\n.*\n/m, '$&        # password: hunter22\n'));
   expect([patch?.includes(HOT_FIX), body.includes('hunter22')]).toEqual([true, false]);
+});
+
+test('making the patch runs no command for a fork or in a recheck', async () => {
+  const marker = join(scratchFolder(), 'ran');
+  const config = JSON.stringify({
+    targets: [{ paths: ['k8s'] }, { paths: ['made'] }],
+    renderers: [{ paths: ['made'], command: ['touch', marker], inputs: [] }],
+  });
+  const base = { ...BASE, '.fieldgate.yaml': config, 'made/input.txt': 'one' };
+  const { paths: _, ...inputs } = INPUTS;
+  const outcomeOf = async (jobOf: (github: GitHubStandIn) => Job, mode = 'check') => {
+    const github = await proposing({ 'k8s/web.yaml': labelled(web()), 'made/input.txt': 'two' }, base);
+    github.open();
+    await runAction(jobOf(github), { ...inputs, mode });
+    return { hasPatch: github.comments[0].body.includes('--- a/k8s/web.yaml'), hasRun: existsSync(marker) };
+  };
+  const withheld = { hasPatch: true, hasRun: false };
+  expect(await outcomeOf((github) => pullRequestJob(github, { from: 'visitor/deploy' }))).toEqual(withheld);
+  expect(await outcomeOf((github) => jobOn(github, 'schedule', {}, 'main'), 'recheck')).toEqual(withheld);
+  expect(await outcomeOf(pullRequestJob)).toEqual({ hasPatch: true, hasRun: true });
 });
 
 const scheduled = (github: GitHubStandIn, more = {}) =>
