@@ -1,6 +1,8 @@
+import { text } from 'node:stream/consumers';
+import { WebSocket } from 'ws';
 import { assumedServer } from '../../shared/release/live/assumed-server.ts';
 import { APPLY, Api, CONFIG_MAPS, core, MERGE_PATCH, SECRETS } from './api.ts';
-import { newCluster, type TestWorker } from './worker.ts';
+import { ADMIN_TOKEN, newCluster, type TestWorker } from './worker.ts';
 
 /**
  * Who may make a call: `anyone`, any `token`, `root` (an admin without a scope), or whoever has all of the abilities
@@ -75,6 +77,12 @@ export const ROUTE_CALLS: RouteCall[] = [
   { route: 'POST /clusters/{cluster}/sync/keys', needs: 'sync', body: { secrets: [secret('db').metadata] } },
   { route: 'POST /clusters/{cluster}/digest/keys', needs: 'secrets', body: { secrets: [secret('db').metadata] } },
   { route: 'POST /clusters/{cluster}/plan?fieldManager=m', needs: 'read', body: { manifests: [configMap('web')] } },
+  {
+    route: 'POST /clusters/{cluster}/webhooks/ask',
+    needs: 'read',
+    body: { questions: [{ webhook: { type: 'validating', holder: 'judge', name: 'judge.example.com' } }] },
+  },
+  { route: 'GET /clusters/{cluster}/webhooks/agent', needs: 'sync', headers: { upgrade: 'websocket' } },
   { route: 'GET /clusters/{cluster}/drift?fieldManager=m', needs: 'read', on: 'standalone' },
   { route: 'POST /clusters/{cluster}/drift', needs: 'read', body: { fieldManager: 'm' } },
   { route: `GET /clusters/{cluster}/history?${refQuery}`, needs: 'read', on: 'standalone' },
@@ -141,6 +149,18 @@ export const KUBERNETES_CALLS: RouteCall[] = [
   ...writesTo(SECRETS, secret, '+secrets'),
 ];
 
+/** `fetch` cannot open a WebSocket. */
+function handshake(url: string, token: string | null = ADMIN_TOKEN) {
+  const socket = new WebSocket(url, { headers: token ? { authorization: `Bearer ${token}` } : {} });
+  return new Promise<{ status: number; type: string | null; text: string }>((resolve, reject) => {
+    socket.on('error', reject).on('open', () => resolve({ status: 101, type: '', text: '' }));
+    socket.on('unexpected-response', (_, response) => {
+      const answer = { status: response.statusCode!, type: response.headers['content-type'] ?? null };
+      resolve(text(response).then((body) => ({ ...answer, text: body })));
+    });
+  }).finally(() => socket.terminate());
+}
+
 /** Fresh clusters and documents, whose names start with `name`, for the calls to be made on. */
 export async function setScene(worker: TestWorker) {
   const name = newCluster();
@@ -161,6 +181,7 @@ export async function setScene(worker: TestWorker) {
     const fill = (text: string) => text.replaceAll('{cluster}', `${name}-${on ?? 'mirror'}`).replaceAll('{name}', name);
     const [method, path] = fill(route).split(' ');
     const sent = body === undefined ? undefined : fill(JSON.stringify(body));
+    if (headers?.upgrade) return { sent, ...(await handshake(worker.url + path!, token)) };
     const response = await worker.fetch(method!, path!, { body: sent, headers, token });
     return { sent, status: response.status, type: response.headers.get('content-type'), text: await response.text() };
   }

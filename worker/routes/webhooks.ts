@@ -34,7 +34,11 @@ webhookRoutes.get(
   operation({
     summary: "Take the questions for the cluster's webhooks, over a WebSocket",
     needs: 'sync',
-    response: { status: 101, description: 'Each message is an id, a space, and a question or its answer' },
+    response: {
+      status: 101,
+      mediaTypes: [],
+      description: 'Each message is an id, a space, and a question or its answer',
+    },
   }),
   async (c) => {
     const cluster = clusterOf(c);

@@ -73,7 +73,7 @@ it('agrees with the request, the answer and the refusal of each sample call', as
           unknownParameters: given.filter((name) => !inQuery.some((parameter: any) => parameter.name === name)),
           missingParameters: inQuery.filter(({ name, required }: any) => required && !given.includes(name)),
           request: sent ? sentMedia && errorsIn(sent, sentMedia) : (requestBody ?? []),
-          answer: media && errorsIn(text, media),
+          answer: status === 101 ? responses[status] && [] : media && errorsIn(text, media),
           refusal: security ? [] : errorsIn(refusal.text, responses.default.content['application/json']),
         },
         call.route,
