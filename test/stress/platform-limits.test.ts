@@ -79,9 +79,17 @@ describe('calls to Durable Objects', () => {
         '/plan?fieldManager=ci',
         objects.map(({ metadata }) => manifest(metadata.name)),
       );
-    const calls = await probe.calls(plan);
-    expect(Object.keys(calls).filter((call) => !call.startsWith('CATALOG.'))).toEqual([]);
-    expect(Object.values(calls).reduce((sum, count) => sum + count)).toBeLessThan(10);
+    // Four listings are for admission, and three for the workloads that read the ConfigMaps.
+    expect(await probe.calls(plan)).toEqual({ 'CATALOG.server': 1, 'CATALOG.read': 4, 'CATALOG.scan': 7 });
+  });
+
+  it('stay under that for a plan whose objects each have a namespace of their own', async () => {
+    const name = newCluster();
+    const objects = Array.from({ length: 100 }, (_, index) => liveMap('m', { a: '1' }, { namespace: `n${index}` }));
+    await worker.sync(name, objects, WHOLE);
+    const manifests = objects.map(({ metadata }) => core('ConfigMap', metadata.namespace, 'm', { data: { a: '2' } }));
+    const calls = await probe.calls(() => admin.in(name).ok('POST', '/plan?fieldManager=ci', manifests));
+    expect(calls['CATALOG.scan']).toBe(4 + 3 * 31);
   });
 });
 

@@ -12,7 +12,8 @@ import type { ApiStructure, ServerInfo } from '../../shared/apiserver/schema/ser
 import { NODE } from '../../shared/cluster/admission/kinds.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { describeScope, secondsBetween, WHOLE_LISTING } from '../../shared/release/live/coverage.ts';
-import type { DataAge, LiveSource, Lookup, Narrowing } from '../../shared/release/live/live-source.ts';
+import type { DataAge, LiveSource, Lookup } from '../../shared/release/live/live-source.ts';
+import { sharingListings } from '../../shared/release/live/shared-listings.ts';
 import type { AskWebhooks } from '../../shared/release/live/webhook-question.ts';
 import type { NodeLoad } from '../../shared/release/live/node-load.ts';
 import { withDefinitions } from '../../shared/release/live/with-definitions.ts';
@@ -31,8 +32,12 @@ import { askAgent } from './ask-agent.ts';
 
 type Wanted = ReadQuery['wanted'][number];
 
+/** One request may call the catalog 1,000 times, and a plan lists some twenty kinds. */
+const NARROW_LISTINGS = 30;
+
 /** A cluster as one caller may see it. */
 export class CatalogSource implements LiveSource {
+  readonly list = sharingListings((kind, namespace) => this.#list(kind, namespace), NARROW_LISTINGS);
   asksWebhooks = true;
   #head: Head | undefined;
   #characters = 0;
@@ -78,9 +83,9 @@ export class CatalogSource implements LiveSource {
     return this.#lookups(refs.map(({ group, kind, namespace, name }) => ({ group, kind, namespace, name })));
   }
 
-  async list(kind: GroupKind, wanted?: Narrowing): Promise<JsonObject[]> {
+  async #list(kind: GroupKind, namespace?: string): Promise<JsonObject[]> {
     const objects: JsonObject[] = [];
-    for await (const { entry, object } of this.catalog.list(kind, wanted?.namespace || undefined)) {
+    for await (const { entry, object } of this.catalog.list(kind, namespace)) {
       if (object !== undefined && !this.#unreadable(entry.ref)) objects.push(await this.#parsed(object));
     }
     return objects;

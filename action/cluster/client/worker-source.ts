@@ -1,12 +1,12 @@
-import { type GroupKind, kindKey, type ObjectRef } from '../../../shared/apiserver/meta/object-ref.ts';
+import type { GroupKind, ObjectRef } from '../../../shared/apiserver/meta/object-ref.ts';
 import type { ApiStructure, ServerInfo } from '../../../shared/apiserver/schema/server.ts';
 import type { ObjectsPage, ReadResult } from '../../../shared/protocol/cluster.ts';
 import type { ServerAnswer } from '../../../shared/protocol/server.ts';
-import type { DataAge, LiveSource, Lookup, Narrowing } from '../../../shared/release/live/live-source.ts';
+import type { DataAge, LiveSource, Lookup } from '../../../shared/release/live/live-source.ts';
+import { sharingListings } from '../../../shared/release/live/shared-listings.ts';
 import type { AskWebhooks, WebhookAnswer } from '../../../shared/release/live/webhook-question.ts';
 import type { NodeLoad } from '../../../shared/release/live/node-load.ts';
 import { batches, mapConcurrently } from '../../../shared/value/batches.ts';
-import { keptIn } from '../../../shared/value/grouping.ts';
 import { stringifyJson } from '../../../shared/value/json-text.ts';
 import type { JsonObject } from '../../../shared/value/json.ts';
 import { CannotRun } from '../../system/cannot-run.ts';
@@ -23,8 +23,7 @@ const NARROW_LISTINGS = 10;
 export class WorkerSource implements LiveSource {
   readonly askWebhooks?: AskWebhooks;
   readonly #client: WorkerClient;
-  /** By kind, then by namespace. */
-  readonly #listings = new Map<string, Map<string, Promise<JsonObject[]>>>();
+  readonly list = sharingListings((kind, namespace) => this.#list(kind, namespace), NARROW_LISTINGS);
   #oldest: DataAge | undefined;
   #server: Promise<ServerInfo | undefined> | undefined;
 
@@ -45,15 +44,6 @@ export class WorkerSource implements LiveSource {
       'objects',
       refs.map(({ group, kind, namespace, name }) => ({ group, kind, namespace, name })),
     );
-  }
-
-  /** The Worker narrows only by namespace, so all who want a part of one share a listing. */
-  list(kind: GroupKind, wanted?: Narrowing): Promise<JsonObject[]> {
-    if (!wanted) return this.#list(kind);
-    const listings = keptIn(this.#listings, kindKey(kind), () => new Map());
-    const { namespace = '' } = wanted;
-    const scope = listings.has(namespace) || (!listings.has('') && listings.size < NARROW_LISTINGS) ? namespace : '';
-    return keptIn(listings, scope, () => this.#list(kind, scope || undefined));
   }
 
   async #list({ group, kind }: GroupKind, namespace?: string): Promise<JsonObject[]> {
