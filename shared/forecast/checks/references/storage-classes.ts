@@ -59,6 +59,7 @@ async function unbound(
   const users = isOwn ? referencesTo(ref, references).map(({ from }) => refOf(from)) : [edit.ref];
   // In a cluster with no class at all, people or scripts make the volumes.
   const isByHand = classes.objects.length === 0 && !name;
+  if (isByHand && users.length === 0) return [];
   const doubt =
     volumes.gap !== undefined || isByHand ? 'a volume is made for it' : unrenderedDoubt(change, STORAGE_CLASS.kind);
   const need = name
