@@ -2,7 +2,7 @@ import { DOCUMENTS } from './apiserver/meta/document-kinds.ts';
 import { withMembersListed } from './documents/declared.ts';
 import { forecastDocuments } from './documents/forecast.ts';
 import { checkBlockedTraffic } from './forecast/checks/blocked-traffic.ts';
-import type { Check, CheckFinding } from './forecast/checks/check.ts';
+import type { Check } from './forecast/checks/check.ts';
 import { checkDataLoss } from './forecast/checks/data-loss.ts';
 import { checkIgnoredValues } from './forecast/checks/ignored-values.ts';
 import { checkMissingReferences } from './forecast/checks/missing-reference.ts';
@@ -26,7 +26,6 @@ import type { LiveSource } from './release/live/live-source.ts';
 import type { Report } from './release/report/report.ts';
 
 const CHECKS: readonly Check[] = [
-  checkRollouts,
   checkDataLoss,
   checkBlockedTraffic,
   checkDefinitions,
@@ -50,7 +49,8 @@ export async function plan(request: PlanRequest, source: LiveSource): Promise<Re
   const change = await (request.cluster === DOCUMENTS
     ? rehearseChange({ ...request, ...withMembersListed(request) }, source, forecastDocuments)
     : rehearseChange(request, source, forecastObjects));
-  const findings: CheckFinding[][] = [];
-  for (const check of CHECKS) findings.push(await check(change));
-  return reportOf(request, change, findings.flat());
+  // The new Pods go through admission first. The checks then run side by side, so that their reads travel together.
+  const refused = await checkRollouts(change);
+  const findings = await Promise.all(CHECKS.map(async (check) => check(change)));
+  return reportOf(request, change, [...refused, ...findings.flat()]);
 }

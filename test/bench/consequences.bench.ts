@@ -58,7 +58,7 @@ async function withoutChecks() {
     cpSync(part, join(copy, part), { recursive: true });
   symlinkSync(resolve('node_modules'), join(copy, 'node_modules'));
   const source = readFileSync('shared/plan.ts', 'utf8');
-  const bare = source.replace(/(?<=CHECKS: readonly Check\[\] = )\[[^\]]*\]/, '[checkRollouts]');
+  const bare = source.replace(/(?<=CHECKS: readonly Check\[\] = )\[[^\]]*\]/, '[]');
   expect(bare).not.toBe(source);
   writeFileSync(join(copy, 'shared/plan.ts'), bare);
   const { status, stderr } = await run(process.execPath, [join(copy, 'scripts/build.mjs'), '--only=cli']);
