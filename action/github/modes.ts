@@ -15,6 +15,7 @@ import type { FinishedRun } from './finished-run.ts';
 import { hotFixPatch } from './hot-fix-patch.ts';
 import type { Inputs, Posting } from './inputs.ts';
 import { oidcTokens } from './oidc.ts';
+import { mayHoldFork } from './queued-forks.ts';
 import { repeatablePart } from './repeatable.ts';
 import { trustFolder } from './safe-directory.ts';
 import { mayHaveMissed, scopeOf } from './scope.ts';
@@ -54,8 +55,10 @@ export async function runCheck(step: Step, accept?: readonly Acceptance[], entry
     const [cwd, config] = [inTree(inputs.cwd), inputs.config && inTree(inputs.config)];
     const used = new UsedFiles(tree);
     const { check } = await import('../commands/check.ts');
+    const isWithheld = queue && (await mayHoldFork(entry ? [entry] : queue, workflow, githubToken));
     const selection = {
       ...options,
+      ...(isWithheld && { commands: false, askWebhooks: false }),
       cwd,
       paths: inputs.paths.map(inTree),
       config,

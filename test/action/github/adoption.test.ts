@@ -65,6 +65,23 @@ test('making the patch runs no command for a fork or in a recheck', async () => 
   expect(await outcomeOf(pullRequestJob)).toEqual({ hasPatch: true, hasRun: true });
 });
 
+test.each([
+  ['visitor/deploy', false],
+  [undefined, true],
+])('a merge group with a pull request from %s runs a command: %s', async (from, hasRun) => {
+  const marker = join(scratchFolder(), 'ran');
+  const renderers = [{ paths: ['made'], command: ['touch', marker], inputs: [] }];
+  const config = JSON.stringify({ targets: [{ paths: ['made'] }], renderers });
+  const github = await proposing({ 'made/input.txt': 'two' }, { '.fieldgate.yaml': config, 'made/input.txt': 'one' });
+  github.open({ from });
+  const base_sha = github.origin.sha('main');
+  const head_ref = `refs/heads/gh-readonly-queue/main/pr-${github.pulls[0].number}-${base_sha}`;
+  const merge_group = { base_sha, head_sha: github.origin.merge(head_ref), base_ref: 'refs/heads/main', head_ref };
+  const { paths: _, ...inputs } = INPUTS;
+  const { report } = await runAction(jobOn(github, 'merge_group', { merge_group }, head_ref), inputs);
+  expect([existsSync(marker), report.objects.some(({ cause }) => cause === 'not-run-here')]).toEqual([hasRun, !hasRun]);
+});
+
 const scheduled = (github: GitHubStandIn, more = {}) =>
   runAction(jobOn(github, 'schedule', {}, 'main'), { ...INPUTS, mode: 'drift', adopt: 'true', ...more });
 const proposed = ({ origin, pulls }: GitHubStandIn) =>
