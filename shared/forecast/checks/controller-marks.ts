@@ -1,10 +1,9 @@
 import { refOf } from '../../apiserver/meta/object-ref.ts';
 import { type JsonObject, listIn, objectIn, objectsIn, stringIn } from '../../value/json.ts';
+import { LONGEST_PREFIX, UID } from './workloads.ts';
 
-/** These stand in for what a controller and the server make up. */
+/** It stands in for what a controller makes up. */
 const HASH = 'xxxxxxxxxx';
-const UID = '00000000-0000-0000-0000-000000000000';
-const LONGEST_PREFIX = 58;
 
 /** A workload's Pod with what its controller and the server add for their own use. Only admission can tell the difference. */
 export function withControllerMarks(pod: JsonObject, workload: JsonObject, now: string): JsonObject {

@@ -22,8 +22,8 @@ export interface Workload {
 }
 
 const TEMPLATE = ['spec', 'template'];
-const LONGEST_PREFIX = 58;
-const UID = '00000000-0000-0000-0000-000000000000';
+export const LONGEST_PREFIX = 58;
+export const UID = '00000000-0000-0000-0000-000000000000';
 
 function numberIn(object: JsonObject, ...keys: string[]): number | undefined {
   const value = getIn(object, ...keys);
